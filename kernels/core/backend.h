@@ -1,0 +1,57 @@
+// The interface between vision code and the reference, CPU and Vulkan kernels.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "kernels/core/commands.h"
+#include "kernels/core/plan.h"
+
+namespace cameo {
+
+// Totals that any thread may read. Buffers add to them, and may outlive their back end.
+struct Counters {
+  std::atomic<uint64_t> submits{0};
+  std::atomic<uint64_t> dispatches{0};
+  std::atomic<uint64_t> upload_bytes{0};    // Inputs that were copied to the GPU.
+  std::atomic<uint64_t> readback_bytes{0};  // Working data, such as masks, that the host read.
+};
+
+// One stream of work, for one thread at a time.
+class Backend : Pinned {
+ public:
+  virtual ~Backend() = default;
+
+  // The instruction set or the GPU, for people to read.
+  virtual std::string device_name() const = 0;
+  // Null on the CPU.
+  virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }
+
+  // Working memory, with any content.
+  virtual BufferPtr allocate(size_t size) { return allocate_host(size); }
+  virtual std::shared_ptr<Program> compile(const Plan& plan) = 0;
+
+  // Runs the commands in order. They may read buffers of any origin, and write those of this back
+  // end's device. The work may go on after the call; mapping a result waits for it.
+  void submit(std::span<const Command> commands) {
+    for (const Command& command : commands) check(command);
+    execute(commands);
+  }
+
+ private:
+  virtual void execute(std::span<const Command> commands) = 0;
+};
+
+// An open GPU. Its buffers pass between its back ends without a copy.
+class Gpu : Pinned {
+ public:
+  virtual ~Gpu() = default;
+
+  virtual std::unique_ptr<Backend> create_backend(std::shared_ptr<Counters> counters) = 0;
+  // Memory for frames, with any content.
+  virtual BufferPtr allocate(size_t size) = 0;
+};
+
+}  // namespace cameo

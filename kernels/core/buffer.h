@@ -1,0 +1,56 @@
+// Memory that kernels read and write, on the host or on a GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace cameo {
+
+class Gpu;
+
+// A base for objects that are identified by their address.
+class Pinned {
+ public:
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+
+ protected:
+  Pinned() = default;
+  ~Pinned() = default;
+};
+
+// `write` includes reading.
+enum class Access { read, write };
+
+class Buffer : Pinned {
+ public:
+  explicit Buffer(size_t size) : size_(size) {}
+  virtual ~Buffer() = default;
+
+  size_t size() const { return size_; }
+
+  // Waits for the submitted work that conflicts with `access` and returns the bytes. They may be
+  // used until work is next submitted that conflicts with that use.
+  virtual uint8_t* map(Access access) = 0;
+
+  // The device that holds the buffer, or null for host memory.
+  virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }
+
+  const float* read_floats() { return reinterpret_cast<const float*>(map(Access::read)); }
+  float* write_floats() { return reinterpret_cast<float*>(map(Access::write)); }
+
+ private:
+  size_t size_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+// Zeroed host memory, aligned for any vector.
+BufferPtr allocate_host(size_t size);
+
+// Somebody else's host memory. The buffer holds `owner` for as long as it lives.
+BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner = nullptr);
+
+}  // namespace cameo

@@ -1,0 +1,64 @@
+// The pixel formats, described once for every back end.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "kernels/core/geometry.h"
+
+namespace cameo {
+
+inline constexpr int kMaxPlanes = 3;
+
+// Component 3 is alpha, or the unused byte of a format such as BGRx.
+inline constexpr int kAlpha = 3;
+
+enum class Family { yuv, rgb, gray };
+
+// Where the 8-bit samples of one component lie: sample i of a row is at offset + i * step.
+struct Component {
+  int plane = 0;
+  int offset = 0;
+  int step = 0;
+  int shift_x = 0;  // One sample covers 1 << shift_x pixels across.
+  int shift_y = 0;
+
+  Size samples(Size frame) const {
+    return {divide_up(frame.width, 1 << shift_x), divide_up(frame.height, 1 << shift_y)};
+  }
+};
+
+// A plane's row as a repeating group of bytes, such as the Y U Y V that holds two pixels.
+struct PlaneLayout {
+  struct Byte {
+    int component = 0;
+    int pixel = 0;  // The first pixel of the group that this byte describes.
+  };
+
+  int group_bytes = 0;
+  int group_pixels = 1;
+  int shift_y = 0;
+  std::array<Byte, 4> bytes{};
+
+  int row_bytes(Size frame) const { return divide_up(frame.width, group_pixels) * group_bytes; }
+  int rows(Size frame) const { return divide_up(frame.height, 1 << shift_y); }
+};
+
+struct Format {
+  std::string_view name;  // As GStreamer spells it.
+  Family family;
+  bool has_alpha;
+  int component_count;
+  std::array<Component, 4> components;  // Y, U, V or R, G, B; then kAlpha.
+
+  int plane_count() const;
+  PlaneLayout layout(int plane) const;
+};
+
+std::span<const Format> all_formats();
+
+// Null if there is no such format.
+const Format* find_format(std::string_view name);
+
+}  // namespace cameo

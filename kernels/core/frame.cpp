@@ -1,0 +1,39 @@
+#include "kernels/core/frame.h"
+
+#include "kernels/core/error.h"
+
+namespace cameo {
+
+void Frame::check() const {
+  require(format != nullptr && size.within_limits(), "a frame has no format or no legal size");
+  for (int index = 0; index < format->plane_count(); ++index) {
+    const Plane& plane = planes[index];
+    const PlaneLayout layout = format->layout(index);
+    const int row_bytes = layout.row_bytes(size);
+    const auto refuse = [&](const auto&... problem) {
+      throw Error(Fault::frame, "Plane ", index, " of a ", size.width, "x", size.height, " ",
+                  format->name, " frame ", problem...,
+                  ". Correct the caps or the video meta of the element that made the buffer.");
+    };
+    if (plane.stride < row_bytes) {
+      refuse("has a stride of ", plane.stride, ", but its rows are ", row_bytes, " bytes long");
+    }
+    const size_t needed = static_cast<size_t>(plane.stride) * (layout.rows(size) - 1) + row_bytes;
+    const size_t total = plane.buffer ? plane.buffer->size() : 0;
+    const size_t available = plane.offset < total ? total - plane.offset : 0;
+    if (available < needed) {
+      refuse("needs ", needed, " bytes, but the buffer is too small and holds ", available);
+    }
+  }
+}
+
+std::array<Rows, kMaxPlanes> map_planes(const Frame& frame, Access access) {
+  std::array<Rows, kMaxPlanes> rows{};
+  for (int index = 0; index < frame.format->plane_count(); ++index) {
+    const Plane& plane = frame.planes[index];
+    rows[index] = {plane.buffer->map(access) + plane.offset, plane.stride};
+  }
+  return rows;
+}
+
+}  // namespace cameo

@@ -1,0 +1,81 @@
+// Coordinates. Pixel i covers [i, i + 1), so its centre is at i + 0.5.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace cameo {
+
+// The longest side of a frame or a mask. It keeps every Axis of a picture within 32 bits.
+inline constexpr int kMaxSide = 8192;
+
+template <class T>
+constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  int64_t area() const { return int64_t{width} * height; }
+  bool within_limits() const {
+    return width >= 1 && height >= 1 && width <= kMaxSide && height <= kMaxSide;
+  }
+  bool operator==(const Size&) const = default;
+};
+
+// The two samples that a linear interpolation reads, and the weight of the second.
+struct Tap {
+  int first;
+  int second;
+  float weight;
+};
+
+// Maps index i to position (i * step + start) / unit among `count` source samples. Integers make
+// every back end choose the same samples. Positions beyond either end take the end's sample.
+struct Axis {
+  int64_t step;
+  int64_t start;
+  int64_t unit;
+  int count;
+
+  // Stretches `source` samples over `target` samples, edge to edge.
+  static Axis stretch(int source, int target) {
+    return {2 * int64_t{source}, int64_t{source} - target, 2 * int64_t{target}, source};
+  }
+
+  Tap tap(int index) const {
+    const int64_t position = index * step + start;
+    if (position <= 0) return {0, 0, 0.0F};
+    const int64_t first = position / unit;
+    const int64_t rest = position % unit;
+    if (first >= count - 1) return {count - 1, count - 1, 0.0F};
+    return {static_cast<int>(first), static_cast<int>(first) + (rest != 0 ? 1 : 0),
+            static_cast<float>(rest) / static_cast<float>(unit)};
+  }
+
+  bool operator==(const Axis&) const = default;
+};
+
+// Maps (x, y) to (xx * x + xy * y + x0, yx * x + yy * y + y0).
+struct Affine {
+  double xx = 1, xy = 0, x0 = 0;
+  double yx = 0, yy = 1, y0 = 0;
+
+  static Affine stretch(Size from, Size to);
+
+  // This transform followed by `next`.
+  Affine then(const Affine& next) const;
+  // Empty if the transform is not finite or flattens the plane.
+  std::optional<Affine> inverse() const;
+  // Whether it is stretch(from, to), to within a thousandth of a pixel.
+  bool stretches(Size from, Size to) const;
+};
+
+}  // namespace cameo

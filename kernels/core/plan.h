@@ -1,0 +1,127 @@
+// A network as the back ends see it: layers over tensors at fixed places in one arena.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <variant>
+#include <vector>
+
+#include "kernels/core/geometry.h"
+
+namespace cameo {
+
+struct Shape {
+  int height = 1;
+  int width = 1;
+  int channels = 1;
+
+  int pixels() const { return height * width; }
+  size_t elements() const { return static_cast<size_t>(pixels()) * channels; }
+  bool operator==(const Shape&) const = default;
+};
+
+// Arithmetic layers see channels in groups of four.
+inline constexpr int kQuad = 4;
+// Every tensor starts at a multiple of this, the coarsest alignment that Vulkan may ask for.
+inline constexpr size_t kTensorAlignment = 256;
+
+// Floats by row, column and channel. `pitch` floats lie between pixels. It is the channel count
+// rounded up to a quad, unless only Copy touches the tensor. The spare floats are always finite.
+struct Tensor : Shape {
+  int pitch = 0;
+  size_t offset = 0;  // In bytes, within the arena.
+
+  size_t floats() const { return static_cast<size_t>(pixels()) * pitch; }
+  size_t bytes() const { return floats() * sizeof(float); }
+};
+
+// The order is shared with shaders/epilogue.glsl.
+enum class Activation { none, relu, relu6, hard_swish, logistic };
+
+inline bool is_clamp(Activation activation) { return activation <= Activation::relu6; }
+
+// Output pixel (y, x) reads from input pixel (y * stride_y - top, x * stride_x - left) on.
+struct Window {
+  int height = 1;
+  int width = 1;
+  int stride_y = 1;
+  int stride_x = 1;
+  int top = 0;
+  int left = 0;
+
+  int taps() const { return height * width; }
+  bool operator==(const Window&) const = default;
+};
+
+// Convolution with zeros beyond the edges. The operand, if any, scales each input channel first.
+struct Conv {
+  Window window;
+  std::vector<float> weights;  // By output channel, row, column, input channel.
+  std::vector<float> bias;
+};
+
+// Convolution of each channel by itself, with zeros beyond the edges.
+struct Depthwise {
+  Window window;
+  std::vector<float> weights;  // By row, column, channel.
+  std::vector<float> bias;
+};
+
+// The input, times the operand if there is one. Here alone, operand and residual may be one pixel
+// that applies to all.
+struct Elementwise {};
+
+// The largest or the mean value of the part of the window that lies inside the input.
+struct Pool {
+  Window window;
+  bool maximum = false;
+};
+
+// The mean over all pixels of the input, plus that of the operand if there is one. No epilogue.
+struct Mean {};
+
+// Bilinear interpolation.
+struct Resize {
+  Axis x;
+  Axis y;
+};
+
+// Moves floats between two strided views, outermost dimension first. No epilogue.
+struct Copy {
+  static constexpr int kRank = 5;
+
+  std::array<int, kRank> extent;
+  std::array<int, kRank> from_stride;
+  std::array<int, kRank> to_stride;
+  int to_offset = 0;
+};
+
+// Clears the output, spare floats included. No input and no epilogue.
+struct Clear {};
+
+inline constexpr int kNoTensor = -1;
+
+// A layer's tensors, as indices, and its epilogue: output = after(before(result) + residual).
+struct Wiring {
+  int input = kNoTensor;
+  int operand = kNoTensor;
+  int residual = kNoTensor;
+  int output = kNoTensor;
+  Activation before = Activation::none;
+  Activation after = Activation::none;  // Always a clamp, and none without a residual.
+
+  std::array<int, 3> reads() const { return {input, operand, residual}; }
+};
+
+struct Layer : Wiring {
+  std::variant<Conv, Depthwise, Elementwise, Pool, Mean, Resize, Copy, Clear> op;
+};
+
+// No layer's output overlaps a tensor that it reads.
+struct Plan {
+  std::vector<Tensor> tensors;
+  std::vector<Layer> layers;
+  size_t arena_bytes = 0;
+};
+
+}  // namespace cameo

@@ -1,0 +1,22 @@
+// The CPU back end: Highway kernels, chosen at run time, on a pool of threads.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/core/backend.h"
+
+namespace cameo::cpu {
+
+// `threads` includes the caller's; 0 chooses. Results do not depend on it.
+std::unique_ptr<Backend> create_backend(int threads);
+
+// The instruction sets that are compiled in and that this CPU has, best first.
+std::vector<std::string> instruction_sets();
+
+// Holds the whole process to one of them, or to none if the name is empty. It is for tests and
+// benchmarks: call it while no CPU back end exists.
+void force_instruction_set(const std::string& name);
+
+}  // namespace cameo::cpu

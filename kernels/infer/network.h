@@ -1,0 +1,37 @@
+// A model that is ready to run on one back end.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/core/backend.h"
+#include "kernels/infer/graph.h"
+
+namespace cameo::infer {
+
+class Network {
+ public:
+  // Plans and compiles the graph as it is; call optimise() first for speed.
+  Network(Backend& backend, Graph graph, const Limits& limits = {});
+
+  // The input and the outputs lie in the arena, where other commands can reach them.
+  const BufferPtr& arena() const { return program_->arena(); }
+  const Tensor& input() const { return input_; }
+  const std::vector<Tensor>& outputs() const { return outputs_; }
+
+  RunProgram run() const { return {program_}; }
+
+  // Access from the host, by row, column and channel.
+  void write_input(std::span<const float> values) const;
+  std::vector<float> read_output(size_t index) const;
+
+ private:
+  void write(const Tensor& tensor, std::span<const float> values) const;
+
+  std::shared_ptr<Program> program_;
+  Tensor input_;
+  std::vector<Tensor> outputs_;
+};
+
+}  // namespace cameo::infer

@@ -1,0 +1,13 @@
+# One static library for each layer. A layer sees only those that it names as dependencies.
+kernel_options = {
+  'include_directories': root_include,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+}
+
+subdir('core')
+subdir('reference')
+subdir('cpu')
+subdir('vulkan')
+subdir('infer')
+subdir('vision')

@@ -1,0 +1,9 @@
+reference_dep = declare_dependency(
+  link_with: static_library(
+    'cameo-reference',
+    'backend.cpp', 'layers.cpp', 'pictures.cpp',
+    dependencies: core_dep,
+    kwargs: kernel_options,
+  ),
+  dependencies: core_dep,
+)

@@ -1,0 +1,20 @@
+// The scalar definition of every kernel. It is written to be read, and tests hold the others to it.
+#pragma once
+
+#include <memory>
+
+#include "kernels/core/backend.h"
+
+namespace cameo::reference {
+
+std::unique_ptr<Backend> create_backend();
+
+void run(const Plan& plan, const Layer& layer, uint8_t* arena);
+
+void run(const Sample& sample);
+void run(const JoinMask& join);
+void run(const Shrink& shrink);
+void run(const Blur& blur);
+void run(const Blend& blend);
+
+}  // namespace cameo::reference

@@ -1,0 +1,1 @@
+vision_dep = core_dep

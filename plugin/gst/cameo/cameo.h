@@ -1,0 +1,7 @@
+/* libgstcameo-1.0: what applications need to work with Cameo's results. */
+#ifndef GST_CAMEO_H
+#define GST_CAMEO_H
+
+#include <gst/cameo/gstcameomaskmeta.h>
+
+#endif
