@@ -1,0 +1,39 @@
+fs = import('fs')
+wanted = get_option('tests')
+
+test_parts = []
+foreach name : ['gtest_main', 'gmock']
+  test_parts += dependency(name, required: wanted, include_type: 'system')
+endforeach
+
+# OpenCV is an independent oracle. Its pkg-config file would link every module, and Debian ships it
+# only with all of them, so the two that the tests use are found by hand.
+opencv_parts = []
+foreach name : ['opencv_core', 'opencv_imgproc']
+  opencv_parts += cxx.find_library(name, required: wanted)
+endforeach
+opencv_headers = []
+foreach folder : [get_option('prefix') / 'include' / 'opencv4', '/usr/include/opencv4']
+  if opencv_headers.length() == 0 and fs.is_file(folder / 'opencv2' / 'imgproc.hpp')
+    opencv_headers += include_directories(folder, is_system: true)
+  endif
+endforeach
+
+foreach part : test_parts + opencv_parts
+  if not part.found()
+    subdir_done()
+  endif
+endforeach
+if not cxx.has_header('opencv2/imgproc.hpp', include_directories: opencv_headers, required: wanted)
+  subdir_done()
+endif
+
+gtest_dep = declare_dependency(dependencies: test_parts)
+opencv_dep = declare_dependency(include_directories: opencv_headers, dependencies: opencv_parts)
+test_support_dep = declare_dependency(include_directories: root_include, dependencies: gtest_dep)
+
+foreach folder : ['kernels', 'elements', 'bench']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
