@@ -35,7 +35,7 @@ struct Tensor : Shape {
   size_t bytes() const { return floats() * sizeof(float); }
 };
 
-// The order is shared with shaders/epilogue.glsl.
+// The order is shared with shaders/tensor.glsl.
 enum class Activation { none, relu, relu6, hard_swish, logistic };
 
 inline bool is_clamp(Activation activation) { return activation <= Activation::relu6; }

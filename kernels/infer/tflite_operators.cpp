@@ -76,8 +76,9 @@ class Importer {
   // pixels from one input pixel: a 1x1 convolution, and then DEPTH_TO_SPACE.
   void transposed_conv() {
     std::array<int32_t, 3> options{};  // Padding, stride x, stride y.
-    expect(count_of(op_.custom_options()) >= sizeof(options), "its options are missing");
-    std::memcpy(options.data(), op_.custom_options()->data(), sizeof(options));
+    const auto& bytes = required(op_.custom_options());
+    expect(bytes.size() >= sizeof(options), "its options are missing");
+    std::memcpy(options.data(), bytes.data(), sizeof(options));
     Node spread = unary();
     const auto filter = filter_dimensions();
     const int block = filter[1];

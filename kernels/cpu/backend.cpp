@@ -1,0 +1,60 @@
+#include <sched.h>
+
+#include <cstring>
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/program.h"
+
+namespace cameo::cpu {
+namespace {
+
+// The models' layers are too small to keep more than four threads busy.
+int automatic_threads() {
+  constexpr int kMost = 4;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return 1;
+  return std::clamp(CPU_COUNT(&allowed), 1, kMost);
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) : workspace_(threads) {}
+
+  std::string device_name() const override { return instruction_sets().front(); }
+
+  std::shared_ptr<Program> compile(const Plan& plan) override {
+    return std::make_shared<CpuProgram>(plan);
+  }
+
+ private:
+  void execute(std::span<const Command> commands) override {
+    for (const Command& command : commands) {
+      workspace_.reset();
+      std::visit([this](const auto& one) { this->perform(one); }, command);
+    }
+  }
+
+  void perform(const RunProgram& command) {
+    dynamic_cast<const CpuProgram&>(*command.program).run(workspace_);
+  }
+
+  static void perform(const CopyBytes& copy) {
+    std::memcpy(copy.to->map(Access::write), copy.from->map(Access::read) + copy.from_offset,
+                copy.size);
+  }
+
+  template <class PictureCommand>
+  void perform(const PictureCommand& command) {
+    run(command, workspace_);
+  }
+
+  Workspace workspace_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> create_backend(int threads) {
+  return std::make_unique<CpuBackend>(threads > 0 ? threads : automatic_threads());
+}
+
+}  // namespace cameo::cpu

@@ -1,0 +1,51 @@
+// The CPU's kernels. Each function chooses the best instruction set when it is called.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "kernels/core/commands.h"
+#include "kernels/core/plan.h"
+#include "kernels/cpu/workspace.h"
+
+namespace cameo::cpu {
+
+// A tensor at its address. `data` is null for one that a layer does not have.
+struct View : Tensor {
+  float* data = nullptr;
+
+  float* pixel(int index) const { return data + static_cast<size_t>(index) * pitch; }
+  float* row(int y) const { return pixel(y * width); }
+};
+
+// Only Elementwise takes Activation::logistic.
+struct BoundLayer {
+  View input, operand, residual, output;
+  Activation before = Activation::none;
+  Activation after = Activation::none;
+};
+
+// How many items of this cost, in multiply-adds, are worth handing to another thread.
+inline int grain_for(size_t cost) {
+  constexpr size_t kLeastWork = 1 << 15;
+  return static_cast<int>(divide_up(kLeastWork, std::max<size_t>(cost, 1)));
+}
+
+// A layer with its weights packed for one instruction set.
+using Step = std::function<void(Workspace&)>;
+
+Step prepare(const BoundLayer& layer, const Conv& conv);
+Step prepare(const BoundLayer& layer, const Depthwise& conv);
+Step prepare(const BoundLayer& layer, const Elementwise& op);
+Step prepare(const BoundLayer& layer, const Resize& resize);
+Step prepare(const BoundLayer& layer, const Pool& pool);
+Step prepare(const BoundLayer& layer, const Mean& op);
+
+void run(const Sample& sample, Workspace& workspace);
+void run(const JoinMask& join, Workspace& workspace);
+void run(const Shrink& shrink, Workspace& workspace);
+void run(const Blur& blur, Workspace& workspace);
+void run(const Blend& blend, Workspace& workspace);
+
+}  // namespace cameo::cpu

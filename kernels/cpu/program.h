@@ -1,0 +1,20 @@
+// The CPU's executor: a Plan as a list of prepared steps.
+#pragma once
+
+#include <vector>
+
+#include "kernels/cpu/kernels.h"
+
+namespace cameo::cpu {
+
+class CpuProgram final : public Program {
+ public:
+  explicit CpuProgram(const Plan& plan);
+
+  void run(Workspace& workspace) const;
+
+ private:
+  std::vector<Step> steps_;
+};
+
+}  // namespace cameo::cpu

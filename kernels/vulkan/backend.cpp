@@ -1,0 +1,117 @@
+#include <cstring>
+
+#include "kernels/core/recycler.h"
+#include "kernels/vulkan/kernels.h"
+#include "kernels/vulkan/stream.h"
+
+namespace cameo::vulkan {
+namespace {
+
+// Puts the inputs of one submission on the device, copying each foreign buffer once.
+class Inputs {
+ public:
+  Inputs(const Gpu& gpu, Recycler& recycler, Counters& counters)
+      : gpu_(gpu), recycler_(recycler), counters_(counters) {}
+
+  void bring(BufferPtr& buffer) {
+    if (buffer->gpu().get() == &gpu_) return;
+    for (const auto& [original, copy] : copies_) {
+      if (original != buffer.get()) continue;
+      buffer = copy;
+      return;
+    }
+    BufferPtr copy = recycler_.take(buffer->size());
+    std::memcpy(copy->map(Access::write), buffer->map(Access::read), buffer->size());
+    counters_.upload_bytes += buffer->size();
+    copies_.emplace_back(buffer.get(), copy);
+    buffer = std::move(copy);
+  }
+
+  void bring(Frame& frame) {
+    for (int i = 0; i < frame.format->plane_count(); ++i) bring(frame.planes[i].buffer);
+  }
+
+  void bring(CopyBytes& copy) { bring(copy.from); }
+  void bring(Sample& sample) { bring(sample.frame); }
+  void bring(JoinMask& join) { bring(join.from.buffer); }
+  void bring(Shrink& shrink) {
+    bring(shrink.frame);
+    bring(shrink.mask.buffer);
+  }
+  void bring(Blend& blend) {
+    bring(blend.mask.buffer);
+    if (auto* picture = std::get_if<Frame>(&blend.foreground)) bring(*picture);
+    if (auto* cells = std::get_if<Grid>(&blend.background)) bring(cells->buffer);
+  }
+  void bring(RunProgram& /*run*/) {}
+  void bring(Blur& /*blur*/) {}
+
+ private:
+  const Gpu& gpu_;
+  Recycler& recycler_;
+  Counters& counters_;
+  std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
+};
+
+void add(Job& job, const RunProgram& run) {
+  job.held.push_back(run.program);
+  job.recorder.include(dynamic_cast<const VulkanProgram&>(*run.program).recorder());
+}
+
+void add(Job& job, const CopyBytes& copy) {
+  if (copy.size == 0) return;
+  job.recorder.copy({copy.from, copy.from_offset, copy.size}, {copy.to, 0, copy.size});
+}
+
+template <class PictureCommand>
+void add(Job& job, const PictureCommand& command) {
+  record(job.recorder, command);
+}
+
+class VulkanBackend final : public Backend {
+ public:
+  VulkanBackend(std::shared_ptr<Device> device, std::shared_ptr<Counters> counters)
+      : device_(std::move(device)),
+        counters_(counters ? std::move(counters) : std::make_shared<Counters>()),
+        uploads_([this](size_t size) { return device_->allocate(size); }),
+        stream_(*device_, counters_) {}
+
+  std::string device_name() const override { return device_->name(); }
+  std::shared_ptr<Gpu> gpu() const override { return device_; }
+
+  BufferPtr allocate(size_t size) override {
+    return std::make_shared<DeviceBuffer>(device_, size, counters_);
+  }
+
+  std::shared_ptr<Program> compile(const Plan& plan) override {
+    return std::make_shared<VulkanProgram>(device_, allocate(plan.arena_bytes), plan);
+  }
+
+ private:
+  void execute(std::span<const Command> commands) override {
+    stream_.submit([&](Job& job) {
+      Inputs inputs(*device_, uploads_, *counters_);
+      for (const Command& command : commands) {
+        std::visit(
+            [&](auto local) {
+              inputs.bring(local);
+              add(job, local);
+            },
+            command);
+      }
+    });
+  }
+
+  std::shared_ptr<Device> device_;
+  std::shared_ptr<Counters> counters_;
+  Recycler uploads_;
+  Stream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> Device::create_backend(std::shared_ptr<Counters> counters) {
+  return std::make_unique<VulkanBackend>(shared_from_this(), std::move(counters));
+}
+
+}  // namespace cameo::vulkan

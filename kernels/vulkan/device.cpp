@@ -1,0 +1,108 @@
+#include "kernels/vulkan/device.h"
+
+#include <algorithm>
+
+#include "kernels/vulkan/buffer.h"
+
+namespace cameo::vulkan {
+namespace {
+
+constexpr VkPipelineStageFlags kWorkStages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+void wait_for_work(VkCommandBuffer buffer, VkPipelineStageFlags stages, VkAccessFlags access) {
+  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, kWrites, access};
+  vkCmdPipelineBarrier(buffer, kWorkStages, stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace
+
+CommandBuffer::CommandBuffer(const Connection& connection, VkCommandBufferLevel level)
+    : device_(connection.device),
+      primary_(level == VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      pool_(device_, vkCreateCommandPool,
+            VkCommandPoolCreateInfo{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                    .queueFamilyIndex = connection.family},
+            "create a command pool") {
+  const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
+                                         pool_.get(), level, 1};
+  check(vkAllocateCommandBuffers(device_, &info, &buffer_), "allocate a command buffer");
+}
+
+void CommandBuffer::begin() {
+  check(vkResetCommandPool(device_, pool_.get(), 0), "reset a command pool");
+  const VkCommandBufferInheritanceInfo nothing{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+  const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                      primary_ ? VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
+                                               : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+                                      primary_ ? nullptr : &nothing};
+  check(vkBeginCommandBuffer(buffer_, &info), "record commands");
+  if (primary_) barrier();
+}
+
+void CommandBuffer::end() {
+  if (primary_) wait_for_work(buffer_, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  check(vkEndCommandBuffer(buffer_), "record commands");
+}
+
+void CommandBuffer::barrier() const { wait_for_work(buffer_, kWorkStages, kReads | kWrites); }
+
+Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
+    : connection_(std::move(connection)),
+      pipelines_(get()),
+      errand_(*connection_, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      errand_fence_(create_fence()) {
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(connection_->physical, &properties);
+  vkGetPhysicalDeviceMemoryProperties(connection_->physical, &memory_);
+  name_ = properties.deviceName;
+  discrete_ =
+      disguise.discrete || (properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+                            properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
+  binding_limit_ = std::min(properties.limits.maxStorageBufferRange, disguise.binding_bytes);
+}
+
+BufferPtr Device::allocate(size_t size) {
+  return std::make_shared<DeviceBuffer>(shared_from_this(), size, nullptr);
+}
+
+Fence Device::create_fence() const {
+  return {get(), vkCreateFence, VkFenceCreateInfo{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
+          "create a fence"};
+}
+
+VkResult Device::note(VkResult result) {
+  if (result == VK_ERROR_DEVICE_LOST) lost_ = true;
+  return result;
+}
+
+void Device::submit(std::span<const VkCommandBuffer> commands, const Fence& fence) {
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .commandBufferCount = static_cast<uint32_t>(commands.size()),
+                          .pCommandBuffers = commands.data()};
+  check(vkResetFences(get(), 1, fence.address()), "reset a fence");
+  check(
+      lost_ ? VK_ERROR_DEVICE_LOST : note(vkQueueSubmit(connection_->queue, 1, &info, fence.get())),
+      "submit work");
+}
+
+// Vulkan promises that this returns even when the device is lost.
+VkResult Device::wait(const Fence& fence) {
+  return note(vkWaitForFences(get(), 1, fence.address(), VK_TRUE, UINT64_MAX));
+}
+
+void Device::run_now(const std::function<void(VkCommandBuffer)>& record) {
+  const std::lock_guard errand_lock(errand_mutex_);
+  errand_.begin();
+  record(errand_.get());
+  errand_.end();
+  {
+    const auto queue_lock = lock();
+    submit(std::array{errand_.get()}, errand_fence_);
+  }
+  check(wait(errand_fence_), "finish a transfer");
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,97 @@
+// An open Vulkan device with one compute queue.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "kernels/vulkan/handle.h"
+#include "kernels/vulkan/pipelines.h"
+#include "kernels/vulkan/vulkan.h"
+
+namespace cameo::vulkan {
+
+// The handles of a device, which live as long as this object.
+class Connection : Pinned {
+ public:
+  virtual ~Connection() = default;
+
+  VkInstance instance = VK_NULL_HANDLE;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;
+  VkDevice device = VK_NULL_HANDLE;
+  VkQueue queue = VK_NULL_HANDLE;
+  uint32_t family = 0;
+};
+
+// A command buffer with a pool of its own, so that no two threads share one.
+class CommandBuffer {
+ public:
+  CommandBuffer(const Connection& connection, VkCommandBufferLevel level);
+
+  // Discards what was recorded. A primary buffer runs once, after all earlier work on the queue,
+  // and leaves its results visible to the host. A secondary one runs any number of times.
+  void begin();
+  void end();
+  // Makes all that follows wait for all that precedes.
+  void barrier() const;
+
+  VkCommandBuffer get() const { return buffer_; }
+
+ private:
+  VkDevice device_;
+  bool primary_;
+  Handle<VkCommandPool, vkDestroyCommandPool> pool_;
+  VkCommandBuffer buffer_ = VK_NULL_HANDLE;
+};
+
+class Device final : public Gpu, public std::enable_shared_from_this<Device> {
+ public:
+  Device(std::unique_ptr<Connection> connection, const Disguise& disguise);
+
+  std::unique_ptr<Backend> create_backend(std::shared_ptr<Counters> counters) override;
+  BufferPtr allocate(size_t size) override;
+
+  VkDevice get() const { return connection_->device; }
+  const Connection& connection() const { return *connection_; }
+  const std::string& name() const { return name_; }
+  const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
+  Pipelines& pipelines() { return pipelines_; }
+
+  // Whether working memory lies across a bus, where the host should not touch it.
+  bool discrete() const { return discrete_; }
+  size_t binding_limit() const { return binding_limit_; }
+  bool lost() const { return lost_; }
+
+  // Guards the queue and the state of every DeviceBuffer, which must change in the queue's order.
+  // Nothing waits for the GPU while it holds this.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+
+  Fence create_fence() const;
+  // The caller holds lock().
+  void submit(std::span<const VkCommandBuffer> commands, const Fence& fence);
+  VkResult wait(const Fence& fence);
+
+  // Records commands, runs them after all earlier work, and waits.
+  void run_now(const std::function<void(VkCommandBuffer)>& record);
+
+ private:
+  VkResult note(VkResult result);
+
+  std::unique_ptr<Connection> connection_;
+  std::string name_;
+  VkPhysicalDeviceMemoryProperties memory_{};
+  bool discrete_ = false;
+  size_t binding_limit_ = 0;
+  std::atomic<bool> lost_{false};
+  Pipelines pipelines_;
+  std::mutex mutex_;
+
+  std::mutex errand_mutex_;  // Taken before `mutex_`.
+  CommandBuffer errand_;
+  Fence errand_fence_;
+};
+
+}  // namespace cameo::vulkan

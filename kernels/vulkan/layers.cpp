@@ -1,0 +1,159 @@
+#include <cstring>
+
+#include "kernels/vulkan/kernels.h"
+
+namespace cameo::vulkan {
+namespace {
+
+constexpr int kTilePixels = 4;  // Of one invocation, as in shaders/tensor.glsl.
+
+// The push constants of shaders/tensor.glsl.
+struct Geometry {
+  int input_width, input_height, input_quads;
+  int output_width, output_height, output_quads;
+  Window window;
+};
+
+// What a layer's shader reads besides tensors.
+template <class Op>
+std::vector<float> constants_of(const Op& /*op*/, const Tensor& /*in*/, const Tensor& /*out*/) {
+  return {};
+}
+
+// The biases, and then a row of output channels for each tap and input channel.
+std::vector<float> constants_of(const Conv& conv, const Tensor& in, const Tensor& out) {
+  const size_t taps = conv.window.taps();
+  std::vector<float> packed(out.pitch + taps * in.pitch * out.pitch);
+  std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
+  const float* weight = conv.weights.data();
+  for (size_t o = 0; o < static_cast<size_t>(out.channels); ++o) {
+    for (size_t tap = 0; tap < taps; ++tap) {
+      for (size_t i = 0; i < static_cast<size_t>(in.channels); ++i) {
+        packed[out.pitch + (tap * in.pitch + i) * out.pitch + o] = *weight++;
+      }
+    }
+  }
+  return packed;
+}
+
+// The biases, and then each tap's weights.
+std::vector<float> constants_of(const Depthwise& conv, const Tensor& in, const Tensor& /*out*/) {
+  const size_t taps = conv.window.taps();
+  std::vector<float> packed((taps + 1) * in.pitch);
+  std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
+  for (size_t tap = 0; tap < taps; ++tap) {
+    std::copy_n(&conv.weights[tap * in.channels], in.channels, &packed[(tap + 1) * in.pitch]);
+  }
+  return packed;
+}
+
+// The taps of each column, and then of each row. A tall tensor's Axis would overflow in a shader.
+std::vector<float> constants_of(const Resize& resize, const Tensor& /*in*/, const Tensor& out) {
+  std::vector<Tap> taps;
+  taps.reserve(out.width + out.height);
+  for (int x = 0; x < out.width; ++x) taps.push_back(resize.x.tap(x));
+  for (int y = 0; y < out.height; ++y) taps.push_back(resize.y.tap(y));
+  std::vector<float> packed(taps.size() * sizeof(Tap) / sizeof(float));
+  std::memcpy(packed.data(), taps.data(), taps.size() * sizeof(Tap));
+  return packed;
+}
+
+class LayerRecorder {
+ public:
+  LayerRecorder(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
+                Range constants)
+      : recorder_(recorder),
+        plan_(plan),
+        layer_(layer),
+        arena_(arena),
+        constants_(std::move(constants)),
+        out_(plan.tensors[layer.output]) {}
+
+  void operator()(const Conv& conv) const {
+    dispatch(Shader::conv, conv.window, tiles(), conv.window == Window{});
+  }
+  void operator()(const Depthwise& conv) const {
+    dispatch(Shader::depthwise, conv.window, tiles());
+  }
+  void operator()(const Elementwise& /*op*/) const { dispatch(Shader::elementwise, {}, quads()); }
+  void operator()(const Resize& /*op*/) const { dispatch(Shader::resize, {}, quads()); }
+  void operator()(const Pool& pool) const {
+    dispatch(Shader::pool, pool.window, quads(), pool.maximum);
+  }
+  void operator()(const Mean& /*op*/) const { dispatch(Shader::mean, {}, quads() * kGroupSize); }
+
+  void operator()(const Copy& copy) const {
+    size_t count = 1;
+    for (const int extent : copy.extent) count *= extent;
+    recorder_.dispatch({Shader::copy}, {range(layer_.output), range(layer_.input)}, copy, count);
+  }
+
+  void operator()(const Clear& /*op*/) const { recorder_.clear(range(layer_.output)); }
+
+ private:
+  size_t quads() const { return out_.floats() / kQuad; }
+  size_t tiles() const {
+    return static_cast<size_t>(divide_up(out_.pixels(), kTilePixels)) * (out_.pitch / kQuad);
+  }
+
+  Range range(int index) const {
+    if (index == kNoTensor) return {};
+    return {arena_, plan_.tensors[index].offset, plan_.tensors[index].bytes()};
+  }
+
+  // kAbsent, kFull or kOnePixel of shaders/tensor.glsl.
+  uint32_t presence(int index) const {
+    if (index == kNoTensor) return 0;
+    return plan_.tensors[index].pixels() == 1 ? 2 : 1;
+  }
+
+  void dispatch(Shader shader, const Window& window, size_t invocations,
+                bool variant = false) const {
+    const Tensor& in = plan_.tensors[layer_.input];
+    recorder_.dispatch({shader,
+                        {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
+                         presence(layer_.operand), presence(layer_.residual), variant ? 1U : 0U}},
+                       {range(layer_.output), range(layer_.input), range(layer_.operand),
+                        range(layer_.residual), constants_},
+                       Geometry{in.width, in.height, in.pitch / kQuad, out_.width, out_.height,
+                                out_.pitch / kQuad, window},
+                       invocations);
+  }
+
+  Recorder& recorder_;
+  const Plan& plan_;
+  const Layer& layer_;
+  const BufferPtr& arena_;
+  Range constants_;
+  const Tensor& out_;
+};
+
+}  // namespace
+
+VulkanProgram::VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory,
+                             const Plan& plan)
+    : Program(std::move(memory)), recorder_(*device, VK_COMMAND_BUFFER_LEVEL_SECONDARY) {
+  std::vector<float> constants;
+  std::vector<Range> ranges;
+  for (const Layer& layer : plan.layers) {
+    const Tensor& out = plan.tensors[layer.output];
+    const Tensor& in = layer.input != kNoTensor ? plan.tensors[layer.input] : out;
+    const std::vector<float> own =
+        std::visit([&](const auto& op) { return constants_of(op, in, out); }, layer.op);
+    ranges.push_back({nullptr, constants.size() * sizeof(float), own.size() * sizeof(float)});
+    constants.insert(constants.end(), own.begin(), own.end());
+    constants.resize(round_up(constants.size(), kTensorAlignment / sizeof(float)));
+  }
+  const BufferPtr buffer = device->allocate(constants.size() * sizeof(float));
+  std::copy(constants.begin(), constants.end(), buffer->write_floats());
+
+  recorder_.begin();
+  for (size_t index = 0; index < plan.layers.size(); ++index) {
+    if (ranges[index].size > 0) ranges[index].buffer = buffer;
+    const Layer& layer = plan.layers[index];
+    std::visit(LayerRecorder(recorder_, plan, layer, arena(), ranges[index]), layer.op);
+  }
+  recorder_.end();
+}
+
+}  // namespace cameo::vulkan

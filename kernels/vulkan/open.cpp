@@ -1,0 +1,180 @@
+// Finds, chooses and opens devices.
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <vector>
+
+#include "kernels/core/error.h"
+#include "kernels/vulkan/device.h"
+
+namespace cameo::vulkan {
+namespace {
+
+constexpr const char* kNoDriverCure =
+    " Install the GPU's Vulkan driver (mesa-vulkan-drivers for AMD, Intel and software), or set "
+    "backend=cpu.";
+
+struct Candidate {
+  VkPhysicalDevice physical;
+  int index;
+  std::string name;
+  VkPhysicalDeviceType type;
+  uint32_t family;
+  std::string defect;  // Why Cameo cannot use it, if so.
+
+  int merit() const {
+    if (!defect.empty()) return 0;
+    if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) return 1;
+    return type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : 2;
+  }
+};
+
+Candidate describe(VkPhysicalDevice physical, int index) {
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(physical, &properties);
+  uint32_t count = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
+
+  Candidate candidate{physical, index, properties.deviceName, properties.deviceType, 0, {}};
+  while (candidate.family < count &&
+         (families[candidate.family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
+    ++candidate.family;
+  }
+  if (properties.apiVersion < VK_API_VERSION_1_1) {
+    candidate.defect = "does not support Vulkan 1.1";
+  } else if (candidate.family == count) {
+    candidate.defect = "has no compute queue";
+  } else if (properties.limits.maxPerStageDescriptorStorageBuffers < kBindings) {
+    candidate.defect = text("cannot bind ", kBindings, " storage buffers");
+  }
+  return candidate;
+}
+
+// An instance, and later a device, that Cameo makes for itself.
+class OwnConnection final : public Connection {
+ public:
+  OwnConnection() {
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                        .pEngineName = "Cameo",
+                                        .apiVersion = VK_API_VERSION_1_1};
+    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                    .pApplicationInfo = &application};
+    const VkResult result = vkCreateInstance(&info, nullptr, &instance);
+    if (result == VK_ERROR_INCOMPATIBLE_DRIVER) {
+      throw Error(Fault::not_found, "No Vulkan driver was found.", kNoDriverCure);
+    }
+    check(result, "start");
+  }
+
+  ~OwnConnection() override {
+    if (device != VK_NULL_HANDLE) vkDestroyDevice(device, nullptr);
+    vkDestroyInstance(instance, nullptr);
+  }
+
+  std::vector<Candidate> candidates() const {
+    std::array<VkPhysicalDevice, 64> found{};
+    auto count = static_cast<uint32_t>(found.size());
+    if (vkEnumeratePhysicalDevices(instance, &count, found.data()) < VK_SUCCESS) count = 0;
+    std::vector<Candidate> all;
+    for (uint32_t i = 0; i < count; ++i) all.push_back(describe(found[i], static_cast<int>(i)));
+    return all;
+  }
+
+  void open(const Candidate& candidate) {
+    physical = candidate.physical;
+    family = candidate.family;
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queues{
+        VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
+    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                  .queueCreateInfoCount = 1,
+                                  .pQueueCreateInfos = &queues};
+    check(vkCreateDevice(physical, &info, nullptr, &device), "open the device");
+    vkGetDeviceQueue(device, family, 0, &queue);
+  }
+};
+
+std::string lower_case(std::string words) {
+  for (char& c : words) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return words;
+}
+
+// One or two digits are an index. More are part of a name, as in "4090".
+bool is_named(const Candidate& candidate, const std::string& name) {
+  if (!name.empty() && name.size() <= 2 &&
+      name.find_first_not_of("0123456789") == std::string::npos) {
+    return std::stoi(name) == candidate.index;
+  }
+  return lower_case(candidate.name).find(lower_case(name)) != std::string::npos;
+}
+
+Candidate choose(const std::vector<Candidate>& candidates, const std::string& name) {
+  if (candidates.empty()) {
+    throw Error(Fault::not_found, "No Vulkan driver offers a device.", kNoDriverCure);
+  }
+  const Candidate* best = nullptr;
+  std::string list;
+  for (const Candidate& candidate : candidates) {
+    list += text(list.empty() ? "" : "; ", candidate.index, ": ", candidate.name);
+    if (!is_named(candidate, name)) continue;
+    if (best == nullptr || candidate.merit() > best->merit()) best = &candidate;
+  }
+  if (best == nullptr) {
+    throw Error(Fault::not_found, "No Vulkan device matches \"", name,
+                "\". Set the device property to an index or part of a name: ", list, ".");
+  }
+  if (!best->defect.empty()) {
+    throw Error(Fault::device, "The Vulkan device ", best->name, " ", best->defect,
+                ". Update its driver, choose another device, or set backend=cpu.");
+  }
+  return *best;
+}
+
+// The loader and some drivers are not safe when two threads start instances at once.
+std::mutex opening_mutex;
+
+}  // namespace
+
+std::shared_ptr<Gpu> open_gpu(const std::string& name) {
+  static std::map<int, std::weak_ptr<Device>> by_index;
+  static std::map<std::string, std::weak_ptr<Device>> by_name;
+  const auto alive = [](const std::weak_ptr<Device>& known) {
+    auto device = known.lock();
+    return device && !device->lost() ? device : nullptr;
+  };
+
+  const std::lock_guard lock(opening_mutex);
+  if (auto device = alive(by_name[name])) return device;
+  auto connection = std::make_unique<OwnConnection>();
+  const Candidate candidate = choose(connection->candidates(), name);
+  auto device = alive(by_index[candidate.index]);
+  if (!device) {
+    connection->open(candidate);
+    device = std::make_shared<Device>(std::move(connection), Disguise{});
+  }
+  by_name[name] = by_index[candidate.index] = device;
+  return device;
+}
+
+std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise) {
+  const std::lock_guard lock(opening_mutex);
+  auto connection = std::make_unique<OwnConnection>();
+  connection->open(choose(connection->candidates(), name));
+  return std::make_shared<Device>(std::move(connection), disguise);
+}
+
+bool has_hardware_gpu() {
+  static const bool kFound = [] {
+    try {
+      const std::lock_guard lock(opening_mutex);
+      return choose(OwnConnection().candidates(), "").type != VK_PHYSICAL_DEVICE_TYPE_CPU;
+    } catch (const Error&) {
+      return false;
+    }
+  }();
+  return kFound;
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,124 @@
+#include "kernels/vulkan/pipelines.h"
+
+#include <vector>
+
+namespace cameo::vulkan {
+namespace {
+
+std::vector<uint32_t> spirv_of(Shader shader) {
+  switch (shader) {
+    case Shader::blend:
+      return
+#include "kernels/vulkan/blend.spv.inc"
+          ;
+    case Shader::blur:
+      return
+#include "kernels/vulkan/blur.spv.inc"
+          ;
+    case Shader::conv:
+      return
+#include "kernels/vulkan/conv.spv.inc"
+          ;
+    case Shader::copy:
+      return
+#include "kernels/vulkan/copy.spv.inc"
+          ;
+    case Shader::depthwise:
+      return
+#include "kernels/vulkan/depthwise.spv.inc"
+          ;
+    case Shader::elementwise:
+      return
+#include "kernels/vulkan/elementwise.spv.inc"
+          ;
+    case Shader::join_mask:
+      return
+#include "kernels/vulkan/join_mask.spv.inc"
+          ;
+    case Shader::mean:
+      return
+#include "kernels/vulkan/mean.spv.inc"
+          ;
+    case Shader::pool:
+      return
+#include "kernels/vulkan/pool.spv.inc"
+          ;
+    case Shader::resize:
+      return
+#include "kernels/vulkan/resize.spv.inc"
+          ;
+    case Shader::sample:
+      return
+#include "kernels/vulkan/sample.spv.inc"
+          ;
+    case Shader::shrink:
+      return
+#include "kernels/vulkan/shrink.spv.inc"
+          ;
+  }
+  return {};
+}
+
+VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateInfo* info,
+                         const VkAllocationCallbacks* allocator, VkPipeline* pipeline) {
+  return vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, info, allocator, pipeline);
+}
+
+}  // namespace
+
+Pipelines::Pipelines(VkDevice device) : device_(device) {
+  std::array<VkDescriptorSetLayoutBinding, kBindings> bindings{};
+  for (uint32_t i = 0; i < kBindings; ++i) {
+    bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+  }
+  set_layout_ = {
+      device, vkCreateDescriptorSetLayout,
+      VkDescriptorSetLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                      .bindingCount = kBindings,
+                                      .pBindings = bindings.data()},
+      "create a descriptor layout"};
+  const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, kPushBytes};
+  layout_ = {device, vkCreatePipelineLayout,
+             VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .setLayoutCount = 1,
+                                        .pSetLayouts = set_layout_.address(),
+                                        .pushConstantRangeCount = 1,
+                                        .pPushConstantRanges = &push},
+             "create a pipeline layout"};
+}
+
+VkPipeline Pipelines::get(const Kernel& kernel) {
+  const std::lock_guard lock(mutex_);
+  Pipeline& pipeline = made_[{kernel.shader, kernel.constants}];
+  if (pipeline.get() == VK_NULL_HANDLE) pipeline = create(kernel);
+  return pipeline.get();
+}
+
+Pipelines::Pipeline Pipelines::create(const Kernel& kernel) const {
+  const std::vector<uint32_t> spirv = spirv_of(kernel.shader);
+  const Handle<VkShaderModule, vkDestroyShaderModule> module(
+      device_, vkCreateShaderModule,
+      VkShaderModuleCreateInfo{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                               .codeSize = spirv.size() * sizeof(uint32_t),
+                               .pCode = spirv.data()},
+      "load a shader");
+
+  std::array<VkSpecializationMapEntry, std::tuple_size_v<decltype(kernel.constants)>> entries{};
+  for (uint32_t i = 0; i < entries.size(); ++i) {
+    entries[i] = {i, i * uint32_t{sizeof(uint32_t)}, sizeof(uint32_t)};
+  }
+  const VkSpecializationInfo constants{entries.size(), entries.data(), sizeof(kernel.constants),
+                                       kernel.constants.data()};
+  return {device_, create_pipeline,
+          VkComputePipelineCreateInfo{
+              .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+              .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                        .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                        .module = module.get(),
+                        .pName = "main",
+                        .pSpecializationInfo = &constants},
+              .layout = layout_.get()},
+          "compile a shader"};
+}
+
+}  // namespace cameo::vulkan

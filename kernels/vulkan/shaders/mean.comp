@@ -1,0 +1,22 @@
+#version 450
+// A group averages one quad: each invocation sums its share of the pixels, and a tree joins them.
+#include "tensor.glsl"
+
+shared vec4 partial[kGroupSize];
+
+void main() {
+  const int quad = min(group_index(), output_quads - 1);
+  const int lane = int(gl_LocalInvocationID.x);
+  const int pixels = input_width * input_height;
+  vec4 sum = vec4(0.0);
+  for (int pixel = lane; pixel < pixels; pixel += kGroupSize) {
+    sum += inputs[pixel * input_quads + quad];
+    if (kOperand != kAbsent) sum += operands[pixel * input_quads + quad];
+  }
+  partial[lane] = sum;
+  for (int reach = kGroupSize / 2; reach > 0; reach /= 2) {
+    barrier();
+    if (lane < reach) partial[lane] += partial[lane + reach];
+  }
+  if (lane == 0 && quad == group_index()) outputs[quad] = partial[0] / float(pixels);
+}

@@ -1,0 +1,23 @@
+// Reads the three colour components of a frame, each through a binding of its own.
+#include "picture.glsl"
+
+layout(binding = 1) readonly buffer Component0 { uint words0[]; };
+layout(binding = 2) readonly buffer Component1 { uint words1[]; };
+layout(binding = 3) readonly buffer Component2 { uint words2[]; };
+
+struct Source {
+  uint base;
+  uint stride;
+  int shape;  // Four bits each: step, shift x, shift y, site x, site y.
+};
+
+ivec2 shift_of(Source source) { return (ivec2(source.shape) >> ivec2(4, 8)) & 15; }
+ivec2 site_of(Source source) { return (ivec2(source.shape) >> ivec2(12, 16)) & 15; }
+
+// `component` is a literal at every call, so the choice costs nothing.
+uint load_code(int component, Source source, int x, int y) {
+  const uint address = source.base + uint(y) * source.stride + uint(x * (source.shape & 15));
+  if (component == 0) return LOAD_BYTE(words0, address);
+  if (component == 1) return LOAD_BYTE(words1, address);
+  return LOAD_BYTE(words2, address);
+}

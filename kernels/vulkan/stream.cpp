@@ -1,0 +1,89 @@
+#include "kernels/vulkan/stream.h"
+
+#include <algorithm>
+
+namespace cameo::vulkan {
+
+Job::Job(Device& device)
+    : recorder(device, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      uploads(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      fence(device.create_fence()) {}
+
+void Job::release() {
+  recorder.release();
+  held.clear();
+}
+
+Stream::Stream(Device& device, std::shared_ptr<Counters> counters)
+    : device_(device), counters_(std::move(counters)) {
+  while (jobs_.size() < kJobs) jobs_.emplace_back(device);
+  reaper_ = std::thread([this] { reap(); });
+}
+
+Stream::~Stream() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  reaper_.join();
+}
+
+void Stream::submit(const std::function<void(Job&)>& record) {
+  Job& job = jobs_[submitted_ % kJobs];
+  if (job.completion) check(job.completion->wait(), "finish its work");
+  try {
+    job.recorder.begin();
+    record(job);
+    job.recorder.end();
+    enqueue(job);
+  } catch (...) {
+    job.release();
+    throw;
+  }
+  ++counters_->submits;
+  counters_->dispatches += job.recorder.dispatches();
+  {
+    const std::lock_guard lock(mutex_);
+    ++submitted_;
+  }
+  wake_.notify_one();
+}
+
+// Which buffers need an upload is decided under the lock, since another stream may share them.
+void Stream::enqueue(Job& job) {
+  const auto& uses = job.recorder.uses();
+  auto completion = std::make_shared<Completion>();
+  const auto lock = device_.lock();
+  const bool uploads = std::any_of(uses.begin(), uses.end(), [](const Recorder::Use& use) {
+    return use.buffer->needs_upload();
+  });
+  if (uploads) {
+    job.uploads.begin();
+    for (const Recorder::Use& use : uses) {
+      if (use.buffer->needs_upload()) use.buffer->record_upload(job.uploads.get());
+    }
+    job.uploads.end();
+  }
+  const std::array commands{job.uploads.get(), job.recorder.get()};
+  device_.submit(std::span(commands).subspan(uploads ? 0 : 1), job.fence);
+  for (const Recorder::Use& use : uses) use.buffer->submitted(completion, use.access);
+  job.completion = std::move(completion);
+}
+
+void Stream::reap() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return stopping_ || reaped_ < submitted_; });
+    if (reaped_ == submitted_) return;
+    Job& job = jobs_[reaped_++ % kJobs];
+    lock.unlock();
+    const std::shared_ptr<Completion> completion = job.completion;
+    const VkResult result = device_.wait(job.fence);
+    job.release();
+    completion->finish(result);
+    lock.lock();
+  }
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,54 @@
+// Submits work without waiting for it, and holds what the work needs until it is done.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <thread>
+
+#include "kernels/vulkan/recorder.h"
+
+namespace cameo::vulkan {
+
+struct Job {
+  explicit Job(Device& device);
+
+  // Lets go of everything that the work needed.
+  void release();
+
+  std::vector<std::shared_ptr<void>> held;  // Besides the buffers of `recorder`.
+  Recorder recorder;
+  CommandBuffer uploads;
+  Fence fence;
+  std::shared_ptr<Completion> completion;
+};
+
+// A thread of its own waits for each job and releases its buffers at once. Leaving that to the next
+// submission would starve a source that cannot send a frame until it gets one back.
+class Stream : Pinned {
+ public:
+  Stream(Device& device, std::shared_ptr<Counters> counters);
+  ~Stream();
+
+  // Makes one submission of what `record` adds. It waits only if all jobs are still running.
+  void submit(const std::function<void(Job&)>& record);
+
+ private:
+  static constexpr size_t kJobs = 3;
+
+  void enqueue(Job& job);
+  void reap();
+
+  Device& device_;
+  std::shared_ptr<Counters> counters_;
+  std::deque<Job> jobs_;  // A ring.
+
+  std::mutex mutex_;  // Guards the next three.
+  uint64_t submitted_ = 0;
+  uint64_t reaped_ = 0;
+  bool stopping_ = false;
+  std::condition_variable wake_;
+  std::thread reaper_;
+};
+
+}  // namespace cameo::vulkan
