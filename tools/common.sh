@@ -1,0 +1,53 @@
+# What the project's scripts share. Source it.
+# shellcheck shell=bash
+
+root=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
+build=$(realpath -m -- "${CAMEO_BUILD_DIR:-$root/build}")
+export CAMEO_BUILD_DIR=$build
+
+# Where tools/setup unpacks what it does not install.
+# shellcheck disable=SC2034
+astronaut=$build/unpacked/astronaut.png swiftshader=$build/unpacked/vk_swiftshader_icd.json
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+misuse() {
+  say "$@"
+  usage >&2
+  exit 2
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# has_sha256 FILE SUM
+has_sha256() { [[ -f $1 && $(sha256sum <"$1") == "$2 "* ]]; }
+
+# Sets $scratch to a new folder inside the given one, and removes it at exit. A file that is
+# renamed from there into the given folder appears whole or not at all.
+make_scratch() {
+  mkdir -p -- "$1"
+  scratch=$(mktemp -d -- "$1/.cameo-XXXXXX")
+  trap 'rm -rf -- "$scratch"' EXIT
+}
+
+# Fetches the models, with the given options, unless the user has named a folder of their own.
+provide_models() {
+  if [[ -z ${CAMEO_MODEL_DIR:-} ]]; then
+    "$root/tools/fetch-models" "$@"
+    export CAMEO_MODEL_DIR=$build/models
+  fi
+}
+
+# Makes GStreamer load the built plugin, and keeps that out of the user's registry.
+use_built_plugin() {
+  export GST_PLUGIN_PATH=$build/plugin${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
+  export GST_REGISTRY=$build/registry.bin
+}
