@@ -1,0 +1,235 @@
+"""Runs pipelines/demo, and looks at the pictures that come out."""
+import os
+import re
+import signal
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.scripts import ROOT, ScriptTest
+
+DEMO = ROOT / "pipelines" / "demo"
+
+# Parts of the astronaut picture: left, top, right, bottom.
+Box = tuple[int, int, int, int]
+FACE = (190, 85, 260, 160)
+FLAG = (10, 20, 90, 180)
+
+
+@dataclass
+class Video:
+    """The caps of decoded 4:2:0 video, and its luma."""
+    caps: str
+    width: int
+    height: int
+    frames: list[bytes]
+
+    def rows(self, box: Box) -> list[bytes]:
+        left, top, right, bottom = box
+        stride = (self.width + 3) // 4 * 4
+        return [self.frames[-1][y * stride + left:y * stride + right] for y in range(top, bottom)]
+
+    def mean(self, box: Box) -> float:
+        return statistics.fmean(b"".join(self.rows(box)))
+
+    def detail(self, box: Box) -> int:
+        return sum((a - b) ** 2 for row in self.rows(box) for a, b in zip(row, row[2:]))
+
+
+class DemoTest(ScriptTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.build = self.path_from("CAMEO_BUILD_DIR")
+        self.picture = self.home / "astronaut.png"
+        self.picture.symlink_to(self.path_from("CAMEO_TEST_ASTRONAUT"))
+        self.environment.update(CAMEO_BUILD_DIR=str(self.build), CAMEO_SKIP_PACKAGES="1",
+                                CAMEO_MODEL_DIR=str(self.path_from("CAMEO_MODEL_DIR")))
+
+    def launch(self, pipeline: str) -> str:
+        return self.expect(0, "gst-launch-1.0", "-v", *pipeline.split())
+
+    @staticmethod
+    def astronaut(frames: int) -> str:
+        return (f"filesrc location=../astronaut.png ! pngdec ! imagefreeze num-buffers={frames} "
+                "! video/x-raw,framerate=30/1 ! videoconvert")
+
+    def make_video(self, steps: str = "identity", frames: int = 5, rest: str = "") -> Path:
+        self.launch(f"{self.astronaut(frames)} ! {steps} ! videoconvert ! video/x-raw,format=I420 "
+                    f"! matroskamux name=muxer ! filesink location=../in.mkv {rest}")
+        return self.home / "in.mkv"
+
+    def decode(self, path: Path) -> Video:
+        link = self.home / "to-decode"
+        link.unlink(missing_ok=True)
+        link.symlink_to(path)
+        log = self.launch("filesrc location=../to-decode ! decodebin ! videoconvert "
+                          "! video/x-raw,format=I420 ! multifilesink location=../frame-%05d")
+        caps = "\n".join(line for line in log.splitlines() if "caps = " in line)
+        width, height = re.findall(r"width=\(int\)(\d+), height=\(int\)(\d+)", caps)[-1]
+        files = sorted(self.home.glob("frame-*"))
+        frames = [file.read_bytes() for file in files]
+        for file in files:
+            file.unlink()
+        return Video(caps, int(width), int(height), frames)
+
+    def assert_blurred(self, path: Path) -> Video:
+        before, after = self.decode(self.picture), self.decode(path)
+        self.assertLess(after.detail(FLAG), 0.25 * before.detail(FLAG))
+        self.assertGreater(after.detail(FLAG), 0)
+        self.assertAlmostEqual(after.detail(FACE) / before.detail(FACE), 1, delta=0.25)
+        return after
+
+    def interrupt(self, started: str, *arguments: str | Path) -> None:
+        """Presses Ctrl-C once the demo has written to a file that matches `started`."""
+        log = self.home / "log"
+        with log.open("w") as output:
+            demo = subprocess.Popen([DEMO, *arguments], cwd=self.folder, env=self.environment,
+                                    stdout=output, stderr=output, start_new_session=True)
+        try:
+            deadline = time.monotonic() + 300
+            while not any(file.stat().st_size > 10_000 for file in self.folder.glob(started)):
+                self.assertIsNone(demo.poll(), log.read_text())
+                self.assertLess(time.monotonic(), deadline, log.read_text())
+                time.sleep(0.02)
+            os.killpg(demo.pid, signal.SIGINT)
+            self.assertEqual(demo.wait(timeout=120), 0, log.read_text())
+        finally:
+            if demo.poll() is None:
+                os.killpg(demo.pid, signal.SIGKILL)
+                demo.wait()
+            print(log.read_text())
+
+
+class Files(DemoTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.output = self.folder / "blurred.mp4"
+
+    def test_blurs_behind_the_astronaut_by_default(self) -> None:
+        self.expect(0, DEMO)
+        self.assert_holds(self.folder, ["blurred.mp4"])
+        video = self.assert_blurred(self.output)
+        self.assertEqual((video.width, video.height, len(video.frames)), (512, 512, 90))
+        self.assertRegex(video.caps, r"video/x-h264.*profile=\(string\)high,")
+
+    def test_blurs_on_either_back_end(self) -> None:
+        source = self.make_video()
+        for backend in ("cpu", "vulkan"):
+            self.expect(0, DEMO, source, "--backend", backend, "-o", f"{backend}.mp4")
+            self.assertEqual(len(self.assert_blurred(self.folder / f"{backend}.mp4").frames), 5)
+
+    def test_takes_any_file_name(self) -> None:
+        name = """-it's a "b" ! c=d, \\e (ü)"""
+        self.make_video().rename(self.folder / name)
+        (self.folder / f"{name} out").mkdir()
+        self.expect(0, DEMO, f"--output={name} out/{name}", "--", name)
+        self.assert_blurred(self.folder / f"{name} out" / name)
+
+    def test_makes_an_odd_size_even(self) -> None:
+        self.expect(0, DEMO, self.make_video("videocrop right=1 bottom=3"))
+        video = self.assert_blurred(self.output)
+        self.assertEqual((video.width, video.height), (510, 508))
+
+    def test_takes_a_single_pixel(self) -> None:
+        self.expect(0, DEMO, self.make_video("videocrop right=511 bottom=511"))
+        self.assertEqual(len(self.decode(self.output).frames), 5)
+
+    def test_turns_a_phone_video_upright(self) -> None:
+        self.launch(f"{self.astronaut(5)} ! videoflip video-direction=90l ! jpegenc quality=98 "
+                    "! taginject tags=image-orientation=rotate-90 ! jifmux "
+                    "! multifilesink location=sideways.jpg")
+        self.expect(0, DEMO, "sideways.jpg")
+        tags = self.launch("--tags filesrc location=blurred.mp4 ! qtdemux ! fakesink")
+        self.assertNotIn("rotate-90", tags)
+        self.assert_blurred(self.output)
+
+    def test_keeps_the_levels_of_a_full_range_webcam(self) -> None:
+        source = self.path_from("CAMEO_TEST_DATA") / "clips" / "book.mkv"
+        self.expect(0, DEMO, source)
+        before, after = self.decode(source), self.decode(self.output)
+        self.assertEqual(len(after.frames), len(before.frames))
+        self.assertRegex(after.caps, r"video/x-h264.*colorimetry=\(string\)bt709")
+        wall = (20, 20, 120, 120)
+        self.assertAlmostEqual(after.mean(wall), 16 + before.mean(wall) * 219 / 255, delta=3)
+
+    def test_keeps_the_sound(self) -> None:
+        tone = ("audiotestsrc num-buffers=30 samplesperbuffer=4800 ! audio/x-raw,rate=48000 "
+                "! vorbisenc ! muxer.")
+        self.expect(0, DEMO, self.make_video(frames=90, rest=tone))
+        self.assertEqual(len(self.assert_blurred(self.output).frames), 90)
+        self.launch("filesrc location=blurred.mp4 ! decodebin ! audioconvert "
+                    "! audio/x-raw,format=S8,channels=1 ! filesink location=sound")
+        sound = memoryview((self.folder / "sound").read_bytes()).cast("b")
+        self.assertAlmostEqual(len(sound) / 48000, 3, delta=0.1)
+        self.assertGreater(max(sound), 64)
+
+    def test_ctrl_c_finishes_the_file(self) -> None:
+        self.launch("videotestsrc num-buffers=5000 pattern=snow "
+                    "! video/x-raw,format=I420,width=64,height=48 "
+                    "! matroskamux ! filesink location=../long.mkv")
+        self.interrupt(".cameo-*/video.mp4", "../long.mkv")
+        self.assert_holds(self.folder, ["blurred.mp4"])
+        self.assertTrue(0 < len(self.decode(self.output).frames) < 5000)
+
+    def test_never_overwrites_its_input(self) -> None:
+        self.output.write_bytes(b"precious")
+        (self.folder / "link.mp4").symlink_to(self.output)
+        for name in ("blurred.mp4", "link.mp4"):
+            self.assertIn("is the input", self.expect(1, DEMO, name))
+        self.assertEqual(self.output.read_bytes(), b"precious")
+
+    def test_a_failed_pipeline_keeps_the_old_output(self) -> None:
+        self.output.write_bytes(b"precious")
+        self.environment["CAMEO_MODEL_DIR"] = str(self.home)
+        (self.home / "selfie_segmentation.tflite").write_bytes(b"damaged")
+        (self.home / "selfie_segmentation_landscape.tflite").write_bytes(b"damaged")
+        self.assertRegex(self.expect(1, DEMO), r"(?s)\.tflite.*was not written")
+        self.assert_holds(self.folder, ["blurred.mp4"])
+        self.assertEqual(self.output.read_bytes(), b"precious")
+
+    def test_refuses_what_is_not_video(self) -> None:
+        (self.home / "text").write_text("These are words.\n" * 100)
+        (self.home / "empty").touch()
+        self.launch("audiotestsrc num-buffers=9 ! wavenc ! filesink location=../sound")
+        for name in ("text", "empty", "sound"):
+            self.assertIn(f"{name} holds no video", self.expect(1, DEMO, self.home / name))
+        self.assert_holds(self.folder, [])
+
+    def test_refuses_bad_paths_and_options(self) -> None:
+        self.assertIn("absent.mkv does not exist", self.expect(1, DEMO, "absent.mkv"))
+        self.assertIn("not a readable file", self.expect(1, DEMO, self.home))
+        self.assertIn("cannot write into", self.expect(1, DEMO, "-o", "absent/out.mp4"))
+        self.assertIn("not an ordinary file", self.expect(1, DEMO, "-o", self.home))
+        for arguments in (["--sharpen"], ["-b", "cuda"], ["a", "b"], ["--camera", "a"], [""]):
+            self.assertIn("Usage:", self.expect(2, DEMO, *arguments))
+        self.assert_holds(self.folder, [])
+
+
+class Camera(DemoTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment["CAMEO_DEMO_SINK"] = "matroskamux ! filesink location=screen.mkv"
+
+    def test_blurs_a_raw_camera_until_ctrl_c(self) -> None:
+        self.environment["CAMEO_DEMO_SOURCE"] = (
+            "multifilesrc location=../astronaut.png caps=image/png,framerate=30/1 ! pngdec "
+            "! videoconvert ! video/x-raw,format=YUY2 ! identity sync=true")
+        self.interrupt("screen.mkv", "--camera")
+        self.assert_blurred(self.folder / "screen.mkv")
+
+    def test_blurs_a_jpeg_camera(self) -> None:
+        self.environment["CAMEO_DEMO_SOURCE"] = (
+            f"{self.astronaut(5)} ! video/x-raw,format=Y42B ! jpegenc quality=98")
+        self.expect(0, DEMO, "--camera")
+        self.assert_blurred(self.folder / "screen.mkv")
+
+    def test_reports_a_missing_camera(self) -> None:
+        self.environment.pop("CAMEO_DEMO_SOURCE", None)
+        self.assertIn("no camera at absent", self.expect(1, DEMO, "--camera=absent"))
+
+    def test_reports_a_file_that_is_no_camera(self) -> None:
+        self.environment.pop("CAMEO_DEMO_SOURCE", None)
+        (self.folder / "plain").touch()
+        self.assertIn("plain", self.expect(1, DEMO, "--camera=plain"))
