@@ -1,0 +1,110 @@
+#include <gst/app/app.h>
+
+#include <fstream>
+#include <memory>
+#include <vector>
+
+#include "kernels/core/error.h"
+#include "tests/bench/bench.h"
+
+namespace cameo::bench {
+namespace {
+
+constexpr int kFrames = 4;
+constexpr int kRate = 30;
+constexpr auto kCaps = "video/x-raw,format=NV12,width=1920,height=1080,colorimetry=bt709";
+
+using Sample = std::unique_ptr<GstSample, decltype(&gst_sample_unref)>;
+
+// A pipeline that starts at an element named `source` and ends in an appsink.
+class Pipeline {
+ public:
+  explicit Pipeline(const std::string& description) {
+    g_autoptr(GError) error = nullptr;
+    pipeline_ = gst_parse_launch_full((description + " ! appsink name=sink sync=false").c_str(),
+                                      nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    if (pipeline_ == nullptr) throw Error(Fault::not_found, error->message);
+    source_ = gst_bin_get_by_name(GST_BIN(pipeline_), "source");
+    sink_ = gst_bin_get_by_name(GST_BIN(pipeline_), "sink");
+  }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() {
+    gst_element_set_state(pipeline_, GST_STATE_NULL);
+    gst_object_unref(sink_);
+    gst_object_unref(source_);
+    gst_object_unref(pipeline_);
+  }
+
+  GstElement* source() const { return source_; }
+
+  void play() const {
+    if (gst_element_set_state(pipeline_, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) fail();
+  }
+
+  Sample pull() const {
+    GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink_), 30 * GST_SECOND);
+    if (sample == nullptr) fail();
+    return {sample, gst_sample_unref};
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    g_autoptr(GstBus) bus = gst_element_get_bus(pipeline_);
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+    g_autoptr(GError) error = nullptr;
+    if (message != nullptr) gst_message_parse_error(message, &error, nullptr);
+    throw Error(Fault::internal, error != nullptr ? error->message : "The pipeline gave no frame.");
+  }
+
+  GstElement* pipeline_ = nullptr;
+  GstElement* source_ = nullptr;
+  GstElement* sink_ = nullptr;
+};
+
+// A 16:9 part of the 512x512 picture, which moves down with the index.
+Sample make_frame(const std::string& picture, int index) {
+  const int top = 8 * index;
+  const Pipeline pipeline(text("filesrc name=source ! pngdec ! videocrop top=", top,
+                               " bottom=", 224 - top, " ! videoconvertscale ! ", kCaps));
+  g_object_set(pipeline.source(), "location", picture.c_str(), nullptr);
+  pipeline.play();
+  return pipeline.pull();
+}
+
+// Unlike getrusage(), this leaves out the program that started this one.
+double peak_resident_megabytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> word) return std::stod(word) * 1024 / 1e6;
+  }
+  throw Error(Fault::not_found, "/proc/self/status does not give the peak memory.");
+}
+
+}  // namespace
+
+void run_blur_job(benchmark::State& state, const std::string& picture) {
+  gst_init(nullptr, nullptr);
+  std::vector<Sample> frames;
+  frames.reserve(kFrames);
+  for (int index = 0; index < kFrames; ++index) frames.push_back(make_frame(picture, index));
+
+  const Pipeline pipeline(text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate,
+                               "/1 ! cameosegment model=landscape backend=cpu threads=1"
+                               " ! cameocomposite mode=blur backend=cpu threads=1"));
+  pipeline.play();
+  guint64 count = 0;
+  const auto blur_one = [&] {
+    // The copy shares the pixels, and has timestamps and metadata of its own.
+    GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[count % kFrames].get()));
+    GST_BUFFER_PTS(buffer) = count++ * GST_SECOND / kRate;
+    GST_BUFFER_DURATION(buffer) = GST_SECOND / kRate;
+    gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
+    pipeline.pull();
+  };
+  for (int index = 0; index < kFrames; ++index) blur_one();  // Loads the model and fills the pools.
+  for ([[maybe_unused]] auto iteration : state) blur_one();
+  state.counters["peak_rss_mb"] = peak_resident_megabytes();
+}
+
+}  // namespace cameo::bench

@@ -1,0 +1,10 @@
+benchmark_dep = dependency('benchmark', required: get_option('tests'), include_type: 'system')
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version, required: get_option('tests'),
+                         include_type: 'system')
+if benchmark_dep.found() and gst_app_dep.found()
+  executable(
+    'cameo-bench',
+    'blur_job.cpp', 'main.cpp', 'models.cpp',
+    dependencies: [benchmark_dep, cpu_dep, infer_dep, gst_app_dep, gst_deps],
+  )
+endif
