@@ -1,0 +1,15 @@
+element_sources = files(
+  'composite.cpp',
+  'composite_caps.cpp',
+  'segment.cpp',
+  'support/buffers.cpp',
+  'support/caps.cpp',
+  'support/engine.cpp',
+  'support/gpu_memory.cpp',
+  'support/guard.cpp',
+  'support/main_pad.cpp',
+  'support/model_path.cpp',
+  'support/pools.cpp',
+  'support/qos.cpp',
+  'support/stats.cpp',
+)

@@ -1,2 +1,30 @@
-cameo_lib_dep = declare_dependency(dependencies: gst_deps)
-cameo_plugin = []
+# The library registers the metadata. The plugin and the library both attach and read it.
+metas_dep = declare_dependency(sources: files('metas.cpp'), dependencies: [core_dep, gst_deps])
+plugin_include = include_directories('.')
+
+cameo_lib = shared_library(
+  'gstcameo-1.0',
+  'mask_api.cpp', 'meta_types.cpp',
+  include_directories: plugin_include,
+  dependencies: metas_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+  version: '0.1.0',
+  install: true,
+)
+install_headers('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
+                subdir: 'gstreamer-1.0/gst/cameo')
+cameo_lib_dep = declare_dependency(
+  link_with: cameo_lib,
+  include_directories: plugin_include,
+  dependencies: gst_deps,
+)
+
+cameo_plugin = shared_module(
+  'gstcameo',
+  'plugin.cpp', element_sources,
+  cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [cameo_lib_dep, metas_dep, vision_dep, cpu_dep, vulkan_dep],
+  gnu_symbol_visibility: 'inlineshidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+)

@@ -4,12 +4,17 @@
 
 namespace cameo {
 
+size_t Frame::plane_bytes(int index) const {
+  const PlaneLayout layout = format->layout(index);
+  return static_cast<size_t>(planes[index].stride) * (layout.rows(size) - 1) +
+         layout.row_bytes(size);
+}
+
 void Frame::check() const {
   require(format != nullptr && size.within_limits(), "a frame has no format or no legal size");
   for (int index = 0; index < format->plane_count(); ++index) {
     const Plane& plane = planes[index];
-    const PlaneLayout layout = format->layout(index);
-    const int row_bytes = layout.row_bytes(size);
+    const int row_bytes = format->layout(index).row_bytes(size);
     const auto refuse = [&](const auto&... problem) {
       throw Error(Fault::frame, "Plane ", index, " of a ", size.width, "x", size.height, " ",
                   format->name, " frame ", problem...,
@@ -18,7 +23,7 @@ void Frame::check() const {
     if (plane.stride < row_bytes) {
       refuse("has a stride of ", plane.stride, ", but its rows are ", row_bytes, " bytes long");
     }
-    const size_t needed = static_cast<size_t>(plane.stride) * (layout.rows(size) - 1) + row_bytes;
+    const size_t needed = plane_bytes(index);
     const size_t total = plane.buffer ? plane.buffer->size() : 0;
     const size_t available = plane.offset < total ? total - plane.offset : 0;
     if (available < needed) {

@@ -36,6 +36,8 @@ struct Plane {
 struct Frame : FrameInfo {
   std::array<Plane, kMaxPlanes> planes;
 
+  // From a plane's first byte to its last, which may end before the stride does.
+  size_t plane_bytes(int index) const;
   // Throws unless every row of every plane lies inside its buffer.
   void check() const;
 };

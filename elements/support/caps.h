@@ -1,0 +1,24 @@
+// Between GStreamer's caps and Cameo's description of a frame.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "kernels/core/frame.h"
+
+namespace cameo {
+
+// A stream's frames, and their layout in a buffer that has no GstVideoMeta.
+struct VideoInfo {
+  FrameInfo frame;
+  GstVideoInfo gst;
+};
+
+// Throws unless the caps are fixed and supported.
+VideoInfo parse_caps(const GstCaps* caps);
+
+// Every size and colour format that the elements take. The caller owns the result.
+GstCaps* picture_caps();
+// The same sizes in GRAY8.
+GstCaps* gray_caps();
+
+}  // namespace cameo

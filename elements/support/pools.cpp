@@ -1,0 +1,137 @@
+#include "elements/support/pools.h"
+
+#include <algorithm>
+
+#include "elements/support/gpu_memory.h"
+#include "kernels/core/error.h"
+
+namespace cameo {
+namespace {
+
+// A video pool that keeps to its GPU, whichever allocator its user configures.
+struct GpuPool {
+  GstVideoBufferPool parent;
+  GstAllocator* allocator;
+};
+
+GstBufferPoolClass* video_pool_class() {
+  return GST_BUFFER_POOL_CLASS(g_type_class_peek(GST_TYPE_VIDEO_BUFFER_POOL));
+}
+
+gboolean set_config(GstBufferPool* pool, GstStructure* config) {
+  GstAllocationParams params;
+  gst_allocation_params_init(&params);
+  gst_buffer_pool_config_get_allocator(config, nullptr, &params);
+  gst_buffer_pool_config_set_allocator(config, reinterpret_cast<GpuPool*>(pool)->allocator,
+                                       &params);
+  return video_pool_class()->set_config(pool, config);
+}
+
+void init_pool_class(gpointer klass, gpointer /*data*/) {
+  GST_BUFFER_POOL_CLASS(klass)->set_config = set_config;
+  G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
+    gst_object_unref(reinterpret_cast<GpuPool*>(object)->allocator);
+    G_OBJECT_CLASS(video_pool_class())->finalize(object);
+  };
+}
+
+Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu) {
+  if (!gpu) return own(gst_video_buffer_pool_new());
+  static const GType kType = g_type_register_static_simple(
+      GST_TYPE_VIDEO_BUFFER_POOL, "GstCameoGpuPool", sizeof(GstVideoBufferPoolClass),
+      init_pool_class, sizeof(GpuPool), nullptr, GTypeFlags{});
+  Ref<GstAllocator> allocator = create_gpu_allocator(gpu);
+  auto* pool = static_cast<GpuPool*>(gst_object_ref_sink(g_object_new(kType, nullptr)));
+  pool->allocator = allocator.release();
+  return own(GST_BUFFER_POOL(pool));
+}
+
+struct Offer {
+  Ref<GstBufferPool> pool;
+  guint size = 0;
+  guint least = 0;
+  guint most = 0;
+};
+
+Offer first_offer(GstQuery* query) {
+  Offer offer;
+  if (gst_query_get_n_allocation_pools(query) > 0) {
+    GstBufferPool* pool = nullptr;
+    gst_query_parse_nth_allocation_pool(query, 0, &pool, &offer.size, &offer.least, &offer.most);
+    offer.pool = own(pool);
+  }
+  return offer;
+}
+
+void set_first_offer(GstQuery* query, const Offer& offer) {
+  if (gst_query_get_n_allocation_pools(query) == 0) {
+    gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
+  }
+  gst_query_set_nth_allocation_pool(query, 0, offer.pool.get(), offer.size, offer.least,
+                                    offer.most);
+}
+
+bool configure(const Offer& offer, GstCaps* caps, bool video_meta) {
+  GstStructure* config = gst_buffer_pool_get_config(offer.pool.get());
+  gst_buffer_pool_config_set_params(config, caps, offer.size, offer.least, offer.most);
+  if (video_meta) gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  return gst_buffer_pool_set_config(offer.pool.get(), config);
+}
+
+}  // namespace
+
+void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu) {
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(query, &caps, nullptr);
+  const guint size = parse_caps(caps).gst.size;
+  const bool video_meta = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  Offer offer = first_offer(query);
+  offer.size = std::max(offer.size, size);
+  if (gpu || !offer.pool || !configure(offer, caps, video_meta)) {
+    offer = {create_pool(gpu), size, 0, 0};
+    require(configure(offer, caps, video_meta), "a pool refuses its caps");
+  }
+  set_first_offer(query, offer);
+}
+
+Ref<GstBuffer> acquire(GstBufferPool* pool) {
+  GstBuffer* buffer = nullptr;
+  const GstFlowReturn flow =
+      gst_buffer_pool_is_active(pool) || gst_buffer_pool_set_active(pool, TRUE)
+          ? gst_buffer_pool_acquire_buffer(pool, &buffer, nullptr)
+          : GST_FLOW_ERROR;
+  if (flow != GST_FLOW_OK && flow != GST_FLOW_FLUSHING) {
+    throw Error(Fault::memory,
+                "An output frame could not be allocated: out of memory. Free some, shorten the "
+                "queues after this element, or use smaller frames.");
+  }
+  return own(buffer);
+}
+
+void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held) {
+  GstCaps* caps = nullptr;
+  gboolean need_pool = FALSE;
+  gst_query_parse_allocation(query, &caps, &need_pool);
+  GstVideoInfo info;
+  if (caps == nullptr || !gst_video_info_from_caps(&info, caps)) return;
+  Offer offer = first_offer(query);
+  offer.least += held;
+  if (offer.most != 0) offer.most = std::max(offer.most, offer.least);
+  if (!offer.pool) {
+    offer.size = info.size;
+    if (need_pool) {
+      offer.pool = create_pool(gpu);
+      if (!configure(offer, caps, false)) offer.pool.reset();
+    }
+  }
+  set_first_offer(query, offer);
+}
+
+void refuse_crop_meta(GstQuery* query) {
+  guint index = 0;
+  while (gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &index)) {
+    gst_query_remove_nth_allocation_meta(query, index);
+  }
+}
+
+}  // namespace cameo

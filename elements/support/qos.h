@@ -1,0 +1,30 @@
+// Quality of service for an element whose base class has none.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <mutex>
+
+namespace cameo {
+
+class Qos {
+ public:
+  void reset();
+  // Takes note of a QoS event, on any thread.
+  void observe(GstEvent* event);
+  // Whether the sink would find the buffer late. If so, this posts a QoS message.
+  bool drops(GstElement* element, const GstSegment& segment, GstBuffer* buffer);
+
+ private:
+  struct State {
+    GstClockTime earliest = GST_CLOCK_TIME_NONE;
+    double proportion = 1;
+    guint64 processed = 0;
+    guint64 dropped = 0;
+  };
+
+  std::mutex mutex_;
+  State state_;
+};
+
+}  // namespace cameo

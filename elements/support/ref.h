@@ -1,0 +1,36 @@
+// Move-only owners of GStreamer's objects. A raw pointer borrows.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <memory>
+#include <string>
+
+namespace cameo {
+
+struct Unref {
+  void operator()(GstBuffer* buffer) const { gst_buffer_unref(buffer); }
+  void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
+  void operator()(GstContext* context) const { gst_context_unref(context); }
+  void operator()(GstEvent* event) const { gst_event_unref(event); }
+  void operator()(GstMemory* memory) const { gst_memory_unref(memory); }
+  void operator()(GstQuery* query) const { gst_query_unref(query); }
+  void operator()(gchar* string) const { g_free(string); }
+  template <class Object>
+  void operator()(Object* object) const {
+    gst_object_unref(object);
+  }
+};
+
+template <class T>
+using Ref = std::unique_ptr<T, Unref>;
+
+// Takes over a reference.
+template <class T>
+Ref<T> own(T* pointer) {
+  return Ref<T>(pointer);
+}
+
+inline std::string to_string(const GstCaps* caps) { return own(gst_caps_to_string(caps)).get(); }
+
+}  // namespace cameo

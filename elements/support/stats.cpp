@@ -1,0 +1,51 @@
+#include "elements/support/stats.h"
+
+#include <algorithm>
+
+namespace cameo {
+
+void Stats::reset() {
+  const std::lock_guard lock(mutex_);
+  values_ = {};
+}
+
+std::shared_ptr<Counters> Stats::counters() const {
+  const std::lock_guard lock(mutex_);
+  return values_.counters;
+}
+
+void Stats::set_backend(const Backend& backend) {
+  const std::lock_guard lock(mutex_);
+  values_.backend = backend.gpu() ? "vulkan" : "cpu";
+  values_.device = backend.device_name();
+}
+
+void Stats::add_frame(GstClockTime start) {
+  const GstClockTime spent = gst_util_get_timestamp() - start;
+  const std::lock_guard lock(mutex_);
+  ++values_.frames;
+  values_.last = spent;
+  values_.total += spent;
+  values_.longest = std::max(values_.longest, spent);
+}
+
+GstStructure* Stats::to_structure() const {
+  const std::lock_guard lock(mutex_);
+  GstStructure* stats = gst_structure_new("application/x-cameo-stats", "backend", G_TYPE_STRING,
+                                          values_.backend.c_str(), "device", G_TYPE_STRING,
+                                          values_.device.c_str(), nullptr);
+  const auto count = [&](const char* name, guint64 value) {
+    gst_structure_set(stats, name, G_TYPE_UINT64, value, nullptr);
+  };
+  count("frames", values_.frames);
+  count("time-last", values_.last);
+  count("time-mean", values_.total / std::max<guint64>(values_.frames, 1));
+  count("time-max", values_.longest);
+  count("submits", values_.counters->submits);
+  count("dispatches", values_.counters->dispatches);
+  count("upload-bytes", values_.counters->upload_bytes);
+  count("readback-bytes", values_.counters->readback_bytes);
+  return stats;
+}
+
+}  // namespace cameo

@@ -1,0 +1,43 @@
+#include "plugin/metas.h"
+
+#include <utility>
+
+namespace cameo {
+namespace {
+
+const GstMetaInfo* info_of(const char* name) {
+  gst_cameo_mask_meta_api_get_type();  // Registers all of them.
+  return gst_meta_get_info(name);
+}
+
+}  // namespace
+
+guint64 new_stream_id() { return guint64{g_random_int()} << 32U | g_random_int(); }
+
+FrameMeta* find_frame_meta(GstBuffer* buffer) {
+  return reinterpret_cast<FrameMeta*>(gst_buffer_get_meta(buffer, info_of(kFrameMetaName)->api));
+}
+
+GstCameoFrameId identify_frame(GstBuffer* buffer, GstCameoFrameId fresh) {
+  if (const FrameMeta* known = find_frame_meta(buffer)) return known->id;
+  GstMeta* added = gst_buffer_add_meta(buffer, info_of(kFrameMetaName), nullptr);
+  reinterpret_cast<FrameMeta*>(added)->id = fresh;
+  return fresh;
+}
+
+GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record) {
+  auto* meta = reinterpret_cast<GstCameoMaskMeta*>(
+      gst_buffer_add_meta(buffer, info_of(kMaskMetaName), nullptr));
+  meta->record = std::move(record);
+  return meta;
+}
+
+std::vector<Mask> masks_on(GstBuffer* buffer, Size frame) {
+  std::vector<Mask> masks;
+  for (guint index = 0; const auto* meta = gst_buffer_get_cameo_mask_meta(buffer, index); ++index) {
+    if (meta->record.frame == frame) masks.push_back(meta->record.mask);
+  }
+  return masks;
+}
+
+}  // namespace cameo

@@ -1,0 +1,22 @@
+// Registers the elements.
+#include <gst/gst.h>
+
+#include "elements/elements.h"
+#include "elements/support/log.h"
+
+namespace {
+
+gboolean plugin_init(GstPlugin* plugin) {
+  GST_DEBUG_CATEGORY_INIT(cameo_debug, "cameo", 0, "Cameo's elements");
+  return gst_element_register(plugin, "cameosegment", GST_RANK_NONE, cameo::segment_type()) &&
+         gst_element_register(plugin, "cameocomposite", GST_RANK_NONE, cameo::composite_type());
+}
+
+}  // namespace
+
+GST_DEBUG_CATEGORY(cameo_debug);
+
+#define PACKAGE "cameo"
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cameo,
+                  "Finds the people in video and composites on them", plugin_init, CAMEO_VERSION,
+                  "MIT/X11", "Cameo", "Unknown package origin")
