@@ -20,7 +20,7 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) : workspace_(threads) {}
 
-  std::string device_name() const override { return instruction_sets().front(); }
+  std::string device_name() const override { return active_instruction_set(); }
 
   std::shared_ptr<Program> compile(const Plan& plan) override {
     return std::make_shared<CpuProgram>(plan);

@@ -4,12 +4,16 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "kernels/core/commands.h"
 #include "kernels/core/plan.h"
 #include "kernels/cpu/workspace.h"
 
 namespace cameo::cpu {
+
+// The one that these kernels run on now.
+std::string active_instruction_set();
 
 // A tensor at its address. `data` is null for one that a layer does not have.
 struct View : Tensor {
