@@ -1,0 +1,77 @@
+// The thread pool, and the choice of an instruction set.
+#include "kernels/cpu/cpu.h"
+
+#include <latch>
+#include <set>
+
+#include "kernels/cpu/thread_pool.h"
+#include "tests/support/checks.h"
+
+namespace cameo::test {
+namespace {
+
+TEST(ThreadPool, RunsEachTaskOnceOnAThreadOfItsOwnNumber) {
+  for (const int threads : {1, 2, 5}) {
+    cpu::ThreadPool pool(threads);
+    ASSERT_EQ(pool.threads(), threads);
+    std::vector<std::atomic<bool>> busy(threads);
+    for (int round = 0; round < 2000; ++round) {
+      std::vector<int> calls(round % 13);
+      pool.run(static_cast<int>(calls.size()), [&](int index, int thread) {
+        EXPECT_FALSE(busy.at(thread).exchange(true));
+        ++calls.at(index);
+        busy.at(thread) = false;
+      });
+      ASSERT_EQ(calls, std::vector<int>(calls.size(), 1)) << threads << " threads";
+    }
+  }
+}
+
+// No task ends before all have begun, so a thread that sleeps on would hang the test.
+TEST(ThreadPool, WakesEveryThread) {
+  constexpr int kThreads = 3;
+  cpu::ThreadPool pool(kThreads);
+  for (int round = 0; round < 5; ++round) {
+    std::latch begun(kThreads);
+    std::vector<std::thread::id> ids(kThreads);
+    pool.run(kThreads, [&](int /*index*/, int thread) {
+      ids.at(thread) = std::this_thread::get_id();
+      begun.arrive_and_wait();
+    });
+    EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
+    EXPECT_EQ(ids[0], std::this_thread::get_id());
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+TEST(ThreadPool, RangesCoverEverythingAndBeginOnTheGrain) {
+  cpu::ThreadPool pool(3);
+  for (const int count : {0, 1, 7, 8, 9, 1000, 70'001}) {
+    for (const int grain : {1, 8, 5000}) {
+      std::vector<int> calls(count);
+      pool.run_ranges(count, grain, [&](int begin, int end, int /*thread*/) {
+        EXPECT_EQ(begin % grain, 0);
+        for (int i = begin; i < end; ++i) ++calls.at(i);
+      });
+      EXPECT_EQ(calls, std::vector<int>(count, 1)) << count << " by " << grain;
+    }
+  }
+}
+
+TEST(InstructionSets, EachCanBeForcedAndTheBestIsTheDefault) {
+  const std::vector<std::string> names = cpu::instruction_sets();
+  ASSERT_FALSE(names.empty());
+  for (const std::string& name : names) {
+    cpu::force_instruction_set(name);
+    EXPECT_EQ(cpu::create_backend(1)->device_name(), name);
+  }
+  cpu::force_instruction_set("");
+  EXPECT_EQ(cpu::create_backend(0)->device_name(), names.front());
+}
+
+TEST(InstructionSets, AnUnknownOneIsRefused) {
+  EXPECT_TRUE(refuses([] { cpu::force_instruction_set("Z80"); }, Fault::settings, {"Z80"}));
+}
+
+}  // namespace
+}  // namespace cameo::test

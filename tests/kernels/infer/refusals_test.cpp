@@ -1,0 +1,290 @@
+// A bad model is an Error that names the file, and never a crash.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/infer/network.h"
+#include "kernels/infer/passes.h"
+#include "kernels/infer/tflite_generated.h"
+#include "kernels/infer/tflite_reader.h"
+#include "tests/kernels/infer/graphs.h"
+#include "tests/kernels/infer/model_file.h"
+#include "tests/support/checks.h"
+#include "tests/support/environment.h"
+#include "tests/support/files.h"
+
+namespace cameo::test {
+namespace {
+
+constexpr const char* kOrigin = "built.tflite";
+constexpr const char* kRealModel = "selfie_segmentation_landscape";
+
+// The tensors and the operators of sparse_conv().
+constexpr int kStored = 1;
+constexpr int kBias = 2;
+constexpr int kWeights = 3;
+constexpr int kResult = 4;
+constexpr int kDensify = 0;
+constexpr int kConv = 1;
+
+ModelFile sparse_conv() {
+  ModelFile model({1, 4, 4, 2});
+  model.constant({2, 1, 1, 2}, {1, 2, 3});
+  model.tensors[kStored].sparse = {{0, 2, 3}, {0, 1, 1}};
+  model.constant({2}, {1, 2});
+  model.add(Op::densify, {kStored}, {2, 1, 1, 2});
+  model.add(Op::conv, {0, kWeights, kBias}, {1, 4, 4, 2});
+  return model;
+}
+
+ModelFile every_operator() {
+  ModelFile model = sparse_conv();
+  const std::vector small{1, 2, 2, 2};
+  const ModelFile::Options halve{.stride_x = 2, .stride_y = 2, .window = 2};
+  int last = model.add(Op::pad, {kResult, model.integers({0, 0, 1, 1, 1, 1, 0, 0})}, {1, 6, 6, 2});
+  last = model.add(Op::depthwise, {last, model.constant({1, 3, 3, 2}, counting(18))}, {1, 4, 4, 2});
+  last = model.add(Op::max_pool, {last}, small, halve);
+  const int gate = model.add(Op::mean, {last, model.integers({1, 2})}, {1, 2});
+  last = model.add(Op::multiply, {last, model.add(Op::logistic, {gate}, {1, 2})}, small);
+  last = model.add(Op::custom, {last, model.constant({2, 2, 2, 2}, counting(16)), kBias},
+                   {1, 4, 4, 2}, halve);
+  last = model.add(Op::add, {last, kResult}, {1, 4, 4, 2});
+  last = model.add(Op::resize, {last, model.integers({2, 2})}, small);
+  last = model.add(Op::concat, {last, last}, {1, 2, 2, 4}, {.axis = 3});
+  last = model.add(Op::depth_to_space, {last}, {1, 4, 4, 1}, {.window = 2});
+  model.add(Op::reshape, {last}, {1, 16});
+  return model;
+}
+
+testing::AssertionResult is_refused(const ModelFile& model, const std::string& phrase,
+                                    const infer::Limits& limits = {}) {
+  return refuses([&] { infer::parse_model(model.bytes(), kOrigin, limits); }, Fault::model,
+                 {kOrigin, phrase});
+}
+
+class ModelFiles : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directory(folder); }
+  void TearDown() override { std::filesystem::remove_all(folder); }
+
+  void write(const std::vector<uint8_t>& bytes) const {
+    std::ofstream(path, std::ios::binary) << std::string(bytes.begin(), bytes.end());
+  }
+  testing::AssertionResult is_refused(Fault fault, const std::string& phrase,
+                                      const infer::Limits& limits = {}) const {
+    return refuses([&] { infer::read_model(path, limits); }, fault, {path, phrase});
+  }
+
+  std::string folder = text(testing::TempDir(), "cameo-models-", getpid());
+  std::string path = folder + "/model.tflite";
+};
+
+TEST_F(ModelFiles, AGoodOneIsRead) {
+  write(sparse_conv().bytes());
+  const infer::Graph graph = infer::read_model(path);
+  EXPECT_EQ(graph.origin, path);
+  EXPECT_EQ(graph.shape(graph.input), (Shape{4, 4, 2}));
+  EXPECT_EQ(graph.outputs.at(0).name, "t4");
+}
+
+TEST_F(ModelFiles, Missing) { EXPECT_TRUE(is_refused(Fault::not_found, "cannot be read")); }
+
+TEST_F(ModelFiles, Directory) {
+  std::filesystem::create_directory(path);
+  EXPECT_TRUE(is_refused(Fault::not_found, "cannot be read"));
+}
+
+TEST_F(ModelFiles, PipeWithoutAWriter) {
+  ASSERT_EQ(mkfifo(path.c_str(), S_IRUSR | S_IWUSR), 0);
+  EXPECT_TRUE(is_refused(Fault::not_found, "cannot be read"));
+}
+
+TEST_F(ModelFiles, Empty) {
+  write({});
+  EXPECT_TRUE(is_refused(Fault::model, "truncated"));
+}
+
+TEST_F(ModelFiles, NotTflite) {
+  write(Random(1).bytes(1000));
+  EXPECT_TRUE(is_refused(Fault::model, "not a TFLite file"));
+}
+
+TEST_F(ModelFiles, TooLarge) {
+  write(sparse_conv().bytes());
+  EXPECT_TRUE(is_refused(Fault::model, "larger than the limit", {.file_bytes = 100}));
+}
+
+TEST(Refusals, ListEachUnsupportedOperatorOnce) {
+  ModelFile model({4});
+  for (const Op code : {Op::tanh, Op::relu, Op::softmax, Op::tanh, Op{150}, Op::custom}) {
+    model.add(code, {0}, {4});
+  }
+  model.operators.back().custom_name = "Mystery";
+  EXPECT_TRUE(is_refused(model, "operators: Mystery, SOFTMAX, TANH, built-in operator 150."));
+}
+
+TEST(Refusals, Limits) {
+  EXPECT_TRUE(is_refused(sparse_conv(), "2 operators, not 1 to 1", {.operators = 1}));
+  EXPECT_TRUE(is_refused(sparse_conv(), "memory limit", {.memory_bytes = 20}));
+}
+
+TEST(Refusals, NameTheFaultInAConvolution) {
+  using M = ModelFile&;
+  const std::pair<const char*, void (*)(M)> faults[] = {
+      {"holds no graph", [](M m) { m.has_graph = false; }},
+      {"0 operators", [](M m) { m.operators.clear(); }},
+      {"exactly one input", [](M m) { m.inputs.push_back(0); }},
+      {"no output", [](M m) { m.outputs.clear(); }},
+      {"tensor 99 does not exist", [](M m) { m.inputs = {99}; }},
+      {"tensor -1 does not exist", [](M m) { m.outputs = {-1}; }},
+      {"has no code", [](M m) { m.operators[kConv].code_index = 7; }},
+      {"(CONV_2D), tensor 5 does not exist", [](M m) { m.operators[kConv].inputs[0] = 5; }},
+      {"too few inputs", [](M m) { m.operators[kConv].inputs = {0}; }},
+      {"exactly one output", [](M m) { m.operators[kConv].outputs.clear(); }},
+      {"t4 is read before", [](M m) { m.operators[kConv].inputs[0] = kResult; }},
+      {"t0 is set twice", [](M m) { m.operators[kConv].outputs = {0}; }},
+      {"t2 is set twice", [](M m) { m.operators[kConv].outputs = {kBias}; }},
+      {"t0 is not a constant", [](M m) { m.operators[kDensify].inputs = {0}; }},
+      {"options are missing", [](M m) { m.operators[kConv].options.present = false; }},
+      {"out of range", [](M m) { m.operators[kConv].options.stride_x = 0; }},
+      {"out of range", [](M m) { m.operators[kConv].options.stride_y = INT32_MAX; }},
+      {"padding is unknown", [](M m) { m.operators[kConv].options.padding = 2; }},
+      {"dilation", [](M m) { m.operators[kConv].options.dilation = 2; }},
+      {"fused activations", [](M m) { m.operators[kConv].options.activation = 4; }},
+      {"buffer 99 does not exist", [](M m) { m.tensors[kBias].buffer = 99; }},
+      {"quantised", [](M m) { m.tensors[0].type = Type::uint8; }},
+      {"quantised", [](M m) { m.tensors[kStored].type = Type::uint8; }},
+      {"batch size", [](M m) { m.tensors[0].shape[0] = 2; }},
+      {"dynamic shape", [](M m) { m.tensors[0].shape[1] = -1; }},
+      {"larger than 1 GB", [](M m) { m.tensors[0].shape.assign(4, 65'536); }},
+      {"four dimensions", [](M m) { m.tensors[0].shape.push_back(1); }},
+      {"grouped", [](M m) { m.tensors[0].shape[3] = 4; }},
+      {"do not agree", [](M m) { m.tensors[kResult].shape[2] = 5; }},
+      {"do not agree", [](M m) { m.tensors[kResult].shape[3] = 3; }},
+      {"do not agree", [](M m) { m.tensors[kWeights].shape[0] = 3; }},
+      {"does not fill", [](M m) { m.tensors[kBias].bytes.pop_back(); }},
+      {"NaN", [](M m) { m.tensors[kBias].bytes.assign(8, 0xff); }},
+      {"without blocks", [](M m) { m.tensors[kStored].sparse->block_map = {0}; }},
+      {"rows do not match", [](M m) { m.tensors[kStored].sparse->starts.clear(); }},
+      {"rows do not match", [](M m) { m.tensors[kStored].sparse->starts[0] = -1; }},
+      {"rows do not match", [](M m) { m.tensors[kStored].sparse->starts[1] = 9; }},
+      {"rows do not match", [](M m) { m.tensors[kStored].sparse->starts[2] = 9; }},
+      {"rows do not match", [](M m) { m.tensors[kStored].sparse->columns.pop_back(); }},
+      {"outside its rows", [](M m) { m.tensors[kStored].sparse->columns[2] = 2; }},
+      {"outside its rows", [](M m) { m.tensors[kStored].sparse->columns[0] = -1; }},
+  };
+  for (const auto& [phrase, damage] : faults) {
+    ModelFile model = sparse_conv();
+    damage(model);
+    EXPECT_TRUE(is_refused(model, phrase)) << phrase;
+  }
+}
+
+TEST(Refusals, EveryOperatorChecksEachDimensionOfItsResult) {
+  const ModelFile good = every_operator();
+  for (size_t index = 0; index < good.operators.size(); ++index) {
+    const int result = good.operators[index].outputs[0];
+    for (size_t axis = 0; axis < good.tensors[result].shape.size(); ++axis) {
+      ModelFile model = good;
+      ++model.tensors[result].shape[axis];
+      EXPECT_TRUE(is_refused(model, text("at operator ", index, " "))) << "axis " << axis;
+    }
+  }
+}
+
+TEST(Refusals, UnsupportedUsesOfSupportedOperators) {
+  const std::vector shape{1, 2, 2, 2};
+  const auto with = [&](Op code, const std::vector<int>& integers,
+                        const ModelFile::Options& options) {
+    ModelFile model(shape);
+    model.add(code, {0, integers.empty() ? 0 : model.integers(integers)}, shape, options);
+    return model;
+  };
+  EXPECT_TRUE(is_refused(with(Op::mean, {3}, {}), "mean over rows and columns"));
+  EXPECT_TRUE(is_refused(with(Op::pad, {0, 0, -1, 1, 0, 0, 0, 0}, {}), "do not agree"));
+  EXPECT_TRUE(is_refused(with(Op::resize, {}, {}), "not an int32 constant"));
+  EXPECT_TRUE(is_refused(with(Op::conv, {}, {}), "at operator 0"));
+  EXPECT_TRUE(is_refused(with(Op::custom, {}, {}), "equals the stride"));
+  EXPECT_TRUE(is_refused(with(Op::custom, {}, {.present = false}), "options are missing"));
+  EXPECT_TRUE(is_refused(with(Op::concat, {}, {.axis = 0}), "joining batches"));
+  EXPECT_TRUE(is_refused(with(Op::concat, {}, {.axis = 4}), "axis does not exist"));
+  EXPECT_TRUE(is_refused(with(Op::depth_to_space, {}, {.window = 0}), "do not agree"));
+}
+
+// A cut that takes only what the reader never looks at may pass.
+void expect_truncations_refused(const std::vector<uint8_t>& bytes, size_t step) {
+  constexpr size_t kUnreadTail = 16;
+  for (size_t size = 0; size + kUnreadTail < bytes.size(); size += size < 64 ? 1 : step) {
+    const std::vector<uint8_t> part(bytes.data(), bytes.data() + size);
+    ASSERT_TRUE(
+        refuses([&] { infer::parse_model(part, kOrigin); }, Fault::model, {kOrigin, "truncated"}))
+        << size << " of " << bytes.size() << " bytes";
+  }
+}
+
+TEST(Damage, ASmallModelCutAtEveryLength) {
+  expect_truncations_refused(every_operator().bytes(), 1);
+}
+
+TEST(Damage, ARealModelCutAtManyLengths) {
+  CAMEO_NEED_FILE(model_path(kRealModel));
+  expect_truncations_refused(read_file<uint8_t>(model_path(kRealModel)), 251);
+}
+
+// The places of the bytes that are not weights, whose change would only change the result.
+std::vector<size_t> structure_of(const std::vector<uint8_t>& bytes) {
+  constexpr size_t kLongestList = 32;
+  std::vector<bool> is_weight(bytes.size());
+  for (const tflite::Bytes* buffer : *tflite::GetModel(bytes.data())->buffers()) {
+    const auto* data = buffer->data();
+    if (data == nullptr || data->size() <= kLongestList) continue;
+    std::fill_n(is_weight.begin() + (data->data() - bytes.data()), data->size(), true);
+  }
+  std::vector<size_t> places;
+  for (size_t place = 0; place < bytes.size(); ++place) {
+    if (!is_weight[place]) places.push_back(place);
+  }
+  return places;
+}
+
+void expect_mutants_run_or_are_refused(const std::vector<uint8_t>& original, int count) {
+  const infer::Limits limits{.memory_bytes = 64U << 20U};
+  const std::vector<size_t> places = structure_of(original);
+  const auto backend = cpu::create_backend(1);
+  int ran = 0;
+  for (int seed = 0; seed < count; ++seed) {
+    Random random(seed);
+    std::vector<uint8_t> bytes = original;
+    for (int left = random.integer(1, 3); left > 0; --left) {
+      uint8_t& byte = bytes[places[random.integer(0, static_cast<int>(places.size()) - 1)]];
+      byte = random.pick({0, 0xff, byte + 1, byte - 1, byte + 4, random.integer(0, 0xff)});
+    }
+    try {
+      infer::Graph graph = infer::parse_model(bytes, kOrigin, limits);
+      if (random.one_in(2)) infer::optimise(graph);
+      const infer::Network network(*backend, std::move(graph), limits);
+      backend->submit(std::array<Command, 1>{network.run()});
+      ++ran;
+    } catch (const Error& error) {
+      ASSERT_NE(std::string(error.what()).find(kOrigin), std::string::npos)
+          << "seed " << seed << ": " << error.what();
+    }
+  }
+  EXPECT_GT(ran, count / 50);
+  EXPECT_LT(ran, count - count / 50);
+}
+
+TEST(Damage, MutantsOfASmallModel) {
+  expect_mutants_run_or_are_refused(every_operator().bytes(), 30'000);
+}
+
+TEST(Damage, MutantsOfARealModel) {
+  CAMEO_NEED_FILE(model_path(kRealModel));
+  expect_mutants_run_or_are_refused(read_file<uint8_t>(model_path(kRealModel)), 1000);
+}
+
+}  // namespace
+}  // namespace cameo::test

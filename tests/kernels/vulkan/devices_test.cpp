@@ -1,0 +1,58 @@
+// The choice of a device, and its limits.
+#include <algorithm>
+#include <cctype>
+
+#include "kernels/vulkan/vulkan.h"
+#include "tests/support/buffers.h"
+#include "tests/support/checks.h"
+#include "tests/support/variants.h"
+
+namespace cameo::test {
+namespace {
+
+std::string name_of(const std::shared_ptr<Gpu>& gpu) {
+  return gpu->create_backend(nullptr)->device_name();
+}
+
+using Devices = BackendTest;
+
+TEST_P(Devices, APartOfANameInAnyCaseOpensOneSharedDevice) {
+  std::string loud = GetParam().driver.substr(1);
+  std::transform(loud.begin(), loud.end(), loud.begin(), ::toupper);
+  const auto gpu = vulkan::open_gpu(GetParam().driver);
+  EXPECT_EQ(vulkan::open_gpu(loud), gpu);
+  EXPECT_NE(vulkan::open_gpu(loud, {}), gpu);
+  EXPECT_NE(name_of(gpu).find(GetParam().driver), std::string::npos);
+}
+
+TEST_P(Devices, AnUnknownNameOrIndexListsTheChoices) {
+  for (const char* name : {"no such device", "999", "99999999999999999999999", "-1"}) {
+    EXPECT_TRUE(refuses([&] { vulkan::open_gpu(name); }, Fault::not_found,
+                        {name, backend().device_name(), "device property"}));
+  }
+}
+
+TEST_P(Devices, AnIndexOrNoNameOpensOneOfTheNamedDevices) {
+  for (const char* name : {"0", ""}) {
+    const auto gpu = vulkan::open_gpu(name);
+    EXPECT_EQ(name_of(vulkan::open_gpu(name_of(gpu))), name_of(gpu));
+  }
+}
+
+TEST_P(Devices, AMaskBeyondTheLargestBindingIsAnErrorThatLeavesTheBackendUsable) {
+  const auto small = vulkan::open_gpu(GetParam().driver, {GetParam().discrete, 4096});
+  const auto limited = small->create_backend(nullptr);
+  const auto join = [&](Size size) {
+    const Grid from{on_host(std::vector<float>(size.area(), 1)), size};
+    const Grid to{limited->allocate(mask_bytes(size)), size};
+    limited->submit(std::array<Command, 1>{JoinMask{from, to, {}, true}});
+    return to.buffer;
+  };
+  EXPECT_TRUE(refuses([&] { join({33, 32}); }, Fault::memory, {"4096", "backend=cpu"}));
+  EXPECT_TRUE(agree(floats_of(join({32, 32})), std::vector<float>(1024, 1)));
+}
+
+CAMEO_RUN_ON(Devices, gpu_variants());
+
+}  // namespace
+}  // namespace cameo::test
