@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import statistics
+import struct
 import subprocess
 import time
 from dataclasses import dataclass
@@ -138,9 +139,13 @@ class Files(DemoTest):
 
     def test_turns_a_phone_video_upright(self) -> None:
         self.launch(f"{self.astronaut(5)} ! videoflip video-direction=90l ! jpegenc quality=98 "
-                    "! taginject tags=image-orientation=rotate-90 ! jifmux "
-                    "! multifilesink location=sideways.jpg")
-        self.expect(0, DEMO, "sideways.jpg")
+                    "! qtmux ! filesink location=sideways.mov")
+        # qtmux cannot write a rotation, so turn the track's matrix here.
+        movie = bytearray((self.folder / "sideways.mov").read_bytes())
+        one = 1 << 16
+        struct.pack_into(">5i", movie, movie.rindex(b"tkhd") + 44, 0, one, 0, -one, 0)
+        (self.folder / "sideways.mov").write_bytes(movie)
+        self.expect(0, DEMO, "sideways.mov")
         tags = self.launch("--tags filesrc location=blurred.mp4 ! qtdemux ! fakesink")
         self.assertNotIn("rotate-90", tags)
         self.assert_blurred(self.output)
