@@ -8,6 +8,8 @@ export CAMEO_BUILD_DIR=$build
 # Where tools/setup unpacks what it does not install.
 # shellcheck disable=SC2034
 astronaut=$build/unpacked/astronaut.png swiftshader=$build/unpacked/vk_swiftshader_icd.json
+# shellcheck disable=SC2034
+dmabuf_driver=$build/unpacked/lvp_icd.json
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
