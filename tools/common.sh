@@ -9,7 +9,7 @@ export CAMEO_BUILD_DIR=$build
 # shellcheck disable=SC2034
 astronaut=$build/unpacked/astronaut.png swiftshader=$build/unpacked/vk_swiftshader_icd.json
 # shellcheck disable=SC2034
-dmabuf_driver=$build/unpacked/lvp_icd.json
+dmabuf_driver=$build/unpacked/lvp_icd.json guest=$build/unpacked/guest
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
