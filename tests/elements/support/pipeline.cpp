@@ -2,13 +2,11 @@
 
 #include <gst/app/app.h>
 
-#include <chrono>
 #include <stdexcept>
 
 namespace cameo::test {
 namespace {
 
-constexpr std::chrono::seconds kPatience{120};
 constexpr GstClockTime kBusInterval = 20 * GST_MSECOND;
 
 Message read_message(GstMessage* message) {
@@ -143,7 +141,7 @@ void Pipeline::end() {
 Owned<GstSample> Pipeline::wait_for_sample(const char* sink) {
   play();
   GstAppSink* app_sink = GST_APP_SINK(element(sink));
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   while (std::chrono::steady_clock::now() < deadline) {
     Owned<GstSample> sample(gst_app_sink_try_pull_sample(app_sink, kBusInterval));
     if (sample) return sample;

@@ -1,6 +1,7 @@
 // Drives a pipeline from a test. A bus error, or a wait that lasts too long, throws.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <list>
 #include <optional>
@@ -78,6 +79,9 @@ class Pipeline {
   Message error();
   // Those posted so far.
   std::vector<Message> messages(GstMessageType type);
+
+  // How long a wait may last.
+  std::chrono::seconds patience{120};
 
  private:
   Owned<GstSample> wait_for_sample(const char* sink);
