@@ -15,7 +15,8 @@ root_include = include_directories('.')
 
 gst_version = '>= 1.22'
 gst_deps = []
-foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+foreach name : ['gstreamer-1.0', 'gstreamer-allocators-1.0', 'gstreamer-base-1.0',
+                'gstreamer-video-1.0']
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 

@@ -5,6 +5,8 @@
 
 namespace cameo {
 
+GType import_type();
+GType export_type();
 GType segment_type();
 GType composite_type();
 

@@ -1,15 +1,33 @@
-element_sources = files(
-  'composite.cpp',
-  'composite_caps.cpp',
+gst_vulkan_dep = dependency('gstreamer-vulkan-1.0', version: gst_version,
+                            required: get_option('gst-vulkan'), include_type: 'system')
+
+# The public library describes frames as the elements do.
+frame_view_source = files('support/frame_view.cpp')
+
+element_sources = frame_view_source + files(
+  'composite/caps.cpp',
+  'composite/composite.cpp',
+  'export/dma_buf_pool.cpp',
+  'export/export.cpp',
+  'import/cache.cpp',
+  'import/import.cpp',
+  'import/paths.cpp',
   'segment.cpp',
   'support/buffers.cpp',
   'support/caps.cpp',
   'support/engine.cpp',
+  'support/frame_maker.cpp',
   'support/gpu_memory.cpp',
   'support/guard.cpp',
   'support/main_pad.cpp',
+  'support/memory_caps.cpp',
   'support/model_path.cpp',
   'support/pools.cpp',
   'support/qos.cpp',
   'support/stats.cpp',
 )
+if gst_vulkan_dep.found()
+  element_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
+else
+  element_sources += files('support/gst_vulkan_absent.cpp')
+endif

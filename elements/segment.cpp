@@ -1,15 +1,14 @@
 // cameosegment: attaches a mask of the people to each frame, and leaves the pixels alone.
-#include <gst/base/gstbasetransform.h>
-
+#include <map>
 #include <optional>
 
 #include "elements/elements.h"
 #include "elements/support/buffers.h"
-#include "elements/support/engine.h"
+#include "elements/support/filter.h"
+#include "elements/support/frame_view.h"
 #include "elements/support/log.h"
 #include "elements/support/model_path.h"
 #include "elements/support/pools.h"
-#include "elements/support/shell.h"
 #include "kernels/core/error.h"
 #include "kernels/vision/segmenter.h"
 #include "plugin/metas.h"
@@ -40,12 +39,36 @@ std::string path_of(const std::string& model) {
   return model;
 }
 
-class Segment : public Element<SegmentSettings> {
+struct SegmentState {
+  std::string requested_model;
+  std::map<std::string, infer::Graph> graphs;
+  std::string model;  // The one in use.
+  std::optional<vision::Segmenter> segmenter;
+  VideoInfo info{};
+  GstCameoFrameId next_id{new_stream_id(), 0};
+
+  const infer::Graph& graph(const std::string& name) {
+    if (!graphs.contains(name)) graphs.emplace(name, vision::load_segmenter(path_of(name)));
+    return graphs.at(name);
+  }
+
+  // The frames' shape is not known yet, so only the lack of both models is an error.
+  void load_automatic_models() {
+    bool found = false;
+    for (const std::string name : {"landscape", "general"}) {
+      try {
+        graph(name);
+        found = true;
+      } catch (const Error& error) {
+        if (error.fault() != Fault::not_found || (!found && name == "general")) throw;
+      }
+    }
+  }
+};
+
+class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
  public:
-  using Parent = GstBaseTransform;
-  using ParentClass = GstBaseTransformClass;
   static constexpr const char* kTypeName = "GstCameoSegment";
-  static GType parent_type() { return GST_TYPE_BASE_TRANSFORM; }
 
   static void describe(PropertyTable<Settings>& table) {
     describe_engine(table);
@@ -63,69 +86,60 @@ class Segment : public Element<SegmentSettings> {
         "Attaches a mask of the people to each frame", "The Cameo authors");
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
+    bind_filter(klass);
     using Self = Shell<Segment>;
-    Self::bind<&Segment::start>(klass->start);
-    Self::bind<&Segment::stop>(klass->stop);
     Self::bind<&Segment::set_caps>(klass->set_caps);
     Self::bind<&Segment::propose_allocation>(klass->propose_allocation);
     Self::bind<&Segment::prepare_output, GST_FLOW_ERROR>(klass->prepare_output_buffer);
     Self::bind<&Segment::transform, GST_FLOW_ERROR>(klass->transform_ip);
   }
 
-  explicit Segment(GstBaseTransform* base) : Element(base), base_(base) {
+  explicit Segment(GstBaseTransform* base) : Filter(base) {
     gst_base_transform_set_qos_enabled(base, TRUE);
   }
 
- private:
-  // Exists only while streaming.
-  struct State {
-    Engine engine;
-    std::string requested_model;
-    std::string model;  // The one that `graph` holds.
-    infer::Graph graph;
-    std::optional<vision::Segmenter> segmenter;
-    VideoInfo info{};
-    GstCameoFrameId next_id{new_stream_id(), 0};
-  };
-
-  bool start() {
-    const Settings chosen = settings();
+  static std::unique_ptr<SegmentState> create_state(const Settings& chosen) {
     if (chosen.smoothing != 0 || chosen.zoom) {
       throw Error(Fault::settings, "This release has no ", chosen.zoom ? "zoom" : "smoothing",
                   ". Set ", chosen.zoom ? "zoom=false." : "smoothing=0.");
     }
-    auto state = std::make_unique<State>(State{Engine(element(), chosen, stats()), chosen.model});
-    if (chosen.model != "auto") load(*state, chosen.model);
-    state_ = std::move(state);
-    return true;
+    auto state = std::make_unique<SegmentState>();
+    state->requested_model = chosen.model;
+    if (chosen.model == "auto") {
+      state->load_automatic_models();
+    } else {
+      state->graph(chosen.model);
+    }
+    return state;
   }
 
-  bool stop() {
-    state_.reset();
-    return true;
-  }
-
-  static void load(State& state, const std::string& model) {
-    if (state.segmenter && state.model == model) return;
-    state.graph = vision::load_segmenter(path_of(model));
-    state.model = model;
-    state.segmenter.emplace(state.engine.backend(), state.graph);
-  }
-
+ private:
   bool set_caps(GstCaps* caps, GstCaps* /*output*/) {
-    State& state = *state_;
-    state.info = parse_caps(caps);
-    if (state.requested_model == "auto") load(state, automatic_model(state.info.gst));
-    GST_INFO_OBJECT(element(), "Using the model %s", state.graph.origin.c_str());
+    SegmentState& current = state();
+    current.info = parse_caps(caps);
+    const std::string model = current.requested_model == "auto" ? automatic_model(current.info.gst)
+                                                                : current.requested_model;
+    if (std::exchange(current.model, model) != model) current.segmenter.reset();
+    segmenter();
     return true;
+  }
+
+  vision::Segmenter& segmenter() {
+    SegmentState& current = state();
+    if (!current.segmenter) {
+      current.segmenter.emplace(engine().backend(), current.graph(current.model));
+      GST_INFO_OBJECT(element(), "Using the model %s", current.model.c_str());
+    }
+    return *current.segmenter;
   }
 
   // Frames pass through, so downstream decides whether they may be padded.
   bool propose_allocation(GstQuery* decided, GstQuery* query) {
-    if (!Shell<Segment>::parent_class()->propose_allocation(base_, decided, query)) return false;
+    const bool answered = parent()->propose_allocation(base(), decided, query);
     refuse_crop_meta(query);
-    if (const auto gpu = state_->engine.backend().gpu()) propose_pool(query, gpu, 1);
-    return true;
+    const auto gpu = engine().gpu();
+    if (gpu) propose_pool(query, gpu, 1);
+    return answered || gpu;
   }
 
   GstFlowReturn prepare_output(GstBuffer* input, GstBuffer** output) {
@@ -135,24 +149,19 @@ class Segment : public Element<SegmentSettings> {
 
   GstFlowReturn transform(GstBuffer* buffer) {
     const GstClockTime begun = gst_util_get_timestamp();
-    State& state = *state_;
-    const Frame frame = view_frame(buffer, state.info, Access::read);
-    if (const auto gpu = state.engine.gpu_to_follow(frame)) {
-      state.segmenter.reset();
-      state.engine.move_to(gpu);
+    SegmentState& current = state();
+    const Frame frame = view_frame(buffer, current.info, Access::read);
+    if (const auto gpu = engine().gpu_to_follow(frame)) {
+      current.segmenter.reset();
+      engine().move_to(gpu);
     }
-    if (!state.segmenter) state.segmenter.emplace(state.engine.backend(), state.graph);
-
-    const GstCameoFrameId source = identify_frame(buffer, state.next_id);
-    ++state.next_id.number;
-    attach_mask(buffer, {state.segmenter->segment(frame), frame.size,
+    const GstCameoFrameId source = identify_frame(buffer, current.next_id);
+    ++current.next_id.number;
+    attach_mask(buffer, {segmenter().segment(frame), frame.size,
                          own(gst_element_get_name(element())).get(), source});
     stats().add_frame(begun);
     return GST_FLOW_OK;
   }
-
-  GstBaseTransform* base_;
-  std::unique_ptr<State> state_;
 };
 
 }  // namespace

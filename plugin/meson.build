@@ -4,15 +4,22 @@ plugin_include = include_directories('.')
 
 cameo_lib = shared_library(
   'gstcameo-1.0',
-  'mask_api.cpp', 'meta_types.cpp',
+  'mask_api.cpp', 'meta_types.cpp', 'vulkan_api.cpp', frame_view_source,
   include_directories: plugin_include,
-  dependencies: metas_dep,
+  dependencies: [metas_dep, vulkan_loader_dep.partial_dependency(compile_args: true)],
   gnu_symbol_visibility: 'inlineshidden',
   version: '0.1.0',
   install: true,
 )
-install_headers('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
+install_headers('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h', 'gst/cameo/gstcameovulkan.h',
                 subdir: 'gstreamer-1.0/gst/cameo')
+import('pkgconfig').generate(
+  name: 'gstreamer-cameo-1.0',
+  description: 'Masks and frames from Cameo, for applications',
+  libraries: ['-L${libdir}', '-lgstcameo-1.0'],
+  requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
+  subdirs: 'gstreamer-1.0',
+)
 cameo_lib_dep = declare_dependency(
   link_with: cameo_lib,
   include_directories: plugin_include,
@@ -23,7 +30,7 @@ cameo_plugin = shared_module(
   'gstcameo',
   'plugin.cpp', element_sources,
   cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cameo_lib_dep, metas_dep, vision_dep, cpu_dep, vulkan_dep],
+  dependencies: [cameo_lib_dep, metas_dep, vision_dep, cpu_dep, vulkan_dep, gst_vulkan_dep],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',

@@ -8,7 +8,9 @@ namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   GST_DEBUG_CATEGORY_INIT(cameo_debug, "cameo", 0, "Cameo's elements");
-  return gst_element_register(plugin, "cameosegment", GST_RANK_NONE, cameo::segment_type()) &&
+  return gst_element_register(plugin, "cameoimport", GST_RANK_NONE, cameo::import_type()) &&
+         gst_element_register(plugin, "cameoexport", GST_RANK_NONE, cameo::export_type()) &&
+         gst_element_register(plugin, "cameosegment", GST_RANK_NONE, cameo::segment_type()) &&
          gst_element_register(plugin, "cameocomposite", GST_RANK_NONE, cameo::composite_type());
 }
 

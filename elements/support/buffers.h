@@ -1,17 +1,23 @@
-// Between GstBuffers and the kernels' frames.
+// Makes one GstBuffer from another.
 #pragma once
 
-#include "elements/support/caps.h"
+#include <functional>
+
 #include "elements/support/ref.h"
 
 namespace cameo {
 
-// The pixels of a buffer. Memory on a GPU stays there, and any other stays mapped while the result
-// lives. Throws if the buffer is smaller than its caps or its GstVideoMeta say.
-Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access);
-
 // Copies flags, timestamps, and the metadata that does not describe memory.
 void copy_metadata(GstBuffer* from, GstBuffer* to);
+
+// Gives read-only memory with the same bytes, which keeps `owner` from going back to its pool.
+using Alias = std::function<Ref<GstMemory>(GstMemory*, const std::shared_ptr<GstBuffer>& owner)>;
+
+// A buffer with the same metadata and an alias of each memory. Null if any alias is.
+Ref<GstBuffer> alias_frame(GstBuffer* buffer, const Alias& alias);
+
+// An Alias that is system memory: the mapping of the original.
+Ref<GstMemory> alias_by_mapping(GstMemory* memory, const std::shared_ptr<GstBuffer>& owner);
 
 // A buffer that can take metadata, with the same pixels as one that cannot. gst_buffer_copy() would
 // copy them if a decoder still has them mapped, and would make their pool discard them.

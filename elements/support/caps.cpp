@@ -1,13 +1,19 @@
 #include "elements/support/caps.h"
 
-#include "elements/support/ref.h"
 #include "kernels/core/error.h"
 
 namespace cameo {
 namespace {
 
-GstCaps* caps_for(const std::string& formats) {
-  return gst_caps_from_string(text("video/x-raw, format=(string)", formats, ", width=[1,", kMaxSide,
+template <class Test>
+GstCaps* caps_for(const Test& takes) {
+  std::string names;
+  int count = 0;
+  for (const Format& format : all_formats()) {
+    if (takes(format)) names += text(count++ == 0 ? "" : ",", format.name);
+  }
+  return gst_caps_from_string(text("video/x-raw, format=(string)",
+                                   count > 1 ? "{" + names + "}" : names, ", width=[1,", kMaxSide,
                                    "], height=[1,", kMaxSide, "], framerate=(fraction)[0,max]")
                                   .c_str());
 }
@@ -15,23 +21,28 @@ GstCaps* caps_for(const std::string& formats) {
 // GstVideoInfo replaces a partly unknown colorimetry as a whole. That would turn the full range of
 // "1:0:0:0", which H.264 decoders often give, into limited range. Only unknown fields are
 // defaulted.
-Colorimetry colorimetry_of(const GstCaps* caps, const GstVideoInfo& info) {
+GstVideoColorimetry completed_colorimetry(const GstCaps* caps, const GstVideoInfo& info) {
   GstVideoColorimetry given{};
   if (const gchar* name =
           gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry")) {
     gst_video_colorimetry_from_string(&given, name);
   }
-  const bool yuv = GST_VIDEO_INFO_IS_YUV(&info);
+  GstVideoInfo usual;
+  gst_video_info_set_format(&usual, GST_VIDEO_INFO_FORMAT(&info), info.width, info.height);
+  if (given.range == GST_VIDEO_COLOR_RANGE_UNKNOWN) given.range = usual.colorimetry.range;
+  if (!GST_VIDEO_INFO_IS_YUV(&info) || given.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN ||
+      given.matrix == GST_VIDEO_COLOR_MATRIX_RGB) {
+    given.matrix = usual.colorimetry.matrix;
+  }
+  return given;
+}
+
+Colorimetry colorimetry_of(const GstCaps* caps, const GstVideoInfo& info) {
+  const GstVideoColorimetry completed = completed_colorimetry(caps, info);
   Colorimetry result;
-  result.full_range = given.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
-                          ? !yuv
-                          : given.range == GST_VIDEO_COLOR_RANGE_0_255;
-  if (yuv && !gst_video_color_matrix_get_Kr_Kb(given.matrix, &result.kr, &result.kb)) {
-    constexpr int kStandardDefinitionLines = 576;
-    gst_video_color_matrix_get_Kr_Kb(info.height > kStandardDefinitionLines
-                                         ? GST_VIDEO_COLOR_MATRIX_BT709
-                                         : GST_VIDEO_COLOR_MATRIX_BT601,
-                                     &result.kr, &result.kb);
+  result.full_range = completed.range == GST_VIDEO_COLOR_RANGE_0_255;
+  if (GST_VIDEO_INFO_IS_YUV(&info)) {
+    gst_video_color_matrix_get_Kr_Kb(completed.matrix, &result.kr, &result.kb);
   }
   result.cosited_x = (info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
   result.cosited_y = (info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
@@ -56,13 +67,26 @@ VideoInfo parse_caps(const GstCaps* caps) {
 }
 
 GstCaps* picture_caps() {
-  std::string names;
-  for (const Format& format : all_formats()) {
-    if (format.family != Family::gray) names += text(names.empty() ? "{" : ",", format.name);
-  }
-  return caps_for(names + "}");
+  return caps_for([](const Format& format) { return format.family != Family::gray; });
 }
 
-GstCaps* gray_caps() { return caps_for("GRAY8"); }
+GstCaps* gray_caps() {
+  return caps_for([](const Format& format) { return format.family == Family::gray; });
+}
+
+GstCaps* any_format_caps() {
+  return caps_for([](const Format& /*format*/) { return true; });
+}
+
+Ref<GstCaps> with_clear_colorimetry(GstCaps* caps) {
+  const GstVideoInfo stock = parse_caps(caps).gst;
+  GstVideoColorimetry completed = completed_colorimetry(caps, stock);
+  auto result = own(gst_caps_copy(caps));
+  if (GST_VIDEO_INFO_IS_YUV(&stock) && completed.range != stock.colorimetry.range) {
+    gst_caps_set_simple(result.get(), "colorimetry", G_TYPE_STRING,
+                        own(gst_video_colorimetry_to_string(&completed)).get(), nullptr);
+  }
+  return result;
+}
 
 }  // namespace cameo

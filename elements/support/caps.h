@@ -3,6 +3,7 @@
 
 #include <gst/video/video.h>
 
+#include "elements/support/ref.h"
 #include "kernels/core/frame.h"
 
 namespace cameo {
@@ -20,5 +21,10 @@ VideoInfo parse_caps(const GstCaps* caps);
 GstCaps* picture_caps();
 // The same sizes in GRAY8.
 GstCaps* gray_caps();
+// Both of those.
+GstCaps* any_format_caps();
+
+// The same fixed caps. If stock elements would misread their colorimetry, it is spelled out.
+Ref<GstCaps> with_clear_colorimetry(GstCaps* caps);
 
 }  // namespace cameo

@@ -1,7 +1,9 @@
-// Chooses and holds the back end of an element that computes.
+// Chooses and holds the back end of an element that computes, and shares its GPU with neighbours.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -34,23 +36,39 @@ void describe_engine(PropertyTable<Settings>& table) {
               &EngineSettings::threads, 0, 256, Change::at_start);
 }
 
-class Engine {
+// Any thread may call gpu() and query(). The rest is for the streaming thread, and for state
+// changes while that is stopped.
+class Engine : Pinned {
  public:
+  Engine(GstElement* element, Stats& stats) : element_(element), stats_(stats) {}
+
   // Throws if the settings cannot be honoured. It never falls back from what they name.
-  Engine(GstElement* element, EngineSettings settings, Stats& stats);
+  void start(const EngineSettings& settings);
+  // Whatever refers to the back end must be gone before stop() and move_to().
+  void stop();
+  void move_to(const std::shared_ptr<Gpu>& gpu);
 
   Backend& backend() const { return *backend_; }
+  const EngineSettings& settings() const { return settings_; }
+  // Null on the CPU.
+  std::shared_ptr<Gpu> gpu() const;
 
   // The GPU that holds the frame or a mask, if the work should move there.
   std::shared_ptr<Gpu> gpu_to_follow(const Frame& frame, std::span<const Mask> masks = {}) const;
-  // Whatever refers to the former back end must be gone.
-  void move_to(const std::shared_ptr<Gpu>& gpu);
+
+  // Answers a neighbour that looks for a Vulkan device, even before start(). `pass_on` handles
+  // every other query, and asks the elements beyond this one.
+  bool query(GstQuery* query, const EngineSettings& settings, const std::function<bool()>& pass_on);
 
  private:
+  void hold(std::shared_ptr<Gpu> gpu);
+
   GstElement* element_;
-  EngineSettings settings_;
   Stats& stats_;
+  EngineSettings settings_;
   std::unique_ptr<Backend> backend_;
+  mutable std::mutex mutex_;  // Guards `gpu_`. No other lock is taken under it.
+  std::shared_ptr<Gpu> gpu_;
 };
 
 }  // namespace cameo

@@ -8,14 +8,8 @@
 namespace cameo {
 namespace {
 
-constexpr const char* kMemoryType = "CameoGpuMemory";
 // Vulkan maps memory at a multiple of 64.
 constexpr gsize kMapAlignmentMask = 63;
-
-struct GpuMemory : GstMemory {
-  BufferPtr buffer;
-  std::shared_ptr<void> owner;
-};
 
 // A pool discards a buffer whose memory is still shared when it comes back. Recycling here keeps
 // that from costing a device allocation.
@@ -85,7 +79,7 @@ GstMemory* share(GstMemory* memory, gssize offset, gssize size) {
 
 void init_allocator(GTypeInstance* instance, gpointer /*klass*/) {
   auto* allocator = reinterpret_cast<GstAllocator*>(instance);
-  allocator->mem_type = kMemoryType;
+  allocator->mem_type = GpuMemory::kType;
   allocator->mem_map = map;
   allocator->mem_unmap = [](GstMemory* /*memory*/) {};
   allocator->mem_share = share;
@@ -127,16 +121,12 @@ Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu) {
   return own(&allocator->parent);
 }
 
-Ref<GstMemory> wrap_gpu_buffer(BufferPtr buffer, size_t offset, size_t size, GstMemoryFlags flags,
+Ref<GstMemory> wrap_gpu_buffer(BufferPtr buffer, size_t offset, size_t size,
                                std::shared_ptr<void> owner) {
-  GpuMemory* memory = create_memory(std::move(buffer), nullptr, flags, 0, offset, size);
+  GpuMemory* memory =
+      create_memory(std::move(buffer), nullptr, GST_MEMORY_FLAG_READONLY, 0, offset, size);
   memory->owner = std::move(owner);
   return own<GstMemory>(memory);
-}
-
-BufferPtr gpu_buffer_of(GstMemory* memory) {
-  if (memory->allocator != wrapping_allocator()) return nullptr;
-  return static_cast<GpuMemory*>(memory)->buffer;
 }
 
 }  // namespace cameo

@@ -9,13 +9,24 @@
 
 namespace cameo {
 
+struct GpuMemory : GstMemory {
+  static constexpr const char* kType = "CameoGpuMemory";
+
+  BufferPtr buffer;
+  std::shared_ptr<void> owner;
+};
+
 Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu);
 
-// Makes memory of `size` bytes, from `offset` in a GPU's buffer. It holds `owner` while it lives.
-Ref<GstMemory> wrap_gpu_buffer(BufferPtr buffer, size_t offset, size_t size, GstMemoryFlags flags,
-                               std::shared_ptr<void> owner = nullptr);
+// Makes read-only memory of `size` bytes, from `offset` in a GPU's buffer. It holds `owner` while
+// it lives.
+Ref<GstMemory> wrap_gpu_buffer(BufferPtr buffer, size_t offset, size_t size,
+                               std::shared_ptr<void> owner);
 
 // The buffer in which the memory's `offset` counts, or null for any other kind of memory.
-BufferPtr gpu_buffer_of(GstMemory* memory);
+inline BufferPtr gpu_buffer_of(GstMemory* memory) {
+  if (!gst_memory_is_type(memory, GpuMemory::kType)) return nullptr;
+  return static_cast<GpuMemory*>(memory)->buffer;
+}
 
 }  // namespace cameo

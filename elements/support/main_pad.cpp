@@ -16,19 +16,24 @@ MainPad::MainPad(GstAggregator* aggregator)
       pad_(GST_AGGREGATOR_PAD(gst_pad_new_from_template(
           gst_element_get_pad_template(GST_ELEMENT(aggregator), "sink"), "sink"))) {
   gst_element_add_pad(GST_ELEMENT(aggregator), pad());
-  gst_pad_add_probe(aggregator->srcpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_stream_start,
-                    this, nullptr);
+  gst_pad_add_probe(aggregator->srcpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, correct_event, this,
+                    nullptr);
 }
 
-// The base class makes up a stream-start event, without upstream's group and GstStream.
-GstPadProbeReturn MainPad::keep_stream_start(GstPad* /*pad*/, GstPadProbeInfo* info,
-                                             gpointer data) {
-  GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
-  if (GST_EVENT_TYPE(event) != GST_EVENT_STREAM_START) return GST_PAD_PROBE_OK;
+// The base class makes up a stream-start event, without upstream's group and GstStream. Before the
+// first buffer and after a flush, it also repeats the segment.
+GstPadProbeReturn MainPad::correct_event(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) {
   auto* self = static_cast<MainPad*>(data);
-  if (self->stream_start_) {
+  GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START && self->stream_start_) {
     GST_PAD_PROBE_INFO_DATA(info) = gst_event_ref(self->stream_start_.get());
     gst_event_unref(event);
+  } else if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT && self->segment_ &&
+             event != self->segment_.get()) {
+    // Only once: the pad sends its stored events again to a new peer, which needs them.
+    self->segment_.reset();
+    gst_event_unref(event);
+    return GST_PAD_PROBE_HANDLED;
   }
   return GST_PAD_PROBE_OK;
 }
@@ -46,6 +51,7 @@ bool MainPad::sink_event(Ref<GstEvent> event) {
       GST_OBJECT_LOCK(aggregator_);
       gst_event_copy_segment(event.get(), &GST_AGGREGATOR_PAD(src)->segment);
       GST_OBJECT_UNLOCK(aggregator_);
+      segment_ = started ? own(gst_event_ref(event.get())) : nullptr;
       if (started) gst_pad_push_event(src, gst_event_ref(event.get()));
       break;
     case GST_EVENT_TAG:

@@ -27,11 +27,13 @@ class MainPad : Pinned {
   GstFlowReturn finish(Ref<GstBuffer> buffer) const;
 
  private:
-  static GstPadProbeReturn keep_stream_start(GstPad* pad, GstPadProbeInfo* info, gpointer data);
+  static GstPadProbeReturn correct_event(GstPad* pad, GstPadProbeInfo* info, gpointer data);
 
   GstAggregator* aggregator_;
   GstAggregatorPad* pad_;
-  Ref<GstEvent> stream_start_;  // Only the source pad's thread touches it.
+  // Upstream's own events. Only the source pad's thread touches them.
+  Ref<GstEvent> stream_start_;
+  Ref<GstEvent> segment_;
 };
 
 }  // namespace cameo

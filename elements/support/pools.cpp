@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/support/gpu_memory.h"
+#include "elements/support/memory_caps.h"
 #include "kernels/core/error.h"
 
 namespace cameo {
@@ -88,10 +89,24 @@ void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu) {
   Offer offer = first_offer(query);
   offer.size = std::max(offer.size, size);
   if (gpu || !offer.pool || !configure(offer, caps, video_meta)) {
-    offer = {create_pool(gpu), size, 0, 0};
-    require(configure(offer, caps, video_meta), "a pool refuses its caps");
+    offer = {create_frame_pool(gpu, caps), size};
   }
   set_first_offer(query, offer);
+}
+
+Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps) {
+  Offer offer{create_pool(gpu), static_cast<guint>(parse_caps(caps).gst.size)};
+  require(configure(offer, caps, false), "a pool refuses its caps");
+  return std::move(offer.pool);
+}
+
+Downstream decline_pools(GstQuery* query) {
+  const Downstream downstream{
+      gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE,
+      first_offer(query).least};
+  while (gst_query_get_n_allocation_pools(query) > 0)
+    gst_query_remove_nth_allocation_pool(query, 0);
+  return downstream;
 }
 
 Ref<GstBuffer> acquire(GstBufferPool* pool) {
@@ -112,19 +127,26 @@ void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held) 
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
   gst_query_parse_allocation(query, &caps, &need_pool);
-  GstVideoInfo info;
-  if (caps == nullptr || !gst_video_info_from_caps(&info, caps)) return;
+  if (caps == nullptr) return;
   Offer offer = first_offer(query);
   offer.least += held;
   if (offer.most != 0) offer.most = std::max(offer.most, offer.least);
   if (!offer.pool) {
+    const Ref<GstCaps> plain = to_plain_caps(caps);
+    GstVideoInfo info;
+    if (!gst_caps_is_fixed(plain.get()) || !gst_video_info_from_caps(&info, plain.get())) return;
     offer.size = info.size;
-    if (need_pool) {
+    if (need_pool && memory_kind(caps) == MemoryKind::system) {
       offer.pool = create_pool(gpu);
       if (!configure(offer, caps, false)) offer.pool.reset();
     }
   }
   set_first_offer(query, offer);
+  // Decoders need this much to write straight into a pool, and refuse one that asks for a page.
+  if (gst_query_get_n_allocation_params(query) == 0) {
+    const GstAllocationParams params{.align = 63};
+    gst_query_add_allocation_param(query, nullptr, &params);
+  }
 }
 
 void refuse_crop_meta(GstQuery* query) {

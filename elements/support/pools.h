@@ -12,10 +12,23 @@ namespace cameo {
 // unless downstream takes GstVideoMeta.
 void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu);
 
+// A pool of frames in the default layout, on the GPU or, if that is null, in system memory.
+Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps);
+
+// What an element that passes frames on must know of downstream.
+struct Downstream {
+  bool takes_video_meta = false;
+  guint held = 0;  // How many buffers it keeps at once.
+};
+
+// Reads the answer to an element's own allocation query, and declines the pools in it.
+Downstream decline_pools(GstQuery* query);
+
 // Activates the pool if need be. Returns null if it is flushing, and throws if memory is short.
 Ref<GstBuffer> acquire(GstBufferPool* pool);
 
-// Offers upstream a pool on the GPU, or of system memory, unless the query already has a pool.
+// Offers upstream a pool on the GPU, or of system memory, unless the query already has a pool or
+// its caps name another kind of memory.
 // `held` is how many buffers the element keeps from upstream at once.
 void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held);
 

@@ -15,6 +15,7 @@ struct Unref {
   void operator()(GstEvent* event) const { gst_event_unref(event); }
   void operator()(GstMemory* memory) const { gst_memory_unref(memory); }
   void operator()(GstQuery* query) const { gst_query_unref(query); }
+  void operator()(GstStructure* structure) const { gst_structure_free(structure); }
   void operator()(gchar* string) const { g_free(string); }
   template <class Object>
   void operator()(Object* object) const {
@@ -29,6 +30,17 @@ using Ref = std::unique_ptr<T, Unref>;
 template <class T>
 Ref<T> own(T* pointer) {
   return Ref<T>(pointer);
+}
+
+// Adds a reference that any number of holders share.
+inline std::shared_ptr<GstBuffer> hold(GstBuffer* buffer) {
+  return {gst_buffer_ref(buffer), Unref()};
+}
+
+// Keeps what also fits `filter`, which may be null, in the filter's order.
+inline Ref<GstCaps> filtered(Ref<GstCaps> caps, GstCaps* filter) {
+  if (filter == nullptr) return caps;
+  return own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
 }
 
 inline std::string to_string(const GstCaps* caps) { return own(gst_caps_to_string(caps)).get(); }

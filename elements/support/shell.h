@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "elements/support/engine.h"
 #include "elements/support/guard.h"
 #include "elements/support/properties.h"
 #include "elements/support/stats.h"
@@ -17,10 +18,11 @@ class Element : Pinned {
  public:
   using Settings = SettingsType;
 
-  explicit Element(gpointer object) : element_(GST_ELEMENT(object)) {}
+  explicit Element(gpointer object) : element_(GST_ELEMENT(object)), engine_(element_, stats_) {}
 
   GstElement* element() const { return element_; }
   Stats& stats() { return stats_; }
+  Engine& engine() { return engine_; }
 
   // A copy, so that nothing is pushed or queried under the lock.
   Settings settings() const {
@@ -39,6 +41,7 @@ class Element : Pinned {
   mutable std::mutex mutex_;  // No other lock is taken under it.
   Settings settings_;
   Stats stats_;
+  Engine engine_;
 };
 
 // `Impl` derives from Element and supplies:
@@ -69,7 +72,7 @@ class Shell {
   static void bind(Result (*&slot)(Self*, Arguments...)) {
     slot = [](Self* self, Arguments... arguments) noexcept {
       Impl& object = impl(self);
-      return guarded<Result>(object.element(), kFailure,
+      return guarded<Result>(object.element(), static_cast<Result>(kFailure),
                              [&] { return (object.*kMethod)(arguments...); });
     };
   }

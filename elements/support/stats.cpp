@@ -7,6 +7,8 @@ namespace cameo {
 void Stats::reset() {
   const std::lock_guard lock(mutex_);
   values_ = {};
+  for (auto& count : counts_) count.second = 0;
+  for (auto& words : words_) words.second.clear();
 }
 
 std::shared_ptr<Counters> Stats::counters() const {
@@ -29,6 +31,16 @@ void Stats::add_frame(GstClockTime start) {
   values_.longest = std::max(values_.longest, spent);
 }
 
+void Stats::add(const std::string& name, guint64 amount) {
+  const std::lock_guard lock(mutex_);
+  counts_[name] += amount;
+}
+
+void Stats::set(const std::string& name, const std::string& words) {
+  const std::lock_guard lock(mutex_);
+  words_[name] = words;
+}
+
 GstStructure* Stats::to_structure() const {
   const std::lock_guard lock(mutex_);
   GstStructure* stats = gst_structure_new("application/x-cameo-stats", "backend", G_TYPE_STRING,
@@ -45,6 +57,10 @@ GstStructure* Stats::to_structure() const {
   count("dispatches", values_.counters->dispatches);
   count("upload-bytes", values_.counters->upload_bytes);
   count("readback-bytes", values_.counters->readback_bytes);
+  for (const auto& [name, value] : counts_) count(name.c_str(), value);
+  for (const auto& [name, words] : words_) {
+    gst_structure_set(stats, name.c_str(), G_TYPE_STRING, words.c_str(), nullptr);
+  }
   return stats;
 }
 

@@ -3,6 +3,7 @@
 
 #include <gst/gst.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -21,6 +22,10 @@ class Stats {
   // `start` is from gst_util_get_timestamp().
   void add_frame(GstClockTime start);
 
+  // Fields that only some elements have. reset() keeps them, with empty values.
+  void add(const std::string& name, guint64 amount);
+  void set(const std::string& name, const std::string& words);
+
   GstStructure* to_structure() const;
 
  private:
@@ -36,6 +41,8 @@ class Stats {
 
   mutable std::mutex mutex_;
   Values values_;
+  std::map<std::string, guint64> counts_;
+  std::map<std::string, std::string> words_;
 };
 
 }  // namespace cameo

@@ -40,6 +40,9 @@ class Backend : Pinned {
     execute(commands);
   }
 
+  // Waits for all submitted work, and throws if it failed.
+  virtual void drain() {}
+
  private:
   virtual void execute(std::span<const Command> commands) = 0;
 };

@@ -45,6 +45,13 @@ void check_one(const CopyBytes& copy) {
   check_range(copy.to, 0, copy.size);
 }
 
+void check_one(const CopyFrame& copy) {
+  copy.from.check();
+  copy.to.check();
+  require(copy.from.format == copy.to.format && copy.from.size == copy.to.size,
+          "a copy changes format or size");
+}
+
 void check_one(const Sample& sample) {
   sample.frame.check();
   require(sample.size.within_limits() && sample.frame.format->component_count >= 3,

@@ -31,6 +31,12 @@ struct CopyBytes {
   size_t size = 0;
 };
 
+// Copies a frame into another layout.
+struct CopyFrame {
+  Frame from;
+  Frame to;  // On a GPU, its offsets and strides are multiples of 4.
+};
+
 // Stretches a frame bilinearly into a tensor of (R, G, B, 0), each clipped to 0..1.
 struct Sample {
   Frame frame;
@@ -106,7 +112,8 @@ struct Blend {
   Axis cells_y(const PlaneLayout& layout) const;
 };
 
-using Command = std::variant<RunProgram, CopyBytes, Sample, JoinMask, Shrink, Blur, Blend>;
+using Command =
+    std::variant<RunProgram, CopyBytes, CopyFrame, Sample, JoinMask, Shrink, Blur, Blend>;
 
 // Throws unless the command stays inside its buffers.
 void check(const Command& command);

@@ -65,6 +65,11 @@ PlaneLayout Format::layout(int plane) const {
   return layout;
 }
 
+Component Format::texels(int plane) const {
+  return *std::find_if(components.begin(), components.end(),
+                       [&](const Component& component) { return component.plane == plane; });
+}
+
 std::span<const Format> all_formats() { return kFormats; }
 
 const Format* find_format(std::string_view name) {

@@ -54,6 +54,8 @@ struct Format {
 
   int plane_count() const;
   PlaneLayout layout(int plane) const;
+  // A plane as an image: a texel of `step` bytes for each sample of its first component.
+  Component texels(int plane) const;
 };
 
 std::span<const Format> all_formats();

@@ -1,5 +1,7 @@
 #include "kernels/core/frame.h"
 
+#include <cstring>
+
 #include "kernels/core/error.h"
 
 namespace cameo {
@@ -39,6 +41,17 @@ std::array<Rows, kMaxPlanes> map_planes(const Frame& frame, Access access) {
     rows[index] = {plane.buffer->map(access) + plane.offset, plane.stride};
   }
   return rows;
+}
+
+void copy_rows(const Frame& from, const Frame& to) {
+  const auto source = map_planes(from, Access::read);
+  const auto target = map_planes(to, Access::write);
+  for (int index = 0; index < to.format->plane_count(); ++index) {
+    const PlaneLayout layout = to.format->layout(index);
+    for (int y = 0; y < layout.rows(to.size); ++y) {
+      std::memcpy(target[index][y], source[index][y], layout.row_bytes(to.size));
+    }
+  }
 }
 
 }  // namespace cameo

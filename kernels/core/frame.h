@@ -52,6 +52,9 @@ struct Rows {
 
 std::array<Rows, kMaxPlanes> map_planes(const Frame& frame, Access access);
 
+// Copies the rows on the host, between frames of one format and size.
+void copy_rows(const Frame& from, const Frame& to);
+
 // Rows of floats without padding: one a pixel in a mask, four a cell in a reduced picture.
 struct Grid {
   BufferPtr buffer;

@@ -1,8 +1,8 @@
 core_dep = declare_dependency(
   link_with: static_library(
     'cameo-core',
-    'buffer.cpp', 'colour.cpp', 'commands.cpp', 'format.cpp', 'frame.cpp', 'geometry.cpp',
-    'recycler.cpp',
+    'buffer.cpp', 'colour.cpp', 'commands.cpp', 'descriptor.cpp', 'format.cpp', 'frame.cpp',
+    'geometry.cpp', 'recycler.cpp',
     kwargs: kernel_options,
   ),
   include_directories: root_include,

@@ -43,6 +43,8 @@ class CpuBackend final : public Backend {
                 copy.size);
   }
 
+  static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
+
   template <class PictureCommand>
   void perform(const PictureCommand& command) {
     run(command, workspace_);

@@ -77,7 +77,8 @@ Graph parse_model(std::span<const uint8_t> bytes, const std::string& origin, con
     import(verified(bytes, origin), limits, graph);
   } catch (const Refusal& refusal) {
     throw Error(Fault::model, "The model ", origin, " is not supported: ", refusal.what(),
-                ". Use a float model with the operators in docs/models.md.");
+                ". Use a float model with the operators in docs/models.md, or one from "
+                "tools/fetch-models.");
   }
   return graph;
 }

@@ -38,6 +38,8 @@ class ReferenceBackend final : public Backend {
                 copy.size);
   }
 
+  static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
+
   template <class PictureCommand>
   static void perform(const PictureCommand& command) {
     run(command);

@@ -73,7 +73,10 @@ void Compositor::composite(const Frame& frame, std::span<const Mask> masks, cons
 // Returns one mask that is stretched over the frame.
 Grid Compositor::join(std::span<const Mask> masks, Size frame, std::vector<Command>& commands) {
   if (masks.empty()) return nobody_;
-  if (masks.size() == 1 && masks[0].to_frame.stretches(masks[0].grid.size, frame)) {
+  // Shrink visits every mask pixel under a cell, and some drivers cut long loops short.
+  constexpr int kFinest = 64;
+  if (masks.size() == 1 && masks[0].to_frame.stretches(masks[0].grid.size, frame) &&
+      masks[0].grid.size.area() <= kFinest * frame.area()) {
     return masks[0].grid;
   }
   const Size size = joined_size(masks, frame);

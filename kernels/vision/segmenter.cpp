@@ -15,7 +15,7 @@ bool is_picture(const Shape& shape, int channels) {
 }
 
 std::string describe(const Shape& shape) {
-  return text(shape.width, "x", shape.height, "x", shape.channels);
+  return text(shape.height, "x", shape.width, "x", shape.channels);
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ infer::Graph load_segmenter(const std::string& path) {
                 describe(input), " and has ", graph.outputs.size(), " outputs, the first ",
                 describe(output),
                 ". Use a model that takes an RGB picture and gives one probability a pixel, such "
-                "as model=general.");
+                "as those from tools/fetch-models.");
   }
   infer::optimise(graph);
   return graph;

@@ -32,6 +32,7 @@ class Inputs {
   }
 
   void bring(CopyBytes& copy) { bring(copy.from); }
+  void bring(CopyFrame& copy) { bring(copy.from); }
   void bring(Sample& sample) { bring(sample.frame); }
   void bring(JoinMask& join) { bring(join.from.buffer); }
   void bring(Shrink& shrink) {
@@ -68,12 +69,12 @@ void add(Job& job, const PictureCommand& command) {
   record(job.recorder, command);
 }
 
-class VulkanBackend final : public Backend {
+class VulkanBackend final : public ImageBackend {
  public:
   VulkanBackend(std::shared_ptr<Device> device, std::shared_ptr<Counters> counters)
       : device_(std::move(device)),
         counters_(counters ? std::move(counters) : std::make_shared<Counters>()),
-        uploads_([this](size_t size) { return device_->allocate(size); }),
+        scratch_([this](size_t size) { return device_->allocate(size); }),
         stream_(*device_, counters_) {}
 
   std::string device_name() const override { return device_->name(); }
@@ -87,10 +88,32 @@ class VulkanBackend final : public Backend {
     return std::make_shared<VulkanProgram>(device_, allocate(plan.arena_bytes), plan);
   }
 
+  void drain() override { stream_.drain(); }
+
+  void read_images(std::span<const Image> from, const Frame& to,
+                   std::shared_ptr<void> owner) override {
+    to.check();
+    stream_.submit([&](Job& job) {
+      job.held.push_back(std::move(owner));
+      record_read(job.recorder, from, to, scratch_);
+    });
+  }
+
+  void write_images(const Frame& from, std::span<const Image> to,
+                    std::shared_ptr<void> owner) override {
+    from.check();
+    stream_.submit([&](Job& job) {
+      job.held.push_back(std::move(owner));
+      Frame local = from;
+      Inputs(*device_, scratch_, *counters_).bring(local);
+      record_write(job.recorder, local, to, scratch_);
+    });
+  }
+
  private:
   void execute(std::span<const Command> commands) override {
     stream_.submit([&](Job& job) {
-      Inputs inputs(*device_, uploads_, *counters_);
+      Inputs inputs(*device_, scratch_, *counters_);
       for (const Command& command : commands) {
         std::visit(
             [&](auto local) {
@@ -104,7 +127,7 @@ class VulkanBackend final : public Backend {
 
   std::shared_ptr<Device> device_;
   std::shared_ptr<Counters> counters_;
-  Recycler uploads_;
+  Recycler scratch_;
   Stream stream_;
 };
 

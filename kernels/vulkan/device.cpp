@@ -17,6 +17,37 @@ void wait_for_work(VkCommandBuffer buffer, VkPipelineStageFlags stages, VkAccess
   vkCmdPipelineBarrier(buffer, kWorkStages, stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
 }
 
+// GStreamer claims an extension that was asked for after the device opened, so this also looks for
+// each extension's functions.
+Extensions extensions_of(const Connection& connection) {
+  const auto function = [&](const char* extension, const char* name) {
+    return connection.claims_extension(extension) ? vkGetDeviceProcAddr(connection.device, name)
+                                                  : nullptr;
+  };
+  Extensions found;
+  found.get_host_properties = reinterpret_cast<PFN_vkGetMemoryHostPointerPropertiesEXT>(
+      function(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, "vkGetMemoryHostPointerPropertiesEXT"));
+  if (found.get_host_properties != nullptr) {
+    VkPhysicalDeviceExternalMemoryHostPropertiesEXT host{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &host};
+    vkGetPhysicalDeviceProperties2(connection.physical, &properties);
+    constexpr size_t kSmallestPage = 4096;
+    found.host_alignment = std::max<size_t>(host.minImportedHostPointerAlignment, kSmallestPage);
+  }
+  found.get_fd = reinterpret_cast<PFN_vkGetMemoryFdKHR>(
+      function(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, "vkGetMemoryFdKHR"));
+  found.get_fd_properties = reinterpret_cast<PFN_vkGetMemoryFdPropertiesKHR>(
+      function(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME, "vkGetMemoryFdPropertiesKHR"));
+  found.dma_buf = found.get_fd != nullptr && found.get_fd_properties != nullptr &&
+                  connection.claims_extension(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
+  found.modifiers =
+      found.dma_buf && function(VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME,
+                                "vkGetImageDrmFormatModifierPropertiesEXT") != nullptr;
+  found.foreign_queue = connection.claims_extension(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME);
+  return found;
+}
+
 }  // namespace
 
 CommandBuffer::CommandBuffer(const Connection& connection, VkCommandBufferLevel level)
@@ -51,6 +82,7 @@ void CommandBuffer::barrier() const { wait_for_work(buffer_, kWorkStages, kReads
 
 Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
     : connection_(std::move(connection)),
+      extensions_(extensions_of(*connection_)),
       pipelines_(get()),
       errand_(*connection_, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
       errand_fence_(create_fence()) {
@@ -83,6 +115,7 @@ void Device::submit(std::span<const VkCommandBuffer> commands, const Fence& fenc
                           .commandBufferCount = static_cast<uint32_t>(commands.size()),
                           .pCommandBuffers = commands.data()};
   check(vkResetFences(get(), 1, fence.address()), "reset a fence");
+  const std::lock_guard queue_lock(*connection_);
   check(
       lost_ ? VK_ERROR_DEVICE_LOST : note(vkQueueSubmit(connection_->queue, 1, &info, fence.get())),
       "submit work");
@@ -99,7 +132,7 @@ void Device::run_now(const std::function<void(VkCommandBuffer)>& record) {
   record(errand_.get());
   errand_.end();
   {
-    const auto queue_lock = lock();
+    const auto state_lock = lock();
     submit(std::array{errand_.get()}, errand_fence_);
   }
   check(wait(errand_fence_), "finish a transfer");

@@ -8,22 +8,22 @@
 #include <span>
 #include <string>
 
+#include "kernels/vulkan/connection.h"
 #include "kernels/vulkan/handle.h"
 #include "kernels/vulkan/pipelines.h"
 #include "kernels/vulkan/vulkan.h"
 
 namespace cameo::vulkan {
 
-// The handles of a device, which live as long as this object.
-class Connection : Pinned {
- public:
-  virtual ~Connection() = default;
-
-  VkInstance instance = VK_NULL_HANDLE;
-  VkPhysicalDevice physical = VK_NULL_HANDLE;
-  VkDevice device = VK_NULL_HANDLE;
-  VkQueue queue = VK_NULL_HANDLE;
-  uint32_t family = 0;
+// The ways of sharing memory that are enabled on a device. A missing function is null.
+struct Extensions {
+  PFN_vkGetMemoryHostPointerPropertiesEXT get_host_properties = nullptr;
+  size_t host_alignment = 0;
+  PFN_vkGetMemoryFdKHR get_fd = nullptr;
+  PFN_vkGetMemoryFdPropertiesKHR get_fd_properties = nullptr;
+  bool dma_buf = false;
+  bool modifiers = false;
+  bool foreign_queue = false;
 };
 
 // A command buffer with a pool of its own, so that no two threads share one.
@@ -55,7 +55,12 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   BufferPtr allocate(size_t size) override;
 
   VkDevice get() const { return connection_->device; }
-  const Connection& connection() const { return *connection_; }
+  Connection& connection() const { return *connection_; }
+  const Extensions& extensions() const { return extensions_; }
+  // The queue family that stands for other devices.
+  uint32_t foreign_family() const {
+    return extensions_.foreign_queue ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
+  }
   const std::string& name() const { return name_; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   Pipelines& pipelines() { return pipelines_; }
@@ -65,8 +70,8 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   size_t binding_limit() const { return binding_limit_; }
   bool lost() const { return lost_; }
 
-  // Guards the queue and the state of every DeviceBuffer, which must change in the queue's order.
-  // Nothing waits for the GPU while it holds this.
+  // Guards the state of every DeviceBuffer, which must change in the queue's order. It is taken
+  // before the connection's lock, and nothing waits for the GPU while it holds it.
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
 
   Fence create_fence() const;
@@ -81,6 +86,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   VkResult note(VkResult result);
 
   std::unique_ptr<Connection> connection_;
+  Extensions extensions_;
   std::string name_;
   VkPhysicalDeviceMemoryProperties memory_{};
   bool discrete_ = false;
@@ -93,5 +99,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   CommandBuffer errand_;
   Fence errand_fence_;
 };
+
+inline Device& device_of(Gpu& gpu) { return dynamic_cast<Device&>(gpu); }
 
 }  // namespace cameo::vulkan

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kernels/core/commands.h"
+#include "kernels/core/recycler.h"
+#include "kernels/vulkan/images.h"
 #include "kernels/vulkan/recorder.h"
 
 namespace cameo::vulkan {
@@ -17,10 +19,17 @@ class VulkanProgram final : public Program {
   Recorder recorder_;
 };
 
+void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const Sample& sample);
 void record(Recorder& recorder, const JoinMask& join);
 void record(Recorder& recorder, const Shrink& shrink);
 void record(Recorder& recorder, const Blur& blur);
 void record(Recorder& recorder, const Blend& blend);
+
+// A frame whose layout an image transfer cannot address passes through `scratch`.
+void record_read(Recorder& recorder, std::span<const Image> from, const Frame& to,
+                 Recycler& scratch);
+void record_write(Recorder& recorder, const Frame& from, std::span<const Image> to,
+                  Recycler& scratch);
 
 }  // namespace cameo::vulkan

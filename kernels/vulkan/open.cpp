@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "kernels/core/error.h"
@@ -52,6 +53,15 @@ Candidate describe(VkPhysicalDevice physical, int index) {
   return candidate;
 }
 
+std::vector<Candidate> candidates_of(VkInstance instance) {
+  std::array<VkPhysicalDevice, 64> found{};
+  auto count = static_cast<uint32_t>(found.size());
+  if (vkEnumeratePhysicalDevices(instance, &count, found.data()) < VK_SUCCESS) count = 0;
+  std::vector<Candidate> all;
+  for (uint32_t i = 0; i < count; ++i) all.push_back(describe(found[i], static_cast<int>(i)));
+  return all;
+}
+
 // An instance, and later a device, that Cameo makes for itself.
 class OwnConnection final : public Connection {
  public:
@@ -73,27 +83,34 @@ class OwnConnection final : public Connection {
     vkDestroyInstance(instance, nullptr);
   }
 
-  std::vector<Candidate> candidates() const {
-    std::array<VkPhysicalDevice, 64> found{};
-    auto count = static_cast<uint32_t>(found.size());
-    if (vkEnumeratePhysicalDevices(instance, &count, found.data()) < VK_SUCCESS) count = 0;
-    std::vector<Candidate> all;
-    for (uint32_t i = 0; i < count; ++i) all.push_back(describe(found[i], static_cast<int>(i)));
-    return all;
+  void lock() override { mutex_.lock(); }
+  void unlock() override { mutex_.unlock(); }
+
+  bool claims_extension(const char* name) const override {
+    return std::find(extensions_.begin(), extensions_.end(), std::string_view(name)) !=
+           extensions_.end();
   }
 
   void open(const Candidate& candidate) {
     physical = candidate.physical;
     family = candidate.family;
+    extensions_ = wanted_extensions(physical);
     const float priority = 1;
     const VkDeviceQueueCreateInfo queues{
         VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
-    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                  .queueCreateInfoCount = 1,
-                                  .pQueueCreateInfos = &queues};
+    const VkDeviceCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queues,
+        .enabledExtensionCount = static_cast<uint32_t>(extensions_.size()),
+        .ppEnabledExtensionNames = extensions_.data()};
     check(vkCreateDevice(physical, &info, nullptr, &device), "open the device");
     vkGetDeviceQueue(device, family, 0, &queue);
   }
+
+ private:
+  std::mutex mutex_;
+  std::vector<const char*> extensions_;
 };
 
 std::string lower_case(std::string words) {
@@ -137,6 +154,37 @@ std::mutex opening_mutex;
 
 }  // namespace
 
+VkPhysicalDevice choose_device(VkInstance instance, const std::string& name) {
+  return choose(candidates_of(instance), name).physical;
+}
+
+bool device_matches(VkInstance instance, VkPhysicalDevice physical, const std::string& name) {
+  const std::vector<Candidate> all = candidates_of(instance);
+  return std::any_of(all.begin(), all.end(), [&](const Candidate& candidate) {
+    return candidate.physical == physical && candidate.defect.empty() && is_named(candidate, name);
+  });
+}
+
+std::vector<const char*> wanted_extensions(VkPhysicalDevice physical) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> offered(count);
+  vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, offered.data());
+  // A driver that offers one of these also offers those that it depends on.
+  std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+                                 VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+                                 VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
+                                 VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME,
+                                 VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME,
+                                 VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME};
+  std::erase_if(names, [&](std::string_view name) {
+    return std::none_of(offered.begin(), offered.end(), [&](const VkExtensionProperties& one) {
+      return name == one.extensionName;
+    });
+  });
+  return names;
+}
+
 std::shared_ptr<Gpu> open_gpu(const std::string& name) {
   static std::map<int, std::weak_ptr<Device>> by_index;
   static std::map<std::string, std::weak_ptr<Device>> by_name;
@@ -148,7 +196,7 @@ std::shared_ptr<Gpu> open_gpu(const std::string& name) {
   const std::lock_guard lock(opening_mutex);
   if (auto device = alive(by_name[name])) return device;
   auto connection = std::make_unique<OwnConnection>();
-  const Candidate candidate = choose(connection->candidates(), name);
+  const Candidate candidate = choose(candidates_of(connection->instance), name);
   auto device = alive(by_index[candidate.index]);
   if (!device) {
     connection->open(candidate);
@@ -161,7 +209,7 @@ std::shared_ptr<Gpu> open_gpu(const std::string& name) {
 std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise) {
   const std::lock_guard lock(opening_mutex);
   auto connection = std::make_unique<OwnConnection>();
-  connection->open(choose(connection->candidates(), name));
+  connection->open(choose(candidates_of(connection->instance), name));
   return std::make_shared<Device>(std::move(connection), disguise);
 }
 
@@ -169,7 +217,8 @@ bool has_hardware_gpu() {
   static const bool kFound = [] {
     try {
       const std::lock_guard lock(opening_mutex);
-      return choose(OwnConnection().candidates(), "").type != VK_PHYSICAL_DEVICE_TYPE_CPU;
+      return choose(candidates_of(OwnConnection().instance), "").type !=
+             VK_PHYSICAL_DEVICE_TYPE_CPU;
     } catch (const Error&) {
       return false;
     }

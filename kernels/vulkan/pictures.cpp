@@ -88,9 +88,13 @@ uint32_t pack_group(const PlaneLayout& layout, const ValueOf& value_of) {
   return word;
 }
 
+// Shaders write whole words.
+void require_words(const Plane& plane) {
+  require(plane.offset % 4 == 0 && plane.stride % 4 == 0, "an output is not aligned to words");
+}
+
 void record_plane(Recorder& recorder, const Blend& blend, int plane) {
-  require(blend.to.planes[plane].offset % 4 == 0 && blend.to.planes[plane].stride % 4 == 0,
-          "a blend's output is not aligned to words");
+  require_words(blend.to.planes[plane]);
   const PlaneLayout layout = blend.to.format->layout(plane);
   const auto* picture = std::get_if<Frame>(&blend.foreground);
   const auto* cells = std::get_if<Grid>(&blend.background);
@@ -150,6 +154,31 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
 }
 
 }  // namespace
+
+void record(Recorder& recorder, const CopyFrame& copy) {
+  for (int plane = 0; plane < copy.to.format->plane_count(); ++plane) {
+    require_words(copy.to.planes[plane]);
+    const PlaneLayout layout = copy.to.format->layout(plane);
+    const auto bands_of = [&](int begin, int end) {
+      return Bands{Band(copy.to, plane, begin, end - 1), Band(copy.from, plane, begin, end - 1)};
+    };
+    in_bands(recorder, layout.rows(copy.to.size), bands_of,
+             [&](int begin, int end, const Bands& bands) {
+               const struct {
+                 int row_bytes, first_row, end_row;
+                 uint32_t from_base, from_stride, to_base, to_stride;
+               } push{layout.row_bytes(copy.to.size),
+                      begin,
+                      end,
+                      bands[1].base,
+                      bands[1].stride,
+                      bands[0].base,
+                      bands[0].stride};
+               recorder.dispatch({Shader::copy_plane}, {bands[0].range, bands[1].range}, push,
+                                 static_cast<size_t>(end - begin) * divide_up(push.row_bytes, 4));
+             });
+  }
+}
 
 void record(Recorder& recorder, const Sample& sample) {
   const Frame& frame = sample.frame;

@@ -23,6 +23,10 @@ std::vector<uint32_t> spirv_of(Shader shader) {
       return
 #include "kernels/vulkan/copy.spv.inc"
           ;
+    case Shader::copy_plane:
+      return
+#include "kernels/vulkan/copy_plane.spv.inc"
+          ;
     case Shader::depthwise:
       return
 #include "kernels/vulkan/depthwise.spv.inc"

@@ -21,6 +21,7 @@ enum class Shader {
   blur,
   conv,
   copy,
+  copy_plane,
   depthwise,
   elementwise,
   join_mask,

@@ -120,9 +120,14 @@ void Recorder::copy(const Range& from, const Range& to) {
 }
 
 void Recorder::clear(const Range& range) {
-  const std::array touches{touch(range, Access::write)};
+  VkBuffer buffer = access(range, Access::write);
+  vkCmdFillBuffer(get(), buffer, range.offset, range.size, 0);
+}
+
+VkBuffer Recorder::access(const Range& range, Access access) {
+  const std::array touches{touch(range, access)};
   order(touches);
-  vkCmdFillBuffer(get(), touches[0].bytes.buffer, range.offset, range.size, 0);
+  return touches[0].bytes.buffer;
 }
 
 void Recorder::include(const Recorder& secondary) {

@@ -45,9 +45,12 @@ class Recorder {
   void copy(const Range& from, const Range& to);
   void clear(const Range& range);
   void include(const Recorder& secondary);
+  // Announces a transfer that the caller records next.
+  VkBuffer access(const Range& range, Access access);
 
   bool can_bind(const Range& range) const { return range.bound_size() <= device_.binding_limit(); }
 
+  const Device& device() const { return device_; }
   VkCommandBuffer get() const { return commands_.get(); }
   const std::vector<Use>& uses() const { return uses_; }
   uint64_t dispatches() const { return dispatches_; }

@@ -6,7 +6,8 @@ namespace cameo::vulkan {
 
 Job::Job(Device& device)
     : recorder(device, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
-      uploads(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      prologue(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      epilogue(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
       fence(device.create_fence()) {}
 
 void Job::release() {
@@ -50,23 +51,33 @@ void Stream::submit(const std::function<void(Job&)>& record) {
   wake_.notify_one();
 }
 
+void Stream::drain() {
+  for (const Job& job : jobs_) {
+    if (job.completion) check(job.completion->wait(), "finish its work");
+  }
+}
+
 // Which buffers need an upload is decided under the lock, since another stream may share them.
 void Stream::enqueue(Job& job) {
   const auto& uses = job.recorder.uses();
   auto completion = std::make_shared<Completion>();
   const auto lock = device_.lock();
-  const bool uploads = std::any_of(uses.begin(), uses.end(), [](const Recorder::Use& use) {
-    return use.buffer->needs_upload();
-  });
-  if (uploads) {
-    job.uploads.begin();
-    for (const Recorder::Use& use : uses) {
-      if (use.buffer->needs_upload()) use.buffer->record_upload(job.uploads.get());
+  std::array<VkCommandBuffer, 3> commands{};
+  size_t count = 0;
+  const auto add_if_any = [&](CommandBuffer& extra, auto needs, auto record) {
+    if (std::none_of(uses.begin(), uses.end(),
+                     [&](const Recorder::Use& use) { return (use.buffer->*needs)(); })) {
+      return;
     }
-    job.uploads.end();
-  }
-  const std::array commands{job.uploads.get(), job.recorder.get()};
-  device_.submit(std::span(commands).subspan(uploads ? 0 : 1), job.fence);
+    extra.begin();
+    for (const Recorder::Use& use : uses) (use.buffer->*record)(extra.get());
+    extra.end();
+    commands[count++] = extra.get();
+  };
+  add_if_any(job.prologue, &DeviceBuffer::has_prologue, &DeviceBuffer::record_prologue);
+  commands[count++] = job.recorder.get();
+  add_if_any(job.epilogue, &DeviceBuffer::has_epilogue, &DeviceBuffer::record_release);
+  device_.submit(std::span(commands).first(count), job.fence);
   for (const Recorder::Use& use : uses) use.buffer->submitted(completion, use.access);
   job.completion = std::move(completion);
 }

@@ -18,7 +18,8 @@ struct Job {
 
   std::vector<std::shared_ptr<void>> held;  // Besides the buffers of `recorder`.
   Recorder recorder;
-  CommandBuffer uploads;
+  CommandBuffer prologue;  // Uploads, and takes DMA-BUFs over.
+  CommandBuffer epilogue;  // Hands them back.
   Fence fence;
   std::shared_ptr<Completion> completion;
 };
@@ -32,6 +33,7 @@ class Stream : Pinned {
 
   // Makes one submission of what `record` adds. It waits only if all jobs are still running.
   void submit(const std::function<void(Job&)>& record);
+  void drain();
 
  private:
   static constexpr size_t kJobs = 3;

@@ -6,6 +6,8 @@
 
 G_BEGIN_DECLS
 
+/* NOLINTBEGIN(modernize-use-using): this header is C. */
+
 #define GST_CAMEO_API __attribute__((visibility("default")))
 
 /**
@@ -58,7 +60,8 @@ GST_CAMEO_API GType gst_cameo_mask_meta_api_get_type(void);
  * @height: 1 to 8192
  * @frame_width: the width of the frame in @buffer
  * @frame_height: its height
- * @transform: (nullable): where the mask lies, or %NULL to stretch it over the frame
+ * @transform: (nullable): where the mask lies, or %NULL to stretch it over the frame; it must be
+ *   invertible, with every coefficient below 1e9
  *
  * Attaches a mask that was computed from the frame in @buffer. What it does not cover is
  * background.
@@ -139,6 +142,8 @@ GST_CAMEO_API void gst_cameo_mask_meta_get_transform(const GstCameoMaskMeta* met
  * buffer carries @meta; or %NULL if the GPU failed
  */
 GST_CAMEO_API const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** error);
+
+/* NOLINTEND(modernize-use-using) */
 
 G_END_DECLS
 

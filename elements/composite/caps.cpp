@@ -1,4 +1,4 @@
-#include "elements/composite_caps.h"
+#include "elements/composite/caps.h"
 
 #include "elements/support/caps.h"
 

@@ -1,10 +1,10 @@
 // cameocomposite: keeps the people that a frame's masks mark, and hides the rest.
 #include <optional>
 
-#include "elements/composite_caps.h"
+#include "elements/composite/caps.h"
 #include "elements/elements.h"
 #include "elements/support/buffers.h"
-#include "elements/support/engine.h"
+#include "elements/support/frame_view.h"
 #include "elements/support/log.h"
 #include "elements/support/main_pad.h"
 #include "elements/support/pools.h"
@@ -55,8 +55,7 @@ class Composite : public Element<CompositeSettings> {
         GST_ELEMENT_CLASS(klass), "Cameo compositor", "Filter/Effect/Video",
         "Blurs or replaces the background behind the people in a mask", "The Cameo authors");
     add_pad_template(klass, GST_PAD_SINK, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
-    add_pad_template(klass, GST_PAD_SRC, gst_caps_merge(picture_caps(), gray_caps()),
-                     GST_TYPE_AGGREGATOR_PAD);
+    add_pad_template(klass, GST_PAD_SRC, any_format_caps(), GST_TYPE_AGGREGATOR_PAD);
     using Self = Shell<Composite>;
     Self::bind<&Composite::start>(klass->start);
     Self::bind<&Composite::stop>(klass->stop);
@@ -78,7 +77,6 @@ class Composite : public Element<CompositeSettings> {
  private:
   // Exists only while streaming, and belongs to the source pad's thread.
   struct State {
-    Engine engine;
     std::optional<vision::Compositor> compositor;
     Ref<GstCaps> input_caps;
     VideoInfo input{};
@@ -95,13 +93,15 @@ class Composite : public Element<CompositeSettings> {
     const Settings chosen = settings();
     if (chosen.refine)
       throw Error(Fault::settings, "This release has no refine. Set refine=false.");
-    state_ = std::make_unique<State>(State{Engine(element(), chosen, stats())});
+    engine().start(chosen);
+    state_ = std::make_unique<State>();
     qos_.reset();
     return true;
   }
 
   bool stop() {
     state_.reset();
+    engine().stop();
     return true;
   }
 
@@ -127,23 +127,23 @@ class Composite : public Element<CompositeSettings> {
   }
 
   bool sink_query(GstAggregatorPad* pad, GstQuery* query) {
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return parent()->sink_query(base_, pad, query);
-    return answer_caps(query, base_->srcpad, composite_inputs);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+      return answer_caps(query, base_->srcpad, composite_inputs);
+    return engine().query(query, settings(),
+                          [&] { return parent()->sink_query(base_, pad, query); });
   }
 
   bool src_query(GstQuery* query) {
-    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return main_.src_query(query);
-    return answer_caps(query, main_.pad(), composite_outputs);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+      return answer_caps(query, main_.pad(), composite_outputs);
+    return engine().query(query, settings(), [&] { return main_.src_query(query); });
   }
 
   bool answer_caps(GstQuery* query, GstPad* other, Ref<GstCaps> (*convert)(GstCaps*, bool)) const {
     auto caps = convert(own(gst_pad_peer_query_caps(other, nullptr)).get(), mask_mode());
     GstCaps* filter = nullptr;
     gst_query_parse_caps(query, &filter);
-    if (filter != nullptr) {
-      caps = own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
-    }
-    gst_query_set_caps_result(query, caps.get());
+    gst_query_set_caps_result(query, filtered(std::move(caps), filter).get());
     return true;
   }
 
@@ -161,9 +161,12 @@ class Composite : public Element<CompositeSettings> {
   }
 
   GstFlowReturn update_src_caps(GstCaps* downstream, GstCaps** result) {
+    GstCaps* input = state_->input_caps.get();
+    const auto labels =
+        own(gst_caps_merge(with_clear_colorimetry(input).release(), gst_caps_ref(input)));
     *result =
-        gst_caps_intersect_full(composite_outputs(state_->input_caps.get(), mask_mode()).get(),
-                                downstream, GST_CAPS_INTERSECT_FIRST);
+        filtered(own(gst_caps_ref(downstream)), composite_outputs(labels.get(), mask_mode()).get())
+            .release();
     return GST_FLOW_OK;
   }
 
@@ -175,21 +178,24 @@ class Composite : public Element<CompositeSettings> {
   }
 
   bool decide_allocation(GstQuery* query) {
-    decide_pool(query, state_->engine.backend().gpu());
+    decide_pool(query, engine().gpu());
     return true;
   }
 
   bool propose_allocation(GstAggregatorPad* /*pad*/, GstQuery* /*decided*/, GstQuery* query) {
     constexpr guint kHeld = 2;  // One frame waits on the pad while another is composited.
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    propose_pool(query, state_->engine.backend().gpu(), kHeld);
+    propose_pool(query, engine().gpu(), kHeld);
     return true;
   }
 
   GstFlowReturn aggregate(gboolean /*timeout*/) {
     auto input = own(gst_aggregator_pad_pop_buffer(main_.get()));
     if (!input) {
-      return gst_aggregator_pad_is_eos(main_.get()) ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
+      if (!gst_aggregator_pad_is_eos(main_.get())) return GST_AGGREGATOR_FLOW_NEED_DATA;
+      // No later frame would report a failure of the last ones.
+      engine().backend().drain();
+      return GST_FLOW_EOS;
     }
     State& state = *state_;
     if (!state.input_caps) {
@@ -225,9 +231,9 @@ class Composite : public Element<CompositeSettings> {
     const std::vector<Mask> masks = masks_on(input, frame.size);
     if (masks.empty()) warn_of_no_mask();
 
-    if (const auto gpu = state.engine.gpu_to_follow(frame, masks)) {
+    if (const auto gpu = engine().gpu_to_follow(frame, masks)) {
       state.compositor.reset();
-      state.engine.move_to(gpu);
+      engine().move_to(gpu);
       state.negotiated = false;  // The output's pool moves too.
     }
     const auto ready = [&] {
@@ -237,7 +243,7 @@ class Composite : public Element<CompositeSettings> {
     if (!ready() && !gst_aggregator_negotiate(base_)) {
       return GST_PAD_IS_FLUSHING(base_->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
-    if (!state.compositor) state.compositor.emplace(state.engine.backend());
+    if (!state.compositor) state.compositor.emplace(engine().backend());
 
     output = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
     if (!output) return GST_FLOW_FLUSHING;

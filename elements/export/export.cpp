@@ -1,0 +1,206 @@
+// cameoexport: hands frames from the GPU on as system memory, DMA-BUFs or Vulkan images.
+#include <optional>
+
+#include "elements/elements.h"
+#include "elements/export/dma_buf_pool.h"
+#include "elements/support/buffers.h"
+#include "elements/support/filter.h"
+#include "elements/support/frame_maker.h"
+#include "elements/support/frame_view.h"
+#include "elements/support/gst_vulkan.h"
+#include "elements/support/memory_caps.h"
+#include "kernels/vulkan/external.h"
+
+namespace cameo {
+namespace {
+
+enum class Memory { automatic, system, dma_buf, vulkan };
+
+struct ExportSettings : EngineSettings {
+  Memory memory = Memory::automatic;
+};
+
+struct ExportState {
+  Memory requested = Memory::automatic;
+  Memory memory = Memory::system;  // As negotiated.
+  Ref<GstCaps> caps;               // Of the output.
+  std::optional<FrameMaker> frames;
+  Downstream downstream;
+  std::optional<DmaBufPool> dma_bufs;
+  Ref<GstBufferPool> images;
+};
+
+// kmssink and v4l2sink take DMA-BUFs under plain caps, so those come first for memory=dmabuf too.
+std::vector<MemoryKind> kinds_for(const ExportSettings& settings) {
+  if (settings.memory == Memory::vulkan) return {MemoryKind::vulkan_image};
+  if (settings.memory == Memory::dma_buf)
+    return {MemoryKind::system, MemoryKind::dma_drm, MemoryKind::dma_buf};
+  if (settings.memory == Memory::system || settings.backend == BackendChoice::cpu)
+    return {MemoryKind::system};
+  return {MemoryKind::system, MemoryKind::vulkan_image, MemoryKind::dma_drm, MemoryKind::dma_buf};
+}
+
+class Export : public Filter<Export, ExportSettings, ExportState> {
+ public:
+  static constexpr const char* kTypeName = "GstCameoExport";
+
+  static void describe(PropertyTable<Settings>& table) {
+    static constexpr GEnumValue kMemories[] = {
+        {static_cast<int>(Memory::automatic), "What downstream's caps ask for", "auto"},
+        {static_cast<int>(Memory::system), "System memory", "system"},
+        {static_cast<int>(Memory::dma_buf), "Linear DMA-BUFs", "dmabuf"},
+        {static_cast<int>(Memory::vulkan), "Vulkan images", "vulkan"},
+        {}};
+    describe_engine(table);
+    table.choice("memory", "The kind of memory that frames leave in", &Settings::memory,
+                 "GstCameoExportMemory", kMemories, Change::at_start);
+  }
+
+  static void init_class(ParentClass* klass) {
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Cameo exporter", "Filter/Video/Downloader",
+        "Hands frames on as system memory, DMA-BUFs or Vulkan images", "The Cameo authors");
+    add_pad_template(klass, GST_PAD_SINK, any_format_caps());
+    add_pad_template(klass, GST_PAD_SRC, memory_template_caps());
+    bind_filter(klass);
+    bind_convert(klass);
+    using Self = Shell<Export>;
+    Self::bind<&Export::transform_caps, nullptr>(klass->transform_caps);
+    Self::bind<&Export::fixate_caps, nullptr>(klass->fixate_caps);
+    Self::bind<&Export::set_caps>(klass->set_caps);
+    Self::bind<&Export::decide_allocation>(klass->decide_allocation);
+    Self::bind<&Export::propose_allocation>(klass->propose_allocation);
+  }
+
+  using Filter::Filter;
+
+  static std::unique_ptr<ExportState> create_state(const Settings& chosen) {
+    if (chosen.backend == BackendChoice::cpu &&
+        (chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan)) {
+      throw Error(
+          Fault::settings,
+          "Only a GPU can export DMA-BUFs and Vulkan images. Set backend=auto, or memory=system.");
+    }
+    return std::make_unique<ExportState>(ExportState{chosen.memory});
+  }
+
+ private:
+  friend Filter;
+
+  GstCaps* transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter) {
+    const std::vector<MemoryKind> kinds = kinds_for(settings());
+    if (direction == GST_PAD_SINK) return filtered(to_memory_caps(caps, kinds), filter).release();
+    const auto possible = filtered(to_memory_caps(own(any_format_caps()).get(), kinds), caps);
+    return filtered(to_plain_caps(possible.get()), filter).release();
+  }
+
+  // Takes downstream's first choice, but system memory rather than something that would fail or
+  // would need a GPU only for the export.
+  GstCaps* fixate_caps(GstPadDirection direction, GstCaps* /*caps*/, GstCaps* given) {
+    const auto choices = own(given);
+    const auto gpu = engine().gpu();
+    const auto suits = [&](MemoryKind kind) {
+      if (kind == MemoryKind::system || settings().memory != Memory::automatic) return true;
+      return gpu && (kind == MemoryKind::vulkan_image ||
+                     vulkan::can_export_dma_buf(vulkan::device_of(*gpu)));
+    };
+    guint index = 0;
+    while (direction == GST_PAD_SINK && index < gst_caps_get_size(given) &&
+           !suits(memory_kind(given, index)))
+      ++index;
+    if (gst_caps_is_empty(given)) return gst_caps_new_empty();
+    return gst_caps_fixate(gst_caps_copy_nth(given, index % gst_caps_get_size(given)));
+  }
+
+  bool set_caps(GstCaps* input, GstCaps* output) {
+    ExportState& current = state();
+    const MemoryKind kind = memory_kind(output);
+    current.memory = kind == MemoryKind::vulkan_image ? Memory::vulkan
+                     : kind != MemoryKind::system || current.requested == Memory::dma_buf
+                         ? Memory::dma_buf
+                         : Memory::system;
+    current.caps = own(gst_caps_ref(output));
+    current.frames.emplace(engine(), own(gst_caps_ref(input)));
+    current.dma_bufs.reset();
+    current.images.reset();
+    // Images must be on downstream's device, wherever the frames are.
+    if (current.memory == Memory::vulkan ||
+        (current.memory == Memory::dma_buf && !engine().gpu())) {
+      const auto gpu = open_shared_gpu(element(), engine().settings().device);
+      if (gpu != engine().gpu()) engine().move_to(gpu);
+    }
+    return true;
+  }
+
+  bool decide_allocation(GstQuery* query) {
+    state().downstream = decline_pools(query);
+    state().dma_bufs.reset();
+    return true;
+  }
+
+  bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
+    const bool passes_memory_on = state().memory == Memory::system;
+    if (!passes_memory_on || state().downstream.takes_video_meta) {
+      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    }
+    propose_pool(query, engine().gpu(), 1 + (passes_memory_on ? state().downstream.held : 0));
+    return true;
+  }
+
+  Ref<GstBuffer> convert(GstBuffer* input) {
+    const Frame frame = view_frame(input, state().frames->info(), Access::read);
+    if (const auto gpu = engine().gpu_to_follow(frame); gpu && state().memory != Memory::vulkan) {
+      state().dma_bufs.reset();
+      engine().move_to(gpu);
+    }
+    if (state().memory == Memory::vulkan) return to_images(input, frame);
+    return state().memory == Memory::dma_buf ? to_dma_buf(input, frame) : to_system(input);
+  }
+
+  Ref<GstBuffer> to_system(GstBuffer* input) {
+    FrameMaker& frames = *state().frames;
+    Ref<GstBuffer> buffer =
+        state().downstream.takes_video_meta || has_default_layout(input, frames.info())
+            ? own(gst_buffer_ref(input))
+            : frames.repack(input);
+    const Frame frame = view_frame(buffer.get(), frames.info(), Access::read);
+    if (!frame.planes[0].buffer->gpu()) return buffer;
+    // Unlike a GstMemory's, this mapping says why it fails.
+    map_planes(frame, Access::read);
+    stats().counters()->readback_bytes += gst_buffer_get_size(buffer.get());
+    return alias_frame(buffer.get(), alias_by_mapping);
+  }
+
+  // Downstream expects a finished frame or an implicit fence, and Vulkan 1.1 cannot attach one.
+  Ref<GstBuffer> to_dma_buf(GstBuffer* input, const Frame& frame) {
+    ExportState& current = state();
+    if (!current.dma_bufs) {
+      current.dma_bufs.emplace(engine().gpu(), current.frames->info(),
+                               current.downstream.takes_video_meta);
+    }
+    DmaBufPool::Target target = current.dma_bufs->take();
+    engine().backend().submit(std::array<Command, 1>{CopyFrame{frame, target.frame}});
+    engine().backend().drain();
+    copy_metadata(input, target.buffer.get());
+    return std::move(target.buffer);
+  }
+
+  Ref<GstBuffer> to_images(GstBuffer* input, const Frame& frame) {
+    const auto gpu = engine().gpu();
+    if (!state().images) state().images = create_vulkan_image_pool(*gpu, state().caps.get());
+    Ref<GstBuffer> buffer = acquire(state().images.get());
+    copy_metadata(input, buffer.get());
+    const auto images = vulkan_images_of(element(), buffer.get(), frame, gpu);
+    require(images.has_value(), "a pool of images gives other memory");
+    dynamic_cast<vulkan::ImageBackend&>(engine().backend())
+        .write_images(frame, images->planes, hold(buffer.get()));
+    note_transfer(buffer.get(), Access::write);
+    return buffer;
+  }
+};
+
+}  // namespace
+
+GType export_type() { return Shell<Export>::type(); }
+
+}  // namespace cameo

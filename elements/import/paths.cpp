@@ -1,0 +1,209 @@
+#include "elements/import/paths.h"
+
+#include <gst/allocators/allocators.h>
+#include <unistd.h>
+
+#include "elements/import/cache.h"
+#include "elements/support/buffers.h"
+#include "elements/support/frame_view.h"
+#include "elements/support/gpu_memory.h"
+#include "elements/support/gst_vulkan.h"
+#include "elements/support/memory_caps.h"
+#include "kernels/core/descriptor.h"
+
+namespace cameo {
+namespace {
+
+using vulkan::ImportRefused;
+using Way = ImportKey::Way;
+
+template <class Test>
+bool all_memories(GstBuffer* buffer, const Test& test) {
+  for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
+    if (!test(gst_buffer_peek_memory(buffer, i))) return false;
+  }
+  return gst_buffer_n_memory(buffer) > 0;
+}
+
+struct PlaneMemory {
+  GstMemory* memory;
+  size_t offset;  // From the start of the memory's file or allocation.
+  int stride;
+};
+
+std::vector<PlaneMemory> planes_of(const ImportRequest& request) {
+  const Frame frame = layout_of(request.buffer, request.info);
+  std::vector<PlaneMemory> planes;
+  for (int i = 0; i < frame.format->plane_count(); ++i) {
+    guint index = 0;
+    guint count = 0;
+    gsize skip = 0;
+    gst_buffer_find_memory(request.buffer, frame.planes[i].offset, frame.plane_bytes(i), &index,
+                           &count, &skip);
+    if (count != 1) throw ImportRefused("plane ", i, " is split over several memories");
+    GstMemory* memory = gst_buffer_peek_memory(request.buffer, index);
+    planes.push_back({memory, memory->offset + skip, frame.planes[i].stride});
+  }
+  return planes;
+}
+
+// Work on the GPU holds just the BufferPtr, so that pointer holds the source's buffer. The source
+// cannot refill it until the last read has completed.
+Ref<GstMemory> lend(const std::shared_ptr<void>& import, size_t offset, size_t size,
+                    const std::shared_ptr<GstBuffer>& owner) {
+  struct Loan {
+    std::shared_ptr<GstBuffer> owner;  // Released last, since the import must die before its pages.
+    std::shared_ptr<vulkan::DeviceBuffer> buffer;
+  };
+  const auto loan =
+      std::make_shared<Loan>(Loan{owner, std::static_pointer_cast<vulkan::DeviceBuffer>(import)});
+  loan->buffer->renew();
+  return wrap_gpu_buffer({loan, loan->buffer.get()}, offset, size, nullptr);
+}
+
+Ref<GstMemory> lend_file(GstMemory* memory, const std::shared_ptr<GstBuffer>& owner,
+                         const std::shared_ptr<Gpu>& gpu, Way way) {
+  const int fd = gst_fd_memory_get_fd(memory);
+  const size_t size = memory->offset + memory->size;
+  const auto import = cached_import(memory, gpu, {way, nullptr, size}, [&] {
+    return (way == Way::dma_buf ? vulkan::import_dma_buf : vulkan::import_file)(
+        vulkan::device_of(*gpu), fd, size);
+  });
+  wait_for_fences(fd, Access::read);
+  return lend(import, memory->offset, memory->size, owner);
+}
+
+Ref<GstMemory> lend_pages(GstMemory* memory, const std::shared_ptr<GstBuffer>& owner,
+                          const std::shared_ptr<Gpu>& gpu) {
+  // Other kinds may move or unmap their pages between frames.
+  if (!gst_memory_is_type(memory, GST_ALLOCATOR_SYSMEM) &&
+      !gst_memory_is_type(memory, "V4l2Memory")) {
+    throw ImportRefused(memory->allocator->mem_type, " memory has no fixed address");
+  }
+  const uint8_t* data = Mapping(own(gst_memory_ref(memory)), Access::read).info.data;
+  // The pixels may start within a page, if the bytes before them belong to the same allocation.
+  const size_t lead = reinterpret_cast<uintptr_t>(data) % getpagesize();
+  const size_t offset = lead <= memory->offset ? lead : 0;
+  const ImportKey key{Way::host, data - offset, offset + memory->size};
+  return lend(
+      cached_import(
+          memory, gpu, key,
+          [&] { return vulkan::import_host(vulkan::device_of(*gpu), data - offset, key.size); }),
+      offset, memory->size, owner);
+}
+
+Ref<GstBuffer> read_images(const ImportRequest& request, std::span<const vulkan::Image> images,
+                           std::shared_ptr<void> owner) {
+  Ref<GstBuffer> output = request.new_frame();
+  dynamic_cast<vulkan::ImageBackend&>(request.engine.backend())
+      .read_images(images, view_frame(output.get(), request.info, Access::write), std::move(owner));
+  return output;
+}
+
+// Each path returns null for a kind of memory that is not its own, and throws ImportRefused if it
+// cannot take memory that is.
+
+Ref<GstBuffer> from_dma_buf(const ImportRequest& request) {
+  const auto gpu = request.engine.gpu();
+  if (!gpu || request.modifier != kLinearModifier ||
+      !all_memories(request.buffer, gst_is_dmabuf_memory))
+    return nullptr;
+  planes_of(request);
+  return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
+    return lend_file(memory, owner, gpu, Way::dma_buf);
+  });
+}
+
+// This is also the second chance of a linear DMA-BUF, on a driver that imports only images.
+Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
+  const auto gpu = request.engine.gpu();
+  if (!gpu || !all_memories(request.buffer, gst_is_dmabuf_memory)) return nullptr;
+  struct Held {
+    std::shared_ptr<GstBuffer> owner;
+    std::vector<std::shared_ptr<void>> imports;
+  };
+  const auto held = std::make_shared<Held>(Held{hold(request.buffer), {}});
+  std::vector<vulkan::Image> images;
+  const FrameInfo& frame = request.info.frame;
+  for (const PlaneMemory& place : planes_of(request)) {
+    const Component texels = frame.format->texels(static_cast<int>(images.size()));
+    const vulkan::ImagePlane plane{request.modifier, texels.step, texels.samples(frame.size),
+                                   place.offset, place.stride};
+    if (plane.extent.width * texels.step <
+        frame.format->layout(texels.plane).row_bytes(frame.size)) {
+      throw ImportRefused("an image cannot hold ", frame.format->name, " of odd width");
+    }
+    const int fd = gst_fd_memory_get_fd(place.memory);
+    held->imports.push_back(cached_import(place.memory, gpu, {Way::image, nullptr, 0, plane}, [&] {
+      return std::make_shared<vulkan::ImportedImage>(vulkan::device_of(*gpu), fd, plane);
+    }));
+    wait_for_fences(fd, Access::read);
+    images.push_back(
+        {.image = static_cast<vulkan::ImportedImage*>(held->imports.back().get())->get(),
+         .dma_buf = true});
+  }
+  return read_images(request, images, held);
+}
+
+Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
+  const auto images =
+      vulkan_images_of(request.element, request.buffer, request.info.frame, request.engine.gpu());
+  if (!images) return nullptr;
+  if (images->gpu != request.engine.gpu()) request.engine.move_to(images->gpu);
+  Ref<GstBuffer> output = read_images(request, images->planes, hold(request.buffer));
+  note_transfer(request.buffer, Access::read);
+  return output;
+}
+
+Ref<GstBuffer> from_pool(const ImportRequest& request) {
+  if (!all_memories(request.buffer, gpu_buffer_of)) return nullptr;
+  planes_of(request);
+  const Frame frame = view_frame(request.buffer, request.info, Access::read);
+  if (const auto gpu = request.engine.gpu_to_follow(frame)) request.engine.move_to(gpu);
+  if (!request.engine.gpu()) return nullptr;
+  if (frame.planes[0].buffer->gpu() != request.engine.gpu())
+    throw ImportRefused("it is on another GPU");
+  return own(gst_buffer_ref(request.buffer));
+}
+
+Ref<GstBuffer> from_host_pointer(const ImportRequest& request) {
+  const auto gpu = request.engine.gpu();
+  if (!gpu || request.modifier != kLinearModifier) return nullptr;
+  planes_of(request);
+  return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
+    return gst_is_fd_memory(memory) ? lend_file(memory, owner, gpu, Way::host)
+                                    : lend_pages(memory, owner, gpu);
+  });
+}
+
+struct Path {
+  const char* name;
+  Ref<GstBuffer> (*import)(const ImportRequest&);
+  bool in_place;
+};
+
+constexpr Path kPaths[] = {
+    {"dmabuf", from_dma_buf, true},
+    {"dmabuf-image", from_dma_buf_image, false},
+    {"vulkan-image", from_vulkan_image, false},
+    {"pool", from_pool, true},
+    {"host-pointer", from_host_pointer, true},
+};
+
+}  // namespace
+
+ImportResult import_without_copy(const ImportRequest& request, bool images_only) {
+  ImportResult result;
+  for (const Path& path : kPaths) {
+    if (images_only && path.in_place) continue;
+    try {
+      if (Ref<GstBuffer> buffer = path.import(request))
+        return {std::move(buffer), path.name, path.in_place, {}};
+    } catch (const ImportRefused& refusal) {
+      result.refusals += text(result.refusals.empty() ? "" : "; ", path.name, ": ", refusal.what());
+    }
+  }
+  return result;
+}
+
+}  // namespace cameo

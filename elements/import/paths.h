@@ -1,0 +1,34 @@
+// The ways onto the GPU that need no copy by the CPU.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "elements/support/caps.h"
+#include "elements/support/engine.h"
+#include "elements/support/ref.h"
+
+namespace cameo {
+
+struct ImportRequest {
+  GstElement* element;
+  Engine& engine;  // A path may move it to the GPU that holds the frame.
+  GstBuffer* buffer;
+  const VideoInfo& info;
+  uint64_t modifier;
+  // A buffer on the engine's GPU with the frame's metadata, for a path that must rearrange pixels.
+  std::function<Ref<GstBuffer>()> new_frame;
+};
+
+struct ImportResult {
+  Ref<GstBuffer> buffer;  // Null if no path took the frame.
+  const char* path = nullptr;
+  bool in_place = false;  // The buffer is the source's own memory.
+  std::string refusals;
+};
+
+// Tries each path in turn. With `images_only`, it tries just those for memory that the CPU cannot
+// read. Throws if the buffer does not match its description.
+ImportResult import_without_copy(const ImportRequest& request, bool images_only);
+
+}  // namespace cameo

@@ -1,0 +1,84 @@
+// What the elements with one input share, on top of GstBaseTransform.
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "elements/support/ref.h"
+#include "elements/support/shell.h"
+
+namespace cameo {
+
+// `Impl` derives from this and supplies create_state(), which may throw. The State exists only
+// while streaming.
+template <class Impl, class SettingsType, class State>
+class Filter : public Element<SettingsType> {
+ public:
+  using Parent = GstBaseTransform;
+  using ParentClass = GstBaseTransformClass;
+  static GType parent_type() { return GST_TYPE_BASE_TRANSFORM; }
+
+  explicit Filter(GstBaseTransform* base) : Element<SettingsType>(base), base_(base) {}
+
+ protected:
+  static void bind_filter(ParentClass* klass) {
+    Shell<Impl>::template bind<&Filter::start>(klass->start);
+    Shell<Impl>::template bind<&Filter::stop>(klass->stop);
+    Shell<Impl>::template bind<&Filter::query>(klass->query);
+    Shell<Impl>::template bind<&Filter::sink_event>(klass->sink_event);
+  }
+
+  // For an element whose `Ref<GstBuffer> convert(GstBuffer*)` does all the work. It may return its
+  // input.
+  static void bind_convert(ParentClass* klass) {
+    Shell<Impl>::template bind<&Filter::produce, GST_FLOW_ERROR>(klass->prepare_output_buffer);
+    klass->transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_OK; };
+  }
+
+  static ParentClass* parent() { return Shell<Impl>::parent_class(); }
+  GstBaseTransform* base() const { return base_; }
+  State& state() const { return *state_; }
+
+ private:
+  bool start() try {
+    const SettingsType chosen = this->settings();
+    this->engine().start(chosen);
+    state_ = static_cast<Impl*>(this)->create_state(chosen);
+    return true;
+  } catch (...) {
+    stop();
+    throw;
+  }
+
+  bool stop() {
+    state_.reset();
+    this->engine().stop();
+    return true;
+  }
+
+  GstFlowReturn produce(GstBuffer* input, GstBuffer** output) {
+    const GstClockTime begun = gst_util_get_timestamp();
+    *output = nullptr;
+    *output = static_cast<Impl*>(this)->convert(input).release();
+    // The base class lets go of the input only if the output is another buffer.
+    if (*output == input) gst_buffer_unref(input);
+    this->stats().add_frame(begun);
+    return GST_FLOW_OK;
+  }
+
+  bool query(GstPadDirection direction, GstQuery* query) {
+    return this->engine().query(query, this->settings(),
+                                [&] { return parent()->query(base_, direction, query); });
+  }
+
+  // No later frame would report a failure of the last ones.
+  bool sink_event(GstEvent* given) {
+    auto event = own(given);
+    if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
+    return parent()->sink_event(base_, event.release());
+  }
+
+  GstBaseTransform* base_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cameo

@@ -1,0 +1,36 @@
+#include "elements/support/frame_maker.h"
+
+#include "elements/support/buffers.h"
+#include "elements/support/frame_view.h"
+
+namespace cameo {
+
+FrameMaker::FrameMaker(Engine& engine, Ref<GstCaps> caps)
+    : engine_(engine), caps_(std::move(caps)), info_(parse_caps(caps_.get())) {}
+
+Ref<GstBuffer> FrameMaker::blank(GstBuffer* model) {
+  if (!pool_ || gpu_ != engine_.gpu()) {
+    gpu_ = engine_.gpu();
+    pool_ = create_frame_pool(gpu_, caps_.get());
+  }
+  Ref<GstBuffer> buffer = acquire(pool_.get());
+  copy_metadata(model, buffer.get());
+  return buffer;
+}
+
+Ref<GstBuffer> FrameMaker::copy(GstBuffer* buffer) {
+  const Frame from = view_frame(buffer, info_, Access::read);
+  Ref<GstBuffer> result = blank(buffer);
+  copy_rows(from, view_frame(result.get(), info_, Access::write));
+  return result;
+}
+
+Ref<GstBuffer> FrameMaker::repack(GstBuffer* buffer) {
+  const Frame from = view_frame(buffer, info_, Access::read);
+  Ref<GstBuffer> result = blank(buffer);
+  engine_.backend().submit(
+      std::array<Command, 1>{CopyFrame{from, view_frame(result.get(), info_, Access::write)}});
+  return result;
+}
+
+}  // namespace cameo

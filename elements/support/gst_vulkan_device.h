@@ -1,0 +1,16 @@
+// Between GstVulkanDevice and Gpu, for the files that use GStreamer's Vulkan library.
+#pragma once
+
+#include <gst/vulkan/vulkan.h>
+
+#include "kernels/core/backend.h"
+
+namespace cameo {
+
+// The one Gpu of this device. Null if Cameo cannot use the device.
+std::shared_ptr<Gpu> adopt_device(GstElement* element, GstVulkanDevice* device);
+
+// Null if GStreamer's library did not open the GPU.
+GstVulkanQueue* queue_of(Gpu& gpu);
+
+}  // namespace cameo

@@ -1,0 +1,50 @@
+// File descriptors that stand for memory: DMA-BUFs and memfds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/core/buffer.h"
+
+namespace cameo {
+
+// Closes a descriptor.
+class Descriptor : Pinned {
+ public:
+  explicit Descriptor(int fd) : fd_(fd) {}
+  ~Descriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+// Throws if the process has no descriptor left.
+int duplicate(int fd);
+bool is_same_file(int a, int b);
+// 0 if the file does not say.
+size_t size_of_file(int fd);
+
+// Waits for a DMA-BUF's implicit fences: those of its writers, and for `write` its readers' too.
+// Any other file is ready at once. Throws if a device takes unreasonably long.
+void wait_for_fences(int fd, Access access);
+
+// A shared mapping of a file's first bytes, which Cameo only reads.
+class FileMapping : Pinned {
+ public:
+  FileMapping(int fd, size_t size);
+  ~FileMapping();
+
+  // Null if the file cannot be mapped.
+  uint8_t* data() const { return data_; }
+  // Brings the CPU's caches up to date with other devices first. Throws if there is no mapping.
+  uint8_t* read() const;
+
+ private:
+  Descriptor descriptor_;
+  size_t size_;
+  uint8_t* data_ = nullptr;
+};
+
+}  // namespace cameo

@@ -1,0 +1,32 @@
+// Moves frames between Cameo's buffers and the VkImages of other code, on the GPU.
+#pragma once
+
+#include <vulkan/vulkan.h>
+
+#include <span>
+
+#include "kernels/core/backend.h"
+
+namespace cameo::vulkan {
+
+// One plane of a frame, with the texels that Format::texels() gives.
+struct Image {
+  VkImage image = VK_NULL_HANDLE;
+  VkImageAspectFlags aspect = VK_IMAGE_ASPECT_COLOR_BIT;
+  VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;  // Before the transfer.
+  bool dma_buf = false;                            // Another device owns it before and after.
+};
+
+// Every back end that a Vulkan device makes is one. Each call is one submission, which holds
+// `owner` until it completes.
+class ImageBackend : public Backend {
+ public:
+  // Leaves the images in TRANSFER_SRC_OPTIMAL, unless they are DMA-BUFs.
+  virtual void read_images(std::span<const Image> from, const Frame& to,
+                           std::shared_ptr<void> owner) = 0;
+  // Leaves the images in TRANSFER_DST_OPTIMAL.
+  virtual void write_images(const Frame& from, std::span<const Image> to,
+                            std::shared_ptr<void> owner) = 0;
+};
+
+}  // namespace cameo::vulkan

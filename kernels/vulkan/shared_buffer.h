@@ -1,0 +1,28 @@
+// What the public library needs of a buffer on a GPU. It is all virtual, so that the library links
+// neither the back end nor the Vulkan loader.
+#pragma once
+
+#include "kernels/vulkan/connection.h"
+
+namespace cameo::vulkan {
+
+// Every Buffer whose gpu() is not null is one.
+class SharedBuffer : public Buffer {
+ public:
+  using Buffer::Buffer;
+
+  virtual VkBuffer get() const = 0;
+  virtual Connection& connection() const = 0;
+
+  // Moves what the host wrote to the GPU, if no work has yet done so.
+  virtual void publish() = 0;
+  // Blocks until submitted work has finished writing.
+  virtual void wait() = 0;
+
+  // These go around reads that somebody else records.
+  virtual void record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,
+                              VkAccessFlags access) const = 0;
+  virtual void record_release(VkCommandBuffer commands) const = 0;
+};
+
+}  // namespace cameo::vulkan

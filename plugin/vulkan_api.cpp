@@ -1,0 +1,126 @@
+// The public functions of gstcameovulkan.h.
+#include <gst/cameo/gstcameovulkan.h>
+
+#include <algorithm>
+
+#include "elements/support/frame_view.h"
+#include "kernels/core/commands.h"
+#include "kernels/vulkan/shared_buffer.h"
+#include "plugin/metas.h"
+
+struct GstCameoVulkanView {
+  cameo::Ref<GstBuffer> frame;
+  std::vector<std::shared_ptr<cameo::vulkan::SharedBuffer>> buffers;  // Each one once.
+  std::vector<GstCameoVulkanPlane> planes;
+
+  void add(const cameo::Plane& plane, size_t bytes, cameo::Size size) {
+    if (!plane.buffer->gpu()) {
+      throw cameo::Error(
+          cameo::Fault::frame,
+          "It is in system memory. Map it, or put cameoimport backend=vulkan first in "
+          "the chain and nothing but Cameo's elements after it.");
+    }
+    const auto buffer = std::static_pointer_cast<cameo::vulkan::SharedBuffer>(plane.buffer);
+    if (std::find(buffers.begin(), buffers.end(), buffer) == buffers.end()) {
+      buffer->publish();
+      buffers.push_back(buffer);
+    }
+    planes.push_back({buffer->get(), plane.offset, bytes, static_cast<guint32>(plane.stride),
+                      static_cast<guint32>(size.width), static_cast<guint32>(size.height)});
+  }
+
+  cameo::vulkan::Connection& connection() const { return buffers.front()->connection(); }
+};
+
+namespace {
+
+template <class Body>
+auto reporting(GError** error, const Body& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::exception& failure) {
+    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, failure.what());
+    return {};
+  }
+}
+
+}  // namespace
+
+GstCameoVulkanView* gst_cameo_vulkan_view_new_for_frame(GstBuffer* buffer, const GstVideoInfo* info,
+                                                        GError** error) {
+  g_return_val_if_fail(GST_IS_BUFFER(buffer) && info != nullptr && info->finfo != nullptr, nullptr);
+  return reporting(error, [&] {
+    const cameo::FrameInfo described{
+        cameo::find_format(GST_VIDEO_INFO_NAME(info)), {info->width, info->height}, {}};
+    if (described.format == nullptr || !described.size.within_limits()) {
+      throw cameo::Error(
+          cameo::Fault::frame,
+          "Cameo has no frames of this format or size. Take the info from the buffer's caps.");
+    }
+    const cameo::Frame frame = cameo::view_frame(buffer, {described, *info}, cameo::Access::read);
+    auto view = std::make_unique<GstCameoVulkanView>();
+    view->frame = cameo::own(gst_buffer_ref(buffer));
+    for (int i = 0; i < frame.format->plane_count(); ++i)
+      view->add(frame.planes[i], frame.plane_bytes(i), frame.size);
+    return view.release();
+  });
+}
+
+GstCameoVulkanView* gst_cameo_vulkan_view_new_for_mask(const GstCameoMaskMeta* meta,
+                                                       GError** error) {
+  g_return_val_if_fail(meta != nullptr, nullptr);
+  return reporting(error, [&] {
+    const cameo::Grid& grid = meta->record.mask.grid;
+    auto view = std::make_unique<GstCameoVulkanView>();
+    view->add({grid.buffer, 0, grid.size.width * int{sizeof(float)}}, cameo::mask_bytes(grid.size),
+              grid.size);
+    return view.release();
+  });
+}
+
+void gst_cameo_vulkan_view_free(GstCameoVulkanView* view) { delete view; }
+
+void gst_cameo_vulkan_view_get_device(const GstCameoVulkanView* view,
+                                      GstCameoVulkanDevice* device) {
+  g_return_if_fail(view != nullptr && device != nullptr);
+  const cameo::vulkan::Connection& handles = view->connection();
+  *device = {handles.instance, handles.physical, handles.device, handles.queue, handles.family};
+}
+
+gboolean gst_cameo_vulkan_view_get_plane(const GstCameoVulkanView* view, guint index,
+                                         GstCameoVulkanPlane* plane) {
+  g_return_val_if_fail(view != nullptr && plane != nullptr, FALSE);
+  if (index >= view->planes.size()) return FALSE;
+  *plane = view->planes[index];
+  return TRUE;
+}
+
+void gst_cameo_vulkan_view_record_acquire(const GstCameoVulkanView* view, VkCommandBuffer commands,
+                                          VkPipelineStageFlags stages, VkAccessFlags access) {
+  g_return_if_fail(view != nullptr);
+  for (const auto& buffer : view->buffers) buffer->record_acquire(commands, stages, access);
+}
+
+void gst_cameo_vulkan_view_record_release(const GstCameoVulkanView* view,
+                                          VkCommandBuffer commands) {
+  g_return_if_fail(view != nullptr);
+  for (const auto& buffer : view->buffers) buffer->record_release(commands);
+}
+
+gboolean gst_cameo_vulkan_view_wait(const GstCameoVulkanView* view, GError** error) {
+  g_return_val_if_fail(view != nullptr, FALSE);
+  return reporting(error, [&] {
+    for (const auto& buffer : view->buffers) buffer->wait();
+    return TRUE;
+  });
+}
+
+void gst_cameo_vulkan_view_lock_queue(const GstCameoVulkanView* view) {
+  g_return_if_fail(view != nullptr);
+  view->connection().lock();
+}
+
+void gst_cameo_vulkan_view_unlock_queue(const GstCameoVulkanView* view) {
+  g_return_if_fail(view != nullptr);
+  view->connection().unlock();
+}
