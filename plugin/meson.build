@@ -26,7 +26,7 @@ cameo_lib_dep = declare_dependency(
   dependencies: gst_deps,
 )
 
-cameo_plugin = shared_module(
+cameo_plugin = shared_library(
   'gstcameo',
   'plugin.cpp', element_sources,
   cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),

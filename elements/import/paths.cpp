@@ -152,6 +152,9 @@ Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
   if (images->gpu != request.engine.gpu()) request.engine.move_to(images->gpu);
   Ref<GstBuffer> output = read_images(request, images->planes, hold(request.buffer));
   note_transfer(request.buffer, Access::read);
+  // vulkanupload lets its staging buffer be refilled before the GPU has copied from it. Behind a
+  // model on the same queue, that copy would see the next frame, so upstream must not run ahead.
+  request.engine.backend().drain();
   return output;
 }
 

@@ -16,6 +16,8 @@ constexpr gsize kMapAlignmentMask = 63;
 struct GpuAllocator {
   GstAllocator parent;
   Recycler* recycler;  // Null in the allocator that only wraps.
+  bool for_decoder;
+  GstMemoryCopyFunction copy_bytes;
 };
 
 // These callbacks have no element to post an error for, so they log it and fail.
@@ -41,7 +43,8 @@ GpuMemory* create_memory(BufferPtr buffer, GstMemory* parent, GstMemoryFlags fla
 
 GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) {
   return logged([&]() -> GstMemory* {
-    Recycler* recycler = reinterpret_cast<GpuAllocator*>(allocator)->recycler;
+    const auto* self = reinterpret_cast<GpuAllocator*>(allocator);
+    Recycler* recycler = self->recycler;
     if (recycler == nullptr) return gst_allocator_alloc(nullptr, size, params);
     const gsize slack = params->align > kMapAlignmentMask ? params->align : 0;
     const BufferPtr buffer = recycler->take(slack + params->prefix + size + params->padding);
@@ -53,8 +56,10 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
       std::memset(data, 0, offset);
       std::memset(data + offset + size, 0, buffer->size() - offset - size);
     }
-    return create_memory(buffer, nullptr, params->flags, params->align | kMapAlignmentMask, offset,
-                         size);
+    GpuMemory* memory = create_memory(buffer, nullptr, params->flags,
+                                      params->align | kMapAlignmentMask, offset, size);
+    memory->lends = self->for_decoder;
+    return memory;
   });
 }
 
@@ -64,7 +69,27 @@ void release(GstAllocator* /*allocator*/, GstMemory* memory) {
 
 gpointer map(GstMemory* memory, gsize /*maxsize*/, GstMapFlags flags) {
   return logged([&]() -> gpointer {
-    return gpu_buffer_of(memory)->map((flags & GST_MAP_WRITE) != 0 ? Access::write : Access::read);
+    auto* own = static_cast<GpuMemory*>(memory);
+    const bool writes = (flags & GST_MAP_WRITE) != 0;
+    uint8_t* data = own->buffer->map(writes ? Access::write : Access::read);
+    if (writes) ++own->write_maps;
+    return data;
+  });
+}
+
+void unmap(GstMemory* memory, GstMapInfo* info) {
+  if ((info->flags & GST_MAP_WRITE) != 0) --static_cast<GpuMemory*>(memory)->write_maps;
+}
+
+GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
+  auto* own = static_cast<GpuMemory*>(memory);
+  if (!own->lends || own->write_maps == 0) {
+    return reinterpret_cast<GpuAllocator*>(memory->allocator)->copy_bytes(memory, offset, size);
+  }
+  own->lent = true;
+  return logged([&]() -> GstMemory* {
+    return create_memory(own->buffer, nullptr, GST_MEMORY_FLAG_READONLY, memory->align,
+                         memory->offset + offset, size < 0 ? memory->size - offset : size);
   });
 }
 
@@ -81,7 +106,8 @@ void init_allocator(GTypeInstance* instance, gpointer /*klass*/) {
   auto* allocator = reinterpret_cast<GstAllocator*>(instance);
   allocator->mem_type = GpuMemory::kType;
   allocator->mem_map = map;
-  allocator->mem_unmap = [](GstMemory* /*memory*/) {};
+  allocator->mem_unmap_full = unmap;
+  reinterpret_cast<GpuAllocator*>(instance)->copy_bytes = std::exchange(allocator->mem_copy, copy);
   allocator->mem_share = share;
 }
 
@@ -101,7 +127,7 @@ GpuAllocator* new_allocator() {
   return static_cast<GpuAllocator*>(gst_object_ref_sink(g_object_new(kType, nullptr)));
 }
 
-// All memory names this one. It has no GPU, so a copy, which the host will write, is system memory.
+// All memory names this one. It has no GPU, so a real copy is in system memory.
 GstAllocator* wrapping_allocator() {
   static GstAllocator* const kAllocator = [] {
     GstAllocator* allocator = &new_allocator()->parent;
@@ -113,12 +139,18 @@ GstAllocator* wrapping_allocator() {
 
 }  // namespace
 
-Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu) {
+Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu, bool for_decoder) {
   auto recycler = std::make_unique<Recycler>(
       [gpu = std::move(gpu)](size_t size) { return gpu->allocate(size); });
   GpuAllocator* allocator = new_allocator();
   allocator->recycler = recycler.release();
+  allocator->for_decoder = for_decoder;
   return own(&allocator->parent);
+}
+
+bool is_lent(GstBuffer* buffer) {
+  GstMemory* memory = gst_buffer_n_memory(buffer) > 0 ? gst_buffer_peek_memory(buffer, 0) : nullptr;
+  return memory != nullptr && gpu_buffer_of(memory) && static_cast<GpuMemory*>(memory)->lent;
 }
 
 Ref<GstMemory> wrap_gpu_buffer(BufferPtr buffer, size_t offset, size_t size,

@@ -4,6 +4,8 @@
 
 #include <gst/gst.h>
 
+#include <atomic>
+
 #include "elements/support/ref.h"
 #include "kernels/core/backend.h"
 
@@ -14,9 +16,17 @@ struct GpuMemory : GstMemory {
 
   BufferPtr buffer;
   std::shared_ptr<void> owner;
+  bool lends = false;  // See create_gpu_allocator().
+  std::atomic<bool> lent{false};
+  std::atomic<int> write_maps{0};
 };
 
-Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu);
+// A decoder such as avdec_h264 keeps a finished frame mapped for writing while later frames refer
+// to it, and GStreamer then copies that memory to push it. With `for_decoder`, such a copy is a
+// read-only view of the same bytes, and the original is marked as lent: it must not be filled
+// again.
+Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu, bool for_decoder);
+bool is_lent(GstBuffer* buffer);
 
 // Makes read-only memory of `size` bytes, from `offset` in a GPU's buffer. It holds `owner` while
 // it lives.

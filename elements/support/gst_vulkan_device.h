@@ -1,7 +1,12 @@
 // Between GstVulkanDevice and Gpu, for the files that use GStreamer's Vulkan library.
 #pragma once
 
+#include <gst/video/video.h>
+
+// In GStreamer 1.22, gstvkqueue.h does not declare its linkage. What it needs is included above.
+extern "C" {
 #include <gst/vulkan/vulkan.h>
+}
 
 #include "kernels/core/backend.h"
 

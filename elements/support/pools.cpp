@@ -13,6 +13,7 @@ namespace {
 struct GpuPool {
   GstVideoBufferPool parent;
   GstAllocator* allocator;
+  GstAllocator* decoder_allocator;
 };
 
 GstBufferPoolClass* video_pool_class() {
@@ -23,15 +24,27 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   GstAllocationParams params;
   gst_allocation_params_init(&params);
   gst_buffer_pool_config_get_allocator(config, nullptr, &params);
-  gst_buffer_pool_config_set_allocator(config, reinterpret_cast<GpuPool*>(pool)->allocator,
+  // Only a decoder that renders straight into the pool asks for padding.
+  const bool decoder =
+      gst_buffer_pool_config_has_option(config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+  const auto* self = reinterpret_cast<GpuPool*>(pool);
+  gst_buffer_pool_config_set_allocator(config, decoder ? self->decoder_allocator : self->allocator,
                                        &params);
   return video_pool_class()->set_config(pool, config);
 }
 
+// The tag makes the pool discard the buffer. Its allocator recycles the bytes once they are free.
+void release_buffer(GstBufferPool* pool, GstBuffer* buffer) {
+  if (is_lent(buffer)) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_TAG_MEMORY);
+  video_pool_class()->release_buffer(pool, buffer);
+}
+
 void init_pool_class(gpointer klass, gpointer /*data*/) {
   GST_BUFFER_POOL_CLASS(klass)->set_config = set_config;
+  GST_BUFFER_POOL_CLASS(klass)->release_buffer = release_buffer;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     gst_object_unref(reinterpret_cast<GpuPool*>(object)->allocator);
+    gst_object_unref(reinterpret_cast<GpuPool*>(object)->decoder_allocator);
     G_OBJECT_CLASS(video_pool_class())->finalize(object);
   };
 }
@@ -41,9 +54,11 @@ Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu) {
   static const GType kType = g_type_register_static_simple(
       GST_TYPE_VIDEO_BUFFER_POOL, "GstCameoGpuPool", sizeof(GstVideoBufferPoolClass),
       init_pool_class, sizeof(GpuPool), nullptr, GTypeFlags{});
-  Ref<GstAllocator> allocator = create_gpu_allocator(gpu);
+  Ref<GstAllocator> allocator = create_gpu_allocator(gpu, false);
+  Ref<GstAllocator> decoder_allocator = create_gpu_allocator(gpu, true);
   auto* pool = static_cast<GpuPool*>(gst_object_ref_sink(g_object_new(kType, nullptr)));
   pool->allocator = allocator.release();
+  pool->decoder_allocator = decoder_allocator.release();
   return own(GST_BUFFER_POOL(pool));
 }
 
