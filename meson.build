@@ -23,6 +23,7 @@ endforeach
 subdir('kernels')
 subdir('elements')
 subdir('plugin')
+subdir('pipelines/vulkan-viewer')
 if not get_option('tests').disabled()
   subdir('tests')
 endif
