@@ -32,7 +32,7 @@ gtest_dep = declare_dependency(dependencies: test_parts)
 opencv_dep = declare_dependency(include_directories: opencv_headers, dependencies: opencv_parts)
 test_support_dep = declare_dependency(include_directories: root_include, dependencies: gtest_dep)
 
-foreach folder : ['kernels', 'elements', 'bench']
+foreach folder : ['kernels', 'elements', 'guest', 'bench']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

@@ -1,0 +1,6 @@
+# It needs the guest's devices, so tests/guest/run runs it and `meson test` does not.
+executable(
+  'guest_test', 'guest_test.cpp',
+  link_whole: element_test_support,
+  dependencies: [element_test_deps, dependency('gstreamer-allocators-1.0', include_type: 'system')],
+)
