@@ -96,6 +96,7 @@ class Composite : public Element<CompositeSettings> {
     engine().start(chosen);
     state_ = std::make_unique<State>();
     qos_.reset();
+    main_.reset();
     return true;
   }
 
@@ -107,6 +108,7 @@ class Composite : public Element<CompositeSettings> {
 
   GstFlowReturn flush() {
     qos_.reset();
+    main_.reset();
     return GST_FLOW_OK;
   }
 
@@ -259,7 +261,8 @@ class Composite : public Element<CompositeSettings> {
     if (std::exchange(state_->warned_of_no_mask, true)) return;
     GST_ELEMENT_WARNING(element(), STREAM, FAILED,
                         ("A frame has no mask, so the whole picture is hidden. Put cameosegment "
-                         "before this element, and after anything that crops, flips or mixes."),
+                         "before this element, and after anything that crops, flips, mixes or "
+                         "changes the picture's shape."),
                         (nullptr));
   }
 

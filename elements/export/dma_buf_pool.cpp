@@ -31,7 +31,7 @@ GstFlowReturn allocate(GstBufferPool* pool, GstBuffer** buffer,
                        GstBufferPoolAcquireParams* /*params*/) noexcept try {
   Recipe& recipe = *reinterpret_cast<PoolInstance*>(pool)->recipe;
   GstVideoInfo& layout = recipe.layout;
-  const size_t pages = round_up<size_t>(layout.size, getpagesize());
+  const auto pages = round_up<size_t>(layout.size, getpagesize());
   vulkan::ExportedDmaBuf exported = vulkan::export_dma_buf(vulkan::device_of(*recipe.gpu), pages);
   GstMemory* memory = gst_dmabuf_allocator_alloc(recipe.allocator.get(), exported.fd, pages);
   gst_memory_resize(memory, 0, layout.size);

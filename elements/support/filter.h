@@ -66,6 +66,9 @@ class Filter : public Element<SettingsType> {
   }
 
   bool query(GstPadDirection direction, GstQuery* query) {
+    // Upstream stops later than this element, and may still be negotiating. A serialized query
+    // holds the stream lock, which stopping waits for.
+    if (GST_QUERY_IS_SERIALIZED(query) && !state_) return false;
     return this->engine().query(query, this->settings(),
                                 [&] { return parent()->query(base_, direction, query); });
   }

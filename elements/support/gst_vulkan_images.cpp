@@ -80,7 +80,9 @@ std::optional<VulkanImages> vulkan_images_of(GstElement* element, GstBuffer* buf
     if ((memory->usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) == 0) refuse("do not allow transfers");
     // Work on one queue is ordered by barriers. Another queue's would need its semaphores.
     const GstVulkanQueue* user = memory->barrier.parent.queue;
-    if (user != nullptr && user->queue != queue_of(*images.gpu)->queue)
+    constexpr VkImageUsageFlags kVideoDecoderOutput = 0x400;  // From VK_KHR_video_decode_queue.
+    if ((memory->usage & kVideoDecoderOutput) != 0 ||
+        (user != nullptr && user->queue != queue_of(*images.gpu)->queue))
       refuse("belong to another queue");
     const VkImageAspectFlags aspect =
         joined ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane : VK_IMAGE_ASPECT_COLOR_BIT;

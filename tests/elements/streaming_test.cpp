@@ -2,6 +2,7 @@
 #include <gst/app/app.h>
 
 #include <algorithm>
+#include <atomic>
 #include <opencv2/imgproc.hpp>
 
 #include "tests/elements/support/backends.h"
@@ -336,6 +337,59 @@ TEST_F(StreamingOnCpu, ForgetsLatenessAtAFlush) {
   pipeline.push(at(GST_SECOND, frame_of(person())));
   pipeline.end();
   EXPECT_EQ(pipeline.drain().size(), 1U);
+}
+
+TEST_F(StreamingOnCpu, KeepsEachSegmentUnderAPadOffset) {
+  const std::string part =
+      " videotestsrc num-buffers=2 ! video/x-raw,format=NV12,framerate=10/1 ! parts.";
+  Pipeline pipeline("concat name=parts ! " + kCpu.composite() + " ! " + kSink + part + part);
+  gst_pad_set_offset(pipeline.pad("composite", "src").get(), GST_SECOND);
+  GstSegment segment;
+  std::vector<GstClockTime> milliseconds;
+  pipeline.watch("out", "sink", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, [&](GstPadProbeInfo* info) {
+    if (GST_IS_BUFFER(info->data)) {
+      const GstClockTime pts = GST_BUFFER_PTS(info->data);
+      milliseconds.push_back(gst_segment_to_running_time(&segment, GST_FORMAT_TIME, pts) /
+                             GST_MSECOND);
+    } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT) {
+      gst_event_copy_segment(GST_EVENT(info->data), &segment);
+    }
+  });
+  pipeline.drain();
+  EXPECT_EQ(milliseconds, (std::vector<GstClockTime>{1000, 1100, 1200, 1300}));
+}
+
+TEST_F(StreamingOnCpu, GoesOnAfterItsOutputWasUnlinked) {
+  Pipeline pipeline(fed("tee allow-not-linked=true ! " + kCpu.composite()));
+  pipeline.process(frame_of(person()));
+  const auto source = pipeline.pad("composite", "src");
+  const auto sink = pipeline.pad("out", "sink");
+  gst_pad_unlink(source.get(), sink.get());
+  // Once the second frame is pushed, the first has found no peer.
+  std::atomic<int> pushed{0};
+  pipeline.watch("composite", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPadProbeInfo* /*info*/) {
+    if (++pushed == 2) gst_pad_link(source.get(), sink.get());
+  });
+  for (int i = 0; i < 4; ++i) pipeline.push(at(i * GST_SECOND, frame_of(person())));
+  pipeline.end();
+  const std::vector<Frame> frames = pipeline.drain();
+  ASSERT_EQ(frames.size(), 3U);
+  EXPECT_EQ(frames.back().buffer->pts, 3 * GST_SECOND);
+}
+
+TEST_F(StreamingOnCpu, ReportsAnUnlinkedOutputAfterTheOnlyFrame) {
+  Pipeline pipeline("videotestsrc num-buffers=1 ! " + kCpu.composite() + " " + kSink);
+  EXPECT_NE(pipeline.error().details.find("not-linked"), std::string::npos);
+}
+
+TEST_F(StreamingOnCpu, RefusesAnAllocationQueryAfterStopping) {
+  for (const std::string name : {"cameoimport", "cameosegment", "cameocomposite", "cameoexport"}) {
+    Pipeline pipeline(fed(name + " name=subject"));
+    const Frame frame = pipeline.process(frame_of(person()));
+    pipeline.stop(GST_STATE_READY);
+    const Owned<GstQuery> query(gst_query_new_allocation(frame.caps.get(), TRUE));
+    EXPECT_FALSE(gst_pad_query(pipeline.pad("subject", "sink").get(), query.get())) << name;
+  }
 }
 
 TEST_F(StreamingOnCpu, EndsAStreamThatHasNoFrames) {
