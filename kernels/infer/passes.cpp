@@ -11,10 +11,10 @@ namespace {
 void drop_unused(Graph& graph) {
   std::vector<bool> needed(graph.values.size());
   for (const Output& output : graph.outputs) needed[output.value] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (node->output == kNoTensor || !needed[node->output]) continue;
-    for (const int source : node->sources()) needed[source] = true;
-  }
+  std::for_each(graph.nodes.rbegin(), graph.nodes.rend(), [&](const Node& node) {
+    if (node.output == kNoTensor || !needed[node.output]) return;
+    for (const int source : node.sources()) needed[source] = true;
+  });
   std::erase_if(graph.nodes,
                 [&](const Node& node) { return node.output == kNoTensor || !needed[node.output]; });
 }

@@ -205,7 +205,7 @@ ImportedImage::ImportedImage(Device& device, int fd, const ImagePlane& plane)
                               .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT},
             "create an image"};
 
-  // lavapipe ignores the layout that it is given, and would read other bytes.
+  // lavapipe does not keep every layout that it is given, and would read other bytes.
   const VkImageSubresource first_plane{VK_IMAGE_ASPECT_MEMORY_PLANE_0_BIT_EXT};
   VkSubresourceLayout taken;
   vkGetImageSubresourceLayout(device.get(), get(), &first_plane, &taken);
