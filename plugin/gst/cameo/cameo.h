@@ -3,5 +3,6 @@
 #define GST_CAMEO_H
 
 #include <gst/cameo/gstcameomaskmeta.h>
+#include <gst/cameo/gstcameoposemeta.h>
 
 #endif
