@@ -29,6 +29,7 @@ endif
 
 devenv = environment()
 devenv.prepend('GST_PLUGIN_PATH', meson.current_build_dir() / 'plugin')
+devenv.prepend('GI_TYPELIB_PATH', meson.current_build_dir() / 'plugin')
 devenv.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 devenv.set('CAMEO_MODEL_DIR', meson.current_build_dir() / 'models')
 meson.add_devenv(devenv)

@@ -8,6 +8,8 @@ namespace cameo {
 GType import_type();
 GType export_type();
 GType segment_type();
+GType pose_type();
 GType composite_type();
+GType overlay_type();
 
 }  // namespace cameo

@@ -3,15 +3,11 @@
 #include <optional>
 
 #include "elements/elements.h"
-#include "elements/support/buffers.h"
-#include "elements/support/filter.h"
-#include "elements/support/frame_view.h"
+#include "elements/support/analyser.h"
 #include "elements/support/log.h"
 #include "elements/support/model_path.h"
-#include "elements/support/pools.h"
 #include "kernels/core/error.h"
 #include "kernels/vision/segmenter.h"
-#include "plugin/metas.h"
 
 namespace cameo {
 namespace {
@@ -31,12 +27,7 @@ std::string automatic_model(const GstVideoInfo& info) {
 std::string path_of(const std::string& model) {
   if (model == "general") return find_model("selfie_segmentation.tflite");
   if (model == "landscape") return find_model("selfie_segmentation_landscape.tflite");
-  if (model.find_first_of("/.") == std::string::npos &&
-      !g_file_test(model.c_str(), G_FILE_TEST_EXISTS)) {
-    throw Error(Fault::not_found, "There is no model named \"", model,
-                "\". Set model to auto, general, landscape or the path of a .tflite file.");
-  }
-  return model;
+  return model_file(model, "auto, general, landscape");
 }
 
 struct SegmentState {
@@ -44,8 +35,6 @@ struct SegmentState {
   std::map<std::string, infer::Graph> graphs;
   std::string model;  // The one in use.
   std::optional<vision::Segmenter> segmenter;
-  VideoInfo info{};
-  GstCameoFrameId next_id{new_stream_id(), 0};
 
   const infer::Graph& graph(const std::string& name) {
     if (!graphs.contains(name)) graphs.emplace(name, vision::load_segmenter(path_of(name)));
@@ -66,7 +55,7 @@ struct SegmentState {
   }
 };
 
-class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
+class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
  public:
   static constexpr const char* kTypeName = "GstCameoSegment";
 
@@ -84,19 +73,10 @@ class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
         "Attaches a mask of the people to each frame", "The Cameo authors");
-    add_pad_template(klass, GST_PAD_SINK, picture_caps());
-    add_pad_template(klass, GST_PAD_SRC, picture_caps());
-    bind_filter(klass);
-    using Self = Shell<Segment>;
-    Self::bind<&Segment::set_caps>(klass->set_caps);
-    Self::bind<&Segment::propose_allocation>(klass->propose_allocation);
-    Self::bind<&Segment::prepare_output, GST_FLOW_ERROR>(klass->prepare_output_buffer);
-    Self::bind<&Segment::transform, GST_FLOW_ERROR>(klass->transform_ip);
+    bind_analyser(klass);
   }
 
-  explicit Segment(GstBaseTransform* base) : Filter(base) {
-    gst_base_transform_set_qos_enabled(base, TRUE);
-  }
+  using Analyser::Analyser;
 
   static std::unique_ptr<SegmentState> create_state(const Settings& chosen) {
     if (chosen.smoothing != 0 || chosen.zoom) {
@@ -113,17 +93,21 @@ class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
     return state;
   }
 
- private:
-  bool set_caps(GstCaps* caps, GstCaps* /*output*/) {
+  void configure(const VideoInfo& video) {
     SegmentState& current = state();
-    current.info = parse_caps(caps);
-    const std::string model = current.requested_model == "auto" ? automatic_model(current.info.gst)
-                                                                : current.requested_model;
+    const std::string model =
+        current.requested_model == "auto" ? automatic_model(video.gst) : current.requested_model;
     if (std::exchange(current.model, model) != model) current.segmenter.reset();
     segmenter();
-    return true;
   }
 
+  void forget_backend() { state().segmenter.reset(); }
+
+  void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
+    attach_mask(buffer, {segmenter().segment(frame), frame.size, name(), source});
+  }
+
+ private:
   vision::Segmenter& segmenter() {
     SegmentState& current = state();
     if (!current.segmenter) {
@@ -131,36 +115,6 @@ class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
       GST_INFO_OBJECT(element(), "Using the model %s", current.model.c_str());
     }
     return *current.segmenter;
-  }
-
-  // Frames pass through, so downstream decides whether they may be padded.
-  bool propose_allocation(GstQuery* decided, GstQuery* query) {
-    const bool answered = parent()->propose_allocation(base(), decided, query);
-    refuse_crop_meta(query);
-    const auto gpu = engine().gpu();
-    if (gpu) propose_pool(query, gpu, 1);
-    return answered || gpu;
-  }
-
-  GstFlowReturn prepare_output(GstBuffer* input, GstBuffer** output) {
-    *output = gst_buffer_is_writable(input) ? input : share_frame(input).release();
-    return GST_FLOW_OK;
-  }
-
-  GstFlowReturn transform(GstBuffer* buffer) {
-    const GstClockTime begun = gst_util_get_timestamp();
-    SegmentState& current = state();
-    const Frame frame = view_frame(buffer, current.info, Access::read);
-    if (const auto gpu = engine().gpu_to_follow(frame)) {
-      current.segmenter.reset();
-      engine().move_to(gpu);
-    }
-    const GstCameoFrameId source = identify_frame(buffer, current.next_id);
-    ++current.next_id.number;
-    attach_mask(buffer, {segmenter().segment(frame), frame.size,
-                         own(gst_element_get_name(element())).get(), source});
-    stats().add_frame(begun);
-    return GST_FLOW_OK;
   }
 };
 

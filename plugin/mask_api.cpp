@@ -1,27 +1,16 @@
 // The public functions of gstcameomaskmeta.h.
-#include <algorithm>
 #include <cstring>
 #include <exception>
 
 #include "kernels/core/commands.h"
 #include "plugin/metas.h"
 
-namespace {
-
-cameo::Size size_of(guint width, guint height) {
-  constexpr guint kTooLong = cameo::kMaxSide + 1;
-  return {static_cast<int>(std::min(width, kTooLong)),
-          static_cast<int>(std::min(height, kTooLong))};
-}
-
-}  // namespace
-
 GstCameoMaskMeta* gst_buffer_add_cameo_mask_meta(GstBuffer* buffer, const gchar* producer,
                                                  const gfloat* values, guint width, guint height,
                                                  guint frame_width, guint frame_height,
                                                  const GstCameoTransform* transform) try {
-  const cameo::Size size = size_of(width, height);
-  const cameo::Size frame = size_of(frame_width, frame_height);
+  const cameo::Size size = cameo::size_of(width, height);
+  const cameo::Size frame = cameo::size_of(frame_width, frame_height);
   if (!GST_IS_BUFFER(buffer) || !gst_buffer_is_writable(buffer) || producer == nullptr ||
       values == nullptr || !size.within_limits() || !frame.within_limits()) {
     GST_WARNING("A mask needs a writable buffer, a producer, values, and sides of 1 to 8192");

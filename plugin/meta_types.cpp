@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <new>
 
 #include "plugin/metas.h"
@@ -24,33 +25,54 @@ bool scales_without_borders(const GstVideoMetaTransform& scale) {
   return std::abs(change) * std::max(scale.out_info->width, scale.out_info->height) < 1;
 }
 
-// A mask that cannot follow is dropped, so the compositor hides the picture.
-gboolean transform_mask(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type,
-                        gpointer data) noexcept try {
-  MaskRecord record = reinterpret_cast<GstCameoMaskMeta*>(meta)->record;
+void carry(GstBuffer* to, MaskRecord record, Size frame) {
+  record.mask.to_frame = record.mask.to_frame.then(Affine::stretch(record.frame, frame));
+  record.frame = frame;
+  attach_mask(to, std::move(record));
+}
+
+void carry(GstBuffer* to, PoseRecord record, Size frame) {
+  record.frame = frame;
+  attach_poses(to, std::move(record));
+}
+
+// A result that cannot follow the frame is dropped. Without its mask, the picture is hidden.
+template <class Meta>
+gboolean transform_result(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark type,
+                          gpointer data) noexcept try {
+  const auto& record = reinterpret_cast<Meta*>(meta)->record;
+  Size frame = record.frame;
   if (GST_VIDEO_META_TRANSFORM_IS_SCALE(type)) {
     const auto& scale = *static_cast<GstVideoMetaTransform*>(data);
-    const Size before{scale.in_info->width, scale.in_info->height};
-    const Size after{scale.out_info->width, scale.out_info->height};
-    if (before != record.frame || !scales_without_borders(scale)) return FALSE;
-    record.mask.to_frame = record.mask.to_frame.then(Affine::stretch(before, after));
-    record.frame = after;
+    if (frame != Size{scale.in_info->width, scale.in_info->height} ||
+        !scales_without_borders(scale))
+      return FALSE;
+    frame = {scale.out_info->width, scale.out_info->height};
   } else if (!copies_whole(type, data)) {
     return FALSE;
   }
-  attach_mask(to, std::move(record));
+  carry(to, record, frame);
   return TRUE;
 } catch (const std::bad_alloc&) {
   return FALSE;
 }
 
-gboolean init_mask(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
-  new (&reinterpret_cast<GstCameoMaskMeta*>(meta)->record) MaskRecord();
-  return TRUE;
-}
-
-void free_mask(GstMeta* meta, GstBuffer* /*buffer*/) {
-  reinterpret_cast<GstCameoMaskMeta*>(meta)->record.~MaskRecord();
+template <class Meta>
+GType register_result(const char* api_name, const char* name) {
+  const gchar* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                         GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
+  const GType api = gst_meta_api_type_register(api_name, tags);
+  gst_meta_register(
+      api, name, sizeof(Meta),
+      [](GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) -> gboolean {
+        std::construct_at(&reinterpret_cast<Meta*>(meta)->record);
+        return TRUE;
+      },
+      [](GstMeta* meta, GstBuffer* /*buffer*/) {
+        std::destroy_at(&reinterpret_cast<Meta*>(meta)->record);
+      },
+      transform_result<Meta>);
+  return api;
 }
 
 // A frame that has an identity keeps it, so a mask copied from another frame can be told apart.
@@ -65,22 +87,24 @@ gboolean init_frame(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
   return TRUE;
 }
 
-GType register_metas() {
-  const gchar* no_tags[] = {nullptr};
-  gst_meta_register(gst_meta_api_type_register("GstCameoFrameMetaAPI", no_tags), kFrameMetaName,
-                    sizeof(FrameMeta), init_frame, nullptr, transform_frame);
-  const gchar* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                         GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
-  const GType api = gst_meta_api_type_register("GstCameoMaskMetaAPI", tags);
-  gst_meta_register(api, kMaskMetaName, sizeof(GstCameoMaskMeta), init_mask, free_mask,
-                    transform_mask);
-  return api;
+struct Apis {
+  GType mask;
+  GType pose;
+};
+
+const Apis& register_metas() {
+  static const Apis kApis = [] {
+    const gchar* no_tags[] = {nullptr};
+    gst_meta_register(gst_meta_api_type_register("GstCameoFrameMetaAPI", no_tags), kFrameMetaName,
+                      sizeof(FrameMeta), init_frame, nullptr, transform_frame);
+    return Apis{register_result<GstCameoMaskMeta>("GstCameoMaskMetaAPI", kMaskMetaName),
+                register_result<GstCameoPoseMeta>("GstCameoPoseMetaAPI", kPoseMetaName)};
+  }();
+  return kApis;
 }
 
 }  // namespace
 }  // namespace cameo
 
-GType gst_cameo_mask_meta_api_get_type() {
-  static const GType kApi = cameo::register_metas();
-  return kApi;
-}
+GType gst_cameo_mask_meta_api_get_type() { return cameo::register_metas().mask; }
+GType gst_cameo_pose_meta_api_get_type() { return cameo::register_metas().pose; }

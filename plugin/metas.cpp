@@ -1,5 +1,6 @@
 #include "plugin/metas.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace cameo {
@@ -11,6 +12,12 @@ const GstMetaInfo* info_of(const char* name) {
 }
 
 }  // namespace
+
+Size size_of(guint width, guint height) {
+  constexpr guint kTooLong = kMaxSide + 1;
+  return {static_cast<int>(std::min(width, kTooLong)),
+          static_cast<int>(std::min(height, kTooLong))};
+}
 
 guint64 new_stream_id() { return guint64{g_random_int()} << 32U | g_random_int(); }
 
@@ -30,6 +37,19 @@ GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record) {
       gst_buffer_add_meta(buffer, info_of(kMaskMetaName), nullptr));
   meta->record = std::move(record);
   return meta;
+}
+
+GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record) {
+  auto* meta = reinterpret_cast<GstCameoPoseMeta*>(
+      gst_buffer_add_meta(buffer, info_of(kPoseMetaName), nullptr));
+  meta->record = std::move(record);
+  return meta;
+}
+
+std::span<const vision::Pose> poses_on(GstBuffer* buffer, Size frame) {
+  const GstCameoPoseMeta* meta = gst_buffer_get_cameo_pose_meta(buffer);
+  if (meta == nullptr || meta->record.frame != frame) return {};
+  return meta->record.poses;
 }
 
 std::vector<Mask> masks_on(GstBuffer* buffer, Size frame) {

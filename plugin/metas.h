@@ -3,14 +3,17 @@
 
 #include <gst/cameo/cameo.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "kernels/core/frame.h"
+#include "kernels/vision/pose.h"
 
 namespace cameo {
 
 inline constexpr const char* kMaskMetaName = "GstCameoMaskMeta";
+inline constexpr const char* kPoseMetaName = "GstCameoPoseMeta";
 inline constexpr const char* kFrameMetaName = "GstCameoFrameMeta";
 
 struct MaskRecord {
@@ -20,10 +23,19 @@ struct MaskRecord {
   GstCameoFrameId source{};
 };
 
+struct PoseRecord {
+  std::vector<vision::Pose> poses;
+  Size frame;  // The size that the landmarks are fractions of.
+  GstCameoFrameId source{};
+};
+
 struct FrameMeta {
   GstMeta meta;
   GstCameoFrameId id;
 };
+
+// A size from the public functions. One that is too large stays so.
+Size size_of(guint width, guint height);
 
 // The number of a new stream of frames. No other stream, in any process, is likely to have it.
 guint64 new_stream_id();
@@ -35,13 +47,20 @@ FrameMeta* find_frame_meta(GstBuffer* buffer);
 GstCameoFrameId identify_frame(GstBuffer* buffer, GstCameoFrameId fresh);
 
 GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record);
+GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record);
 
-// The masks that a frame of this size can use.
+// The masks and the poses that a frame of this size can use.
 std::vector<Mask> masks_on(GstBuffer* buffer, Size frame);
+std::span<const vision::Pose> poses_on(GstBuffer* buffer, Size frame);
 
 }  // namespace cameo
 
 struct GstCameoMaskMeta {
   GstMeta meta;
   cameo::MaskRecord record;
+};
+
+struct GstCameoPoseMeta {
+  GstMeta meta;
+  cameo::PoseRecord record;
 };

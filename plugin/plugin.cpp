@@ -11,6 +11,8 @@ gboolean plugin_init(GstPlugin* plugin) {
   return gst_element_register(plugin, "cameoimport", GST_RANK_NONE, cameo::import_type()) &&
          gst_element_register(plugin, "cameoexport", GST_RANK_NONE, cameo::export_type()) &&
          gst_element_register(plugin, "cameosegment", GST_RANK_NONE, cameo::segment_type()) &&
+         gst_element_register(plugin, "cameopose", GST_RANK_NONE, cameo::pose_type()) &&
+         gst_element_register(plugin, "cameooverlay", GST_RANK_NONE, cameo::overlay_type()) &&
          gst_element_register(plugin, "cameocomposite", GST_RANK_NONE, cameo::composite_type());
 }
 

@@ -37,8 +37,16 @@ class Filter : public Element<SettingsType> {
   static ParentClass* parent() { return Shell<Impl>::parent_class(); }
   GstBaseTransform* base() const { return base_; }
   State& state() const { return *state_; }
+  bool is_started() const { return state_ != nullptr; }
 
- private:
+  // Lets a GstController set the properties for this frame.
+  void sync_values(GstBuffer* buffer) const {
+    if (base_->segment.format != GST_FORMAT_TIME) return;
+    const GstClockTime time =
+        gst_segment_to_stream_time(&base_->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+    if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(base_), time);
+  }
+
   bool start() try {
     const SettingsType chosen = this->settings();
     this->engine().start(chosen);
@@ -49,6 +57,14 @@ class Filter : public Element<SettingsType> {
     throw;
   }
 
+  // No later frame would report a failure of the last ones.
+  bool sink_event(GstEvent* given) {
+    auto event = own(given);
+    if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
+    return parent()->sink_event(base_, event.release());
+  }
+
+ private:
   bool stop() {
     state_.reset();
     this->engine().stop();
@@ -68,13 +84,6 @@ class Filter : public Element<SettingsType> {
   bool query(GstPadDirection direction, GstQuery* query) {
     return this->engine().query(query, this->settings(),
                                 [&] { return parent()->query(base_, direction, query); });
-  }
-
-  // No later frame would report a failure of the last ones.
-  bool sink_event(GstEvent* given) {
-    auto event = own(given);
-    if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
-    return parent()->sink_event(base_, event.release());
   }
 
   GstBaseTransform* base_;

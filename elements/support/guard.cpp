@@ -18,6 +18,8 @@ void post(GstElement* element, Fault fault, const char* message) {
         return {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
       case Fault::settings:
         return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS};
+      case Fault::output:
+        return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE};
       case Fault::memory:
         return {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT};
       case Fault::device:

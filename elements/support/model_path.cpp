@@ -29,4 +29,13 @@ std::string find_model(const std::string& file) {
               ". Run tools/fetch-models, and set CAMEO_MODEL_DIR to the folder that it fills.");
 }
 
+std::string model_file(const std::string& model, const char* names) {
+  if (model.find_first_of("/.") == std::string::npos &&
+      !g_file_test(model.c_str(), G_FILE_TEST_EXISTS)) {
+    throw Error(Fault::not_found, "There is no model named \"", model, "\". Set model to ", names,
+                " or the path of a .tflite file.");
+  }
+  return model;
+}
+
 }  // namespace cameo

@@ -9,4 +9,8 @@ namespace cameo {
 // folders. Throws an Error that lists them all if the file is in none.
 std::string find_model(const std::string& file);
 
+// Returns a `model` property that is no standard name. Throws if it looks like a mistyped one of
+// `names` rather than like a path.
+std::string model_file(const std::string& model, const char* names);
+
 }  // namespace cameo

@@ -23,6 +23,7 @@ enum class Fault {
   model,      // A model is damaged or unsupported.
   frame,      // A frame or a mask does not match its description.
   settings,   // A property has a value that cannot be honoured.
+  output,     // A file cannot be written.
   memory,     // An allocation failed or would pass a limit.
   device,     // The GPU or its driver failed.
   internal,   // A bug in Cameo.

@@ -63,12 +63,19 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
 // Maps (x, y) to (xx * x + xy * y + x0, yx * x + yy * y + y0).
 struct Affine {
   double xx = 1, xy = 0, x0 = 0;
   double yx = 0, yy = 1, y0 = 0;
 
   static Affine stretch(Size from, Size to);
+
+  Point operator()(Point p) const { return {xx * p.x + xy * p.y + x0, yx * p.x + yy * p.y + y0}; }
 
   // This transform followed by `next`.
   Affine then(const Affine& next) const;

@@ -165,9 +165,9 @@ class RowCache {
 };
 
 // `least` holds the least share of each byte, which is how alpha keeps the foreground's value.
-template <bool kPicture>
+template <bool kPicture, bool kTint>
 void blend_row(const RowPair shares, const RowPair background, const uint8_t* foreground,
-               const int16_t* least, int bytes, uint8_t* to) {
+               const int16_t* least, int16_t tint, int bytes, uint8_t* to) {
   const Words d;
   const hn::Rebind<uint8_t, Words> d8;
   const auto blend_vector = [&](int i, const uint8_t* from, uint8_t* out) HWY_ATTR {
@@ -176,6 +176,10 @@ void blend_row(const RowPair shares, const RowPair background, const uint8_t* fo
       static_assert(Blend::kContrast == 1 + 1.0F / (1 << 7));
       const auto gain = hn::Sub(hn::ShiftRight<7>(share), hn::Set(d, 128));
       share = hn::SaturatedAdd(share, gain);
+    }
+    if constexpr (kTint) {
+      share = hn::Sub(hn::Set(d, kWholeShare),
+                      hn::MulFixedPoint15(hn::Max(share, hn::Zero(d)), hn::Set(d, tint)));
     }
     share = hn::Max(share, hn::LoadU(d, least + i));
     const auto back = background.at(i);
@@ -219,7 +223,7 @@ void blend_plane(const Blend& blend, int plane, Workspace& workspace) {
                             return std::get<Codes>(blend.foreground)[component];
                           })};
   const auto* least = pattern<int16_t>(layout, pitch, workspace, [&](int component) {
-    return grid != nullptr && component == kAlpha ? kWholeShare : 0;
+    return (grid != nullptr || blend.tint > 0) && component == kAlpha ? kWholeShare : 0;
   });
   const Enlarger mask(
       blend.mask, 1, layout, bytes, workspace, [&](int byte) { return blend.mask_x(layout, byte); },
@@ -240,14 +244,17 @@ void blend_plane(const Blend& blend, int plane, Workspace& workspace) {
   const auto cell_rows = workspace.take_per_thread<int16_t>(size_t{2} * pitch);
   const Axis mask_y = blend.mask_y(layout);
   const Axis cells_y = blend.cells_y(layout);
-  auto* const kernel = picture != nullptr ? &blend_row<true> : &blend_row<false>;
+  auto* const kernel = blend.tint > 0       ? &blend_row<true, true>
+                       : picture != nullptr ? &blend_row<true, false>
+                                            : &blend_row<false, false>;
+  const auto tint = static_cast<int16_t>(blend.tint * kWholeShare);
   const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
     RowCache shares(mask_rows[thread], pitch, thread);
     RowCache blurred(cell_rows[thread], pitch, thread);
     for (int y = begin; y < end; ++y) {
       kernel(shares.between(mask, mask_y.tap(y)),
              cells ? blurred.between(*cells, cells_y.tap(y)) : RowPair{colour, colour, 0}, from[y],
-             least, bytes, to[y]);
+             least, tint, bytes, to[y]);
     }
   };
   workspace.pool.run_ranges(layout.rows(blend.to.size), grain_for(bytes), rows);

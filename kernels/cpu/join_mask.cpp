@@ -67,7 +67,7 @@ void run_join_mask(const JoinMask& join, Workspace& workspace) {
     for (int y = begin; y < end; ++y) {
       draw_row(join, from, y, row);
       float* out = to + y * width;
-      for (size_t x = 0; x < width; ++x) out[x] = join.first ? row[x] : std::max(out[x], row[x]);
+      for (size_t x = 0; x < width; ++x) out[x] = join.combine(out[x], row[x]);
     }
   };
   workspace.pool.run_ranges(join.to.size.height, grain_for(64 * width), rows);

@@ -47,9 +47,11 @@ Step prepare(const BoundLayer& layer, const Pool& pool);
 Step prepare(const BoundLayer& layer, const Mean& op);
 
 void run(const Sample& sample, Workspace& workspace);
+void run(const SampleRegion& sample, Workspace& workspace);
 void run(const JoinMask& join, Workspace& workspace);
 void run(const Shrink& shrink, Workspace& workspace);
 void run(const Blur& blur, Workspace& workspace);
 void run(const Blend& blend, Workspace& workspace);
+void run(const Draw& draw, Workspace& workspace);
 
 }  // namespace cameo::cpu

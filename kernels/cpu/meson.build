@@ -11,9 +11,9 @@ highway_args = [
 cpu_dep = declare_dependency(
   link_with: static_library(
     'cameo-cpu',
-    'backend.cpp', 'blend.cpp', 'blur.cpp', 'conv.cpp', 'depthwise.cpp', 'elementwise.cpp',
-    'instruction_sets.cpp', 'join_mask.cpp', 'pool.cpp', 'program.cpp', 'sample.cpp', 'shrink.cpp',
-    'thread_pool.cpp',
+    'backend.cpp', 'blend.cpp', 'blur.cpp', 'conv.cpp', 'depthwise.cpp', 'draw.cpp',
+    'elementwise.cpp', 'instruction_sets.cpp', 'join_mask.cpp', 'pool.cpp', 'program.cpp',
+    'sample.cpp', 'shrink.cpp', 'thread_pool.cpp',
     cpp_args: highway_args,
     dependencies: [core_dep, highway_dep],
     kwargs: kernel_options,

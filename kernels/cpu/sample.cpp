@@ -1,4 +1,4 @@
-// Stretches a frame into a model's input, converting only the pixels that the model sees.
+// Samples a frame into a model's input, converting only the pixels that the model sees.
 #include "kernels/cpu/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -36,32 +36,71 @@ Columns columns_of(const Sample& sample, int index, Workspace& workspace) {
 
 // A vector gather would read whole words, and so past the end of a frame. Single loads put the
 // four codes of each output into one word instead.
-void interpolate_row(const Columns columns, const uint8_t* upper, const uint8_t* lower, float down,
-                     int width, uint32_t* HWY_RESTRICT corners, float* HWY_RESTRICT codes) {
-  for (int x = 0; x < width; ++x) {
-    const int left = columns.first[x];
-    const int right = columns.second[x];
-    corners[x] = upper[left] | uint32_t{upper[right]} << 8U | uint32_t{lower[left]} << 16U |
-                 uint32_t{lower[right]} << 24U;
-  }
-  const Floats d;
+HWY_INLINE uint32_t load_corners(const uint8_t* upper, const uint8_t* lower, int left, int right) {
+  return upper[left] | uint32_t{upper[right]} << 8U | uint32_t{lower[left]} << 16U |
+         uint32_t{lower[right]} << 24U;
+}
+
+HWY_INLINE hn::Vec<Floats> interpolate(const uint32_t* corners, hn::Vec<Floats> across,
+                                       hn::Vec<Floats> down) {
   const hn::RebindToUnsigned<Floats> du;
   const auto code = [&](auto word) HWY_ATTR {
     return hn::ConvertTo(
-        d, hn::BitCast(hn::RebindToSigned<Floats>(), hn::And(word, hn::Set(du, 0xff))));
+        Floats(), hn::BitCast(hn::RebindToSigned<Floats>(), hn::And(word, hn::Set(du, 0xff))));
   };
+  const auto word = hn::LoadU(du, corners);
+  return mix(mix(code(word), code(hn::ShiftRight<8>(word)), across),
+             mix(code(hn::ShiftRight<16>(word)), code(hn::ShiftRight<24>(word)), across), down);
+}
+
+void interpolate_row(const Columns columns, const uint8_t* upper, const uint8_t* lower, float down,
+                     int width, uint32_t* HWY_RESTRICT corners, float* HWY_RESTRICT codes) {
+  for (int x = 0; x < width; ++x)
+    corners[x] = load_corners(upper, lower, columns.first[x], columns.second[x]);
+  const Floats d;
   for (int x = 0; x < width; x += kLanes) {
-    const auto word = hn::LoadU(du, corners + x);
-    const auto across = hn::LoadU(d, columns.weight + x);
-    const auto top = mix(code(word), code(hn::ShiftRight<8>(word)), across);
-    const auto bottom = mix(code(hn::ShiftRight<16>(word)), code(hn::ShiftRight<24>(word)), across);
-    hn::StoreU(mix(top, bottom, hn::Set(d, down)), d, codes + x);
+    hn::StoreU(interpolate(corners + x, hn::LoadU(d, columns.weight + x), hn::Set(d, down)), d,
+               codes + x);
   }
 }
 
-// `codes` holds a row for each component, `pitch` apart.
-void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, int width,
-                 float* to) {
+// The same along any line through a component. `inside` gets each output's share of the picture.
+void interpolate_line(const Rows plane, const Component component, Size size, Point start,
+                      Point step, int width, float* HWY_RESTRICT codes,
+                      float* HWY_RESTRICT inside) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> di;
+  for (int x = 0; x < width; x += kLanes) {
+    auto share = hn::Set(d, 1.0F);
+    const auto locate = [&](double first, double stride, int count, int32_t* indices) HWY_ATTR {
+      const auto position = hn::MulAdd(hn::Iota(d, x), hn::Set(d, stride), hn::Set(d, first));
+      const auto depth =
+          hn::Min(hn::Add(position, hn::Set(d, 1.0F)), hn::Sub(hn::Set(d, count), position));
+      share = hn::Mul(share, clamp_shares(d, depth));
+      const auto clamped = hn::Min(hn::Max(position, hn::Zero(d)), hn::Set(d, count - 1));
+      const auto index = hn::ConvertTo(di, clamped);
+      hn::StoreU(index, di, indices);
+      return hn::Sub(clamped, hn::ConvertTo(d, index));
+    };
+    int32_t columns[kLanes];
+    int32_t rows[kLanes];
+    const auto across = locate(start.x, step.x, size.width, columns);
+    const auto down = locate(start.y, step.y, size.height, rows);
+    uint32_t corners[kLanes];
+    for (int i = 0; i < kLanes; ++i) {
+      corners[i] = load_corners(plane[rows[i]] + component.offset,
+                                plane[std::min(rows[i] + 1, size.height - 1)] + component.offset,
+                                columns[i] * component.step,
+                                std::min(columns[i] + 1, size.width - 1) * component.step);
+    }
+    hn::StoreU(interpolate(corners, across, down), d, codes + x);
+    if (inside != nullptr) hn::StoreU(share, d, inside + x);
+  }
+}
+
+// `codes` holds a row for each component, `pitch` apart. `inside` may be null.
+void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, int width, float* to,
+                 const float* inside = nullptr, float low = 0) {
   const Floats d;
   for (int x = 0; x < width; x += kLanes) {
     const auto primary = [&](const std::array<float, 4>& row) HWY_ATTR {
@@ -69,7 +108,9 @@ void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, i
       for (int c = 0; c < 3; ++c) {
         sum = hn::MulAdd(hn::Set(d, row[c]), hn::LoadU(d, codes + c * pitch + x), sum);
       }
-      return clamp_shares(d, sum);
+      auto value = clamp_shares(d, sum);
+      if (inside != nullptr) value = hn::Mul(value, hn::LoadU(d, inside + x));
+      return hn::MulAdd(value, hn::Set(d, 1 - low), hn::Set(d, low));
     };
     float tail[kQuad * kLanes];
     const bool whole = x + kLanes <= width;
@@ -106,6 +147,32 @@ void run_sample(const Sample& sample, Workspace& workspace) {
   workspace.pool.run_ranges(sample.size.height, grain_for(64 * pitch), rows);
 }
 
+void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
+  const Format& format = *sample.frame.format;
+  const int width = sample.size.width;
+  const size_t pitch = round_up(width, kLanes);
+  const auto planes = map_planes(sample.frame, Access::read);
+  const ColourMatrix matrix = rgb_from_codes(format.family, sample.frame.colorimetry);
+  const std::array maps{sample.to_samples(0), sample.to_samples(1), sample.to_samples(2)};
+  const auto codes = workspace.take_per_thread<float>(4 * pitch);
+  float* to = sample.to->write_floats() + sample.to_offset / sizeof(float);
+
+  const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
+    float* inside = sample.black_border ? codes[thread] + 3 * pitch : nullptr;
+    for (int y = begin; y < end; ++y) {
+      for (int c = 0; c < 3; ++c) {
+        const Component& component = format.components[c];
+        interpolate_line(planes[component.plane], component, component.samples(sample.frame.size),
+                         maps[c]({0, 1.0 * y}), {maps[c].xx, maps[c].yx}, width,
+                         codes[thread] + c * pitch, c == 0 ? inside : nullptr);
+      }
+      convert_row(matrix, codes[thread], pitch, width, to + ptrdiff_t{y} * width * kQuad, inside,
+                  sample.low);
+    }
+  };
+  workspace.pool.run_ranges(sample.size.height, grain_for(64 * pitch), rows);
+}
+
 }  // namespace
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -114,6 +181,11 @@ HWY_AFTER_NAMESPACE();
 namespace cameo::cpu {
 
 HWY_EXPORT(run_sample);
+HWY_EXPORT(run_sample_region);
+
+void run(const SampleRegion& sample, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_sample_region)(sample, workspace);
+}
 
 void run(const Sample& sample, Workspace& workspace) {
   HWY_DYNAMIC_DISPATCH(run_sample)(sample, workspace);

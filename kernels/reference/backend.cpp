@@ -34,11 +34,13 @@ class ReferenceBackend final : public Backend {
   }
 
   static void perform(const CopyBytes& copy) {
-    std::memcpy(copy.to->map(Access::write), copy.from->map(Access::read) + copy.from_offset,
-                copy.size);
+    std::memcpy(copy.to->map(Access::write) + copy.to_offset,
+                copy.from->map(Access::read) + copy.from_offset, copy.size);
   }
 
   static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
+
+  static void perform(const RefinePoints& refine) { refine_points(refine); }
 
   template <class PictureCommand>
   static void perform(const PictureCommand& command) {

@@ -14,6 +14,13 @@ float bilinear(const Tap& x, const Tap& y, const Value& value) {
   return std::lerp(row(y.first), row(y.second), y.weight);
 }
 
+// Around a position that counts from the centre of the first of `count` samples.
+Tap tap_at(double position, int count) {
+  const double index = std::clamp(position, 0.0, count - 1.0);
+  const int first = static_cast<int>(index);
+  return {first, std::min(first + 1, count - 1), static_cast<float>(index - first)};
+}
+
 // Returns share(x, y).
 auto shares_of(const Grid& mask) {
   return [data = mask.buffer->read_floats(), width = mask.size.width](int x, int y) {
@@ -81,6 +88,7 @@ void blend_plane(const Blend& blend, int plane) {
       float share =
           bilinear(blend.mask_x(layout, byte).tap(group), blend.mask_y(layout).tap(y), shares);
       if (picture != nullptr) share = clamp_share((share - 0.5F) * Blend::kContrast + 0.5F);
+      if (blend.tint > 0) share = component == kAlpha ? 1 : 1 - share * blend.tint;
 
       const float front =
           picture != nullptr ? from[y][i] : std::get<Codes>(blend.foreground)[component];
@@ -119,6 +127,57 @@ void run(const Sample& sample) {
   }
 }
 
+void run(const SampleRegion& sample) {
+  const Frame& frame = sample.frame;
+  const ColourMatrix matrix = rgb_from_codes(frame.format->family, frame.colorimetry);
+  const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
+  float* out = sample.to->write_floats() + sample.to_offset / sizeof(float);
+  for (int y = 0; y < sample.size.height; ++y) {
+    for (int x = 0; x < sample.size.width; ++x) {
+      std::array<float, 3> code{};
+      float inside = 1;
+      for (int c = 0; c < 3; ++c) {
+        const Point at = sample.to_samples(c)({1.0 * x, 1.0 * y});
+        const Size size = frame.format->components[c].samples(frame.size);
+        code[c] = bilinear(tap_at(at.x, size.width), tap_at(at.y, size.height), components[c]);
+        if (c == 0 && sample.black_border) {
+          inside = clamp_share(std::min(at.x + 1, size.width - at.x)) *
+                   clamp_share(std::min(at.y + 1, size.height - at.y));
+        }
+      }
+      for (const auto& row : matrix) {
+        const float value =
+            clamp_share(row[0] * code[0] + row[1] * code[1] + row[2] * code[2] + row[3]);
+        *out++ = std::lerp(sample.low, 1.0F, inside * value);
+      }
+      *out++ = 0;
+    }
+  }
+}
+
+void run(const Draw& draw) {
+  const Frame& frame = draw.to;
+  const auto planes = map_planes(frame, Access::write);
+  for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
+    const PlaneLayout layout = frame.format->layout(plane);
+    for (int y = 0; y < layout.rows(frame.size); ++y) {
+      for (int i = 0; i < layout.row_bytes(frame.size); ++i) {
+        const PlaneLayout::Byte what = layout.bytes[i % layout.group_bytes];
+        const int left = i / layout.group_bytes * layout.group_pixels + what.pixel;
+        const float centre_x = left + 0.5F * frame.site_x(what.component);
+        const float centre_y = (y << layout.shift_y) + 0.5F * frame.site_y(what.component);
+        const float width = 1 << frame.format->components[what.component].shift_x;
+        uint8_t& code = planes[plane][y][i];
+        for (const Stroke& stroke : draw.strokes) {
+          code =
+              static_cast<uint8_t>(std::lround(code + (stroke.colour[what.component] - code) *
+                                                          stroke.cover(centre_x, centre_y, width)));
+        }
+      }
+    }
+  }
+}
+
 void run(const JoinMask& join) {
   const Affine& m = join.to_source;
   const auto slopes = join.edge_slopes();
@@ -126,20 +185,16 @@ void run(const JoinMask& join) {
   const auto inside = [](double position, int count, float slope) {
     return clamp_share(static_cast<float>(std::min(position, count - position) * slope + 0.5));
   };
-  const auto tap = [](double position, int count) {
-    const double index = std::clamp(position - 0.5, 0.0, count - 1.0);
-    const int first = static_cast<int>(index);
-    return Tap{first, std::min(first + 1, count - 1), static_cast<float>(index - first)};
-  };
   const Size source = join.from.size;
   float* out = join.to.buffer->write_floats();
   for (int y = 0; y < join.to.size.height; ++y) {
     for (int x = 0; x < join.to.size.width; ++x, ++out) {
       const double u = m.xx * (x + 0.5) + m.xy * (y + 0.5) + m.x0;
       const double v = m.yx * (x + 0.5) + m.yy * (y + 0.5) + m.y0;
-      const float share = bilinear(tap(u, source.width), tap(v, source.height), shares) *
-                          inside(u, source.width, slopes[0]) * inside(v, source.height, slopes[1]);
-      *out = join.first ? share : std::max(*out, share);
+      const float share =
+          bilinear(tap_at(u - 0.5, source.width), tap_at(v - 0.5, source.height), shares) *
+          inside(u, source.width, slopes[0]) * inside(v, source.height, slopes[1]);
+      *out = join.combine(*out, share);
     }
   }
 }

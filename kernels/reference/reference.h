@@ -12,9 +12,11 @@ std::unique_ptr<Backend> create_backend();
 void run(const Plan& plan, const Layer& layer, uint8_t* arena);
 
 void run(const Sample& sample);
+void run(const SampleRegion& sample);
 void run(const JoinMask& join);
 void run(const Shrink& shrink);
 void run(const Blur& blur);
 void run(const Blend& blend);
+void run(const Draw& draw);
 
 }  // namespace cameo::reference

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/core/backend.h"
+#include "kernels/vision/masks.h"
 
 namespace cameo::vision {
 
@@ -26,14 +26,12 @@ class Compositor {
                  const Frame& to);
 
  private:
-  Grid join(std::span<const Mask> masks, Size frame, std::vector<Command>& commands);
   void blur_background(const Frame& frame, double sigma, Blend& blend,
                        std::vector<Command>& commands);
-  BufferPtr reserve(BufferPtr& slot, size_t size);
 
   Backend& backend_;
-  Grid nobody_;
-  BufferPtr joined_, cells_, scratch_;
+  MaskUnion masks_;
+  WorkingMemory cells_, scratch_;
 };
 
 }  // namespace cameo::vision

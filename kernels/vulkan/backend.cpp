@@ -34,6 +34,8 @@ class Inputs {
   void bring(CopyBytes& copy) { bring(copy.from); }
   void bring(CopyFrame& copy) { bring(copy.from); }
   void bring(Sample& sample) { bring(sample.frame); }
+  void bring(SampleRegion& sample) { bring(sample.frame); }
+  void bring(RefinePoints& refine) { bring(refine.heat); }
   void bring(JoinMask& join) { bring(join.from.buffer); }
   void bring(Shrink& shrink) {
     bring(shrink.frame);
@@ -46,6 +48,7 @@ class Inputs {
   }
   void bring(RunProgram& /*run*/) {}
   void bring(Blur& /*blur*/) {}
+  void bring(Draw& /*draw*/) {}
 
  private:
   const Gpu& gpu_;
@@ -61,7 +64,7 @@ void add(Job& job, const RunProgram& run) {
 
 void add(Job& job, const CopyBytes& copy) {
   if (copy.size == 0) return;
-  job.recorder.copy({copy.from, copy.from_offset, copy.size}, {copy.to, 0, copy.size});
+  job.recorder.copy({copy.from, copy.from_offset, copy.size}, {copy.to, copy.to_offset, copy.size});
 }
 
 template <class PictureCommand>
@@ -118,7 +121,11 @@ class VulkanBackend final : public ImageBackend {
         std::visit(
             [&](auto local) {
               inputs.bring(local);
-              add(job, local);
+              if constexpr (std::is_same_v<decltype(local), Draw>) {
+                record(job.recorder, local, scratch_);
+              } else {
+                add(job, local);
+              }
             },
             command);
       }

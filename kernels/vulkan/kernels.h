@@ -21,10 +21,14 @@ class VulkanProgram final : public Program {
 
 void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const Sample& sample);
+void record(Recorder& recorder, const SampleRegion& sample);
+void record(Recorder& recorder, const RefinePoints& refine);
 void record(Recorder& recorder, const JoinMask& join);
 void record(Recorder& recorder, const Shrink& shrink);
 void record(Recorder& recorder, const Blur& blur);
 void record(Recorder& recorder, const Blend& blend);
+// The strokes reach the GPU in `scratch`.
+void record(Recorder& recorder, const Draw& draw, Recycler& scratch);
 
 // A frame whose layout an image transfer cannot address passes through `scratch`.
 void record_read(Recorder& recorder, std::span<const Image> from, const Frame& to,

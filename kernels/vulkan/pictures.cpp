@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 
 #include "kernels/core/error.h"
+#include "kernels/vulkan/bands.h"
 #include "kernels/vulkan/kernels.h"
 
 namespace cameo::vulkan {
@@ -18,25 +20,6 @@ struct ShaderAxis {
   int step, start, unit, count;
 };
 
-// Some rows of a plane, and how a shader finds row y in their binding: at base + y * stride. The
-// base wraps around when the first rows are left out.
-struct Band {
-  Band() = default;
-  Band(const Frame& frame, int index, int first_row, int last_row) {
-    const Plane& plane = frame.planes[index];
-    const size_t skipped = static_cast<size_t>(first_row) * plane.stride;
-    range = {plane.buffer, plane.offset + skipped,
-             static_cast<size_t>(last_row - first_row) * plane.stride +
-                 frame.format->layout(index).row_bytes(frame.size)};
-    base = range.lead() - static_cast<uint32_t>(skipped);
-    stride = plane.stride;
-  }
-
-  Range range;
-  uint32_t base = 0;
-  uint32_t stride = 0;
-};
-
 // The `Source` of shaders/picture.glsl, for one component.
 struct Source {
   Source(const Frame& frame, int index, const Band& band) : stride(band.stride) {
@@ -51,28 +34,14 @@ struct Source {
   int shape;
 };
 
-using Bands = std::array<Band, 3>;
-
 std::array<Source, 3> sources_of(const Frame& frame, const Bands& bands) {
   return {Source(frame, 0, bands[0]), Source(frame, 1, bands[1]), Source(frame, 2, bands[2])};
 }
 
-// A large frame is more than one binding can hold. This halves the output's rows until each part's
-// bands_of(begin, end) fit, and calls emit(begin, end, bands) for it.
-template <class BandsOf, class Emit>
-void in_bands(const Recorder& recorder, int rows, const BandsOf& bands_of, const Emit& emit) {
-  for (int begin = 0, length = rows; begin < rows;) {
-    const int end = std::min(begin + length, rows);
-    const Bands bands = bands_of(begin, end);
-    if (length > 1 && !std::all_of(bands.begin(), bands.end(), [&](const Band& band) {
-          return recorder.can_bind(band.range);
-        })) {
-      length = divide_up(length, 2);
-      continue;
-    }
-    emit(begin, end, bands);
-    begin = end;
-  }
+// As three vec2: per x, per y, and the origin.
+std::array<float, 6> columns_of(const Affine& m) {
+  const auto single = [](double value) { return static_cast<float>(value); };
+  return {single(m.xx), single(m.yx), single(m.xy), single(m.yy), single(m.x0), single(m.y0)};
 }
 
 Range mask_range(const Grid& mask) { return {mask.buffer, 0, mask_bytes(mask.size)}; }
@@ -86,11 +55,6 @@ uint32_t pack_group(const PlaneLayout& layout, const ValueOf& value_of) {
     word |= static_cast<uint32_t>(value_of(layout.bytes[byte].component)) << (8U * byte);
   }
   return word;
-}
-
-// Shaders write whole words.
-void require_words(const Plane& plane) {
-  require(plane.offset % 4 == 0 && plane.stride % 4 == 0, "an output is not aligned to words");
 }
 
 void record_plane(Recorder& recorder, const Blend& blend, int plane) {
@@ -108,7 +72,7 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
     std::array<int, 4> mask_starts, cell_starts;
     ShaderAxis mask_y, cells_y;
     int mask_step, mask_unit, mask_width, cell_step, cell_unit, cell_width;
-    uint32_t components, foreground, background;
+    uint32_t components, foreground_or_tint, background;
     int row_bytes, first_row, end_row;
     uint32_t from_base, from_stride, to_base, to_stride;
   } push{{},
@@ -122,7 +86,8 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
          cells_x.unit,
          cells_x.count,
          pack_group(layout, [](int component) { return component; }),
-         colour_of(std::get_if<Codes>(&blend.foreground)),
+         picture != nullptr ? std::bit_cast<uint32_t>(blend.tint)
+                            : colour_of(std::get_if<Codes>(&blend.foreground)),
          colour_of(std::get_if<Codes>(&blend.background)),
          layout.row_bytes(blend.to.size)};
   for (int byte = 0; byte < layout.group_bytes; ++byte) {
@@ -131,7 +96,7 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
   }
   const Kernel kernel{Shader::blend,
                       {static_cast<uint32_t>(layout.group_bytes), picture != nullptr ? 1U : 0U,
-                       cells != nullptr ? 1U : 0U}};
+                       cells != nullptr ? 1U : 0U, blend.tint > 0 ? 1U : 0U}};
 
   in_bands(
       recorder, layout.rows(blend.to.size),
@@ -212,17 +177,63 @@ void record(Recorder& recorder, const Sample& sample) {
   });
 }
 
+// Any output may read any row, so a large frame is split by its own rows. Each dispatch then makes
+// just the outputs whose first row of component 0 is in its band.
+void record(Recorder& recorder, const SampleRegion& sample) {
+  const Frame& frame = sample.frame;
+  require(sample.to_offset % cell_bytes({1, 1}) == 0, "a sample's output is not aligned to quads");
+  const Range to{sample.to, sample.to_offset, cell_bytes(sample.size)};
+  const auto bands_of = [&](int begin, int end) {
+    Bands bands;
+    for (int c = 0; c < 3; ++c) {
+      const Component& component = frame.format->components[c];
+      bands[c] = {
+          frame, component.plane, std::max((begin >> component.shift_y) - 1, 0),
+          std::min((end >> component.shift_y) + 1, component.samples(frame.size).height - 1)};
+    }
+    return bands;
+  };
+  in_bands(recorder, frame.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    const struct {
+      ColourMatrix matrix;
+      std::array<float, 6> to_samples;
+      int frame, size, rows;  // Two halves each.
+      std::array<Source, 3> sources;
+      float low;
+      uint32_t lead;
+    } push{rgb_from_codes(frame.format->family, frame.colorimetry),
+           columns_of(sample.to_samples(0)),
+           frame.size.width | frame.size.height << 16,
+           sample.size.width | sample.size.height << 16,
+           begin | end << 16,
+           sources_of(frame, bands),
+           sample.low,
+           to.lead()};
+    recorder.dispatch({Shader::sample_region, {sample.black_border ? 1U : 0U}},
+                      {to, bands[0].range, bands[1].range, bands[2].range}, push,
+                      sample.size.area());
+  });
+}
+
+void record(Recorder& recorder, const RefinePoints& refine) {
+  const Range heat{refine.heat, refine.heat_offset, refine.heat_bytes()};
+  const struct {
+    Size size;
+    int count;
+    float cell;
+    uint32_t lead;
+  } push{refine.heat_size, refine.count, refine.cell, heat.lead()};
+  recorder.dispatch({Shader::refine_points}, {{refine.points, 0, refine.points_bytes()}, heat},
+                    push, refine.count);
+}
+
 void record(Recorder& recorder, const JoinMask& join) {
-  const Affine& m = join.to_source;
-  const auto single = [](double value) { return static_cast<float>(value); };
   const struct {
     Size from, to;
     std::array<float, 2> slopes;
     std::array<float, 6> to_source;
-  } push{join.from.size,
-         join.to.size,
-         join.edge_slopes(),
-         {single(m.xx), single(m.yx), single(m.xy), single(m.yy), single(m.x0), single(m.y0)}};
+    float pull;
+  } push{join.from.size, join.to.size, join.edge_slopes(), columns_of(join.to_source), join.pull};
   recorder.dispatch({Shader::join_mask, {join.first ? 1U : 0U}},
                     {mask_range(join.to), mask_range(join.from)}, push, join.to.size.area());
 }

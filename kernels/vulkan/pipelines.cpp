@@ -31,6 +31,10 @@ std::vector<uint32_t> spirv_of(Shader shader) {
       return
 #include "kernels/vulkan/depthwise.spv.inc"
           ;
+    case Shader::draw:
+      return
+#include "kernels/vulkan/draw.spv.inc"
+          ;
     case Shader::elementwise:
       return
 #include "kernels/vulkan/elementwise.spv.inc"
@@ -47,6 +51,10 @@ std::vector<uint32_t> spirv_of(Shader shader) {
       return
 #include "kernels/vulkan/pool.spv.inc"
           ;
+    case Shader::refine_points:
+      return
+#include "kernels/vulkan/refine_points.spv.inc"
+          ;
     case Shader::resize:
       return
 #include "kernels/vulkan/resize.spv.inc"
@@ -54,6 +62,10 @@ std::vector<uint32_t> spirv_of(Shader shader) {
     case Shader::sample:
       return
 #include "kernels/vulkan/sample.spv.inc"
+          ;
+    case Shader::sample_region:
+      return
+#include "kernels/vulkan/sample_region.spv.inc"
           ;
     case Shader::shrink:
       return

@@ -23,12 +23,15 @@ enum class Shader {
   copy,
   copy_plane,
   depthwise,
+  draw,
   elementwise,
   join_mask,
   mean,
   pool,
+  refine_points,
   resize,
   sample,
+  sample_region,
   shrink,
 };
 

@@ -8,6 +8,7 @@ const float kContrast = 1.0 + 1.0 / 128.0;
 layout(constant_id = 0) const int kGroupBytes = 1;
 layout(constant_id = 1) const bool kPicture = false;
 layout(constant_id = 2) const bool kCells = false;
+layout(constant_id = 3) const bool kTint = false;
 
 layout(binding = 0) restrict writeonly buffer Output { uint outputs[]; };
 layout(binding = 1) readonly buffer Mask { uint mask[]; };
@@ -18,7 +19,8 @@ layout(push_constant) uniform Blend {
   ivec4 mask_starts, cell_starts;  // For each byte of a group.
   ivec4 mask_y, cells_y;
   int mask_step, mask_unit, mask_width, cell_step, cell_unit, cell_width;
-  uint components, foreground, background;  // A byte for each byte of a group.
+  // A byte for each byte of a group. A picture needs no colour, and has the tint's bits there.
+  uint components, foreground_or_tint, background;
   int row_bytes, first_row, end_row;
   uint from_base, from_stride, to_base, to_stride;
 };
@@ -35,11 +37,13 @@ uint blend_byte(int column, int row, Tap mask_down, Tap cells_down) {
   const ivec4 corners = corners_of(across, mask_down, mask_width);
   float share = bilinear(clamp_shares(GATHER(mask, corners)), across, mask_down);
 
-  float front = float(byte_of(foreground, byte));
+  float front = float(byte_of(foreground_or_tint, byte));
   if (kPicture) {
     const uint address = from_base + uint(row) * from_stride + uint(column);
     front = float(LOAD_BYTE(picture, address));
     share = clamp((share - 0.5) * kContrast + 0.5, 0.0, 1.0);
+    if (kTint && component == kAlpha) return uint(front);
+    if (kTint) share = 1.0 - share * uintBitsToFloat(foreground_or_tint);
   }
   float back = float(byte_of(background, byte));
   if (kCells) {

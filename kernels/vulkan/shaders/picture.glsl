@@ -10,6 +10,13 @@ Tap tap_of(ivec4 axis, int index) {
   return Tap(first, first + min(rest, 1), float(rest) / float(axis.z));
 }
 
+// Around a position that counts from the centre of the first of `count` samples.
+Tap tap_at(float position, int count) {
+  const float index = clamp(position, 0.0, float(count - 1));
+  const int first = clamp(int(index), 0, count - 1);
+  return Tap(first, min(first + 1, count - 1), index - float(first));
+}
+
 // `corners` is (top left, top right, bottom left, bottom right).
 float bilinear(vec4 corners, Tap x, Tap y) {
   const vec2 rows = LERP(corners.xz, corners.yw, x.weight);

@@ -20,11 +20,7 @@ float interpolate(int component, Source source, ivec2 at) {
   const ivec2 count = ((frame - 1) >> shift) + 1;
   const Tap x = tap_of(ivec4(2 * frame.x, start.x, unit.x, count.x), at.x);
   const Tap y = tap_of(ivec4(2 * frame.y, start.y, unit.y, count.y), at.y);
-  return bilinear(vec4(load_code(component, source, x.first, y.first),
-                       load_code(component, source, x.second, y.first),
-                       load_code(component, source, x.first, y.second),
-                       load_code(component, source, x.second, y.second)),
-                  x, y);
+  return load_between(component, source, x, y);
 }
 
 void main() {

@@ -21,3 +21,11 @@ uint load_code(int component, Source source, int x, int y) {
   if (component == 1) return LOAD_BYTE(words1, address);
   return LOAD_BYTE(words2, address);
 }
+
+float load_between(int component, Source source, Tap x, Tap y) {
+  return bilinear(vec4(load_code(component, source, x.first, y.first),
+                       load_code(component, source, x.second, y.first),
+                       load_code(component, source, x.first, y.second),
+                       load_code(component, source, x.second, y.second)),
+                  x, y);
+}

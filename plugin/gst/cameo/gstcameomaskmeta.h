@@ -55,7 +55,8 @@ GST_CAMEO_API GType gst_cameo_mask_meta_api_get_type(void);
  * gst_buffer_add_cameo_mask_meta:
  * @buffer: a writable buffer
  * @producer: who made the mask
- * @values: (array): @height rows of @width values, without padding; they are copied
+ * @values: (array zero-terminated=0): @height rows of @width values, without padding; they are
+ * copied
  * @width: 1 to 8192
  * @height: 1 to 8192
  * @frame_width: the width of the frame in @buffer
@@ -86,7 +87,7 @@ GST_CAMEO_API GstCameoMaskMeta* gst_buffer_get_cameo_mask_meta(GstBuffer* buffer
  * @buffer: a buffer
  * @id: (out caller-allocates): the identity of the frame in @buffer
  *
- * A frame gets its identity with its first mask.
+ * A frame gets its identity with its first mask or poses.
  *
  * Returns: whether the frame has one
  */
@@ -94,6 +95,7 @@ GST_CAMEO_API gboolean gst_buffer_get_cameo_frame_id(GstBuffer* buffer, GstCameo
 
 /**
  * gst_cameo_mask_meta_get_version:
+ * @meta: a mask
  *
  * Returns: the #GST_CAMEO_MASK_META_VERSION of the library that made the mask
  */
@@ -101,6 +103,7 @@ GST_CAMEO_API guint gst_cameo_mask_meta_get_version(const GstCameoMaskMeta* meta
 
 /**
  * gst_cameo_mask_meta_get_producer:
+ * @meta: a mask
  *
  * Returns: (transfer none): who made the mask; for an element, its name
  */
@@ -132,7 +135,7 @@ GST_CAMEO_API void gst_cameo_mask_meta_get_transform(const GstCameoMaskMeta* met
                                                      GstCameoTransform* transform);
 
 /**
- * gst_cameo_mask_meta_map:
+ * gst_cameo_mask_meta_map: (skip)
  * @meta: a mask
  * @error: return location for the reason of a failure
  *

@@ -1,0 +1,110 @@
+// cameooverlay: draws the skeletons, ids and masks that earlier elements have attached.
+#include "kernels/vision/overlay.h"
+
+#include <optional>
+
+#include "elements/elements.h"
+#include "elements/support/filter.h"
+#include "elements/support/frame_maker.h"
+#include "elements/support/frame_view.h"
+#include "plugin/metas.h"
+
+namespace cameo {
+namespace {
+
+struct OverlaySettings : EngineSettings, vision::Style {};
+
+struct OverlayState {
+  std::optional<FrameMaker> frames;
+  std::optional<vision::Overlay> overlay;
+  Downstream downstream;
+};
+
+class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlayState> {
+ public:
+  static constexpr const char* kTypeName = "GstCameoOverlay";
+
+  static void describe(PropertyTable<Settings>& table) {
+    describe_engine(table);
+    table.flag("skeletons", "Draws each person's skeleton", &Settings::skeletons, Change::any_time);
+    table.flag("ids", "Draws each person's id above their head", &Settings::ids, Change::any_time);
+    table.real("line-width", "In pixels of a 1080-line frame", &Settings::line_width, 0, 100,
+               Change::any_time);
+    table.count("left-color", "A person's left side, as 0xAARRGGBB", &Settings::left_color, 0,
+                G_MAXUINT32, Change::any_time);
+    table.count("right-color", "A person's right side, as 0xAARRGGBB", &Settings::right_color, 0,
+                G_MAXUINT32, Change::any_time);
+    table.count("tint", "A colour over the masks, as 0xAARRGGBB with its strength as alpha",
+                &Settings::tint, 0, G_MAXUINT32, Change::any_time);
+  }
+
+  static void init_class(ParentClass* klass) {
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Cameo overlay",
+                                          "Filter/Effect/Video", "Draws skeletons, ids and masks",
+                                          "The Cameo authors");
+    add_pad_template(klass, GST_PAD_SINK, picture_caps());
+    add_pad_template(klass, GST_PAD_SRC, picture_caps());
+    bind_filter(klass);
+    bind_convert(klass);
+    using Self = Shell<OverlayElement>;
+    Self::bind<&OverlayElement::set_caps>(klass->set_caps);
+    Self::bind<&OverlayElement::decide_allocation>(klass->decide_allocation);
+    Self::bind<&OverlayElement::propose_allocation>(klass->propose_allocation);
+  }
+
+  using Filter::Filter;
+
+  static std::unique_ptr<OverlayState> create_state(const Settings& /*chosen*/) {
+    return std::make_unique<OverlayState>();
+  }
+
+ private:
+  friend Filter;
+
+  bool set_caps(GstCaps* input, GstCaps* /*output*/) {
+    state().frames.emplace(engine(), own(gst_caps_ref(input)));
+    return true;
+  }
+
+  bool decide_allocation(GstQuery* query) {
+    state().downstream = decline_pools(query);
+    return true;
+  }
+
+  bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    propose_pool(query, engine().gpu(), 1 + state().downstream.held);
+    return true;
+  }
+
+  Ref<GstBuffer> convert(GstBuffer* input) {
+    sync_values(input);
+    const Settings style = settings();
+    OverlayState& current = state();
+    const VideoInfo& info = current.frames->info();
+    const Frame frame = view_frame(input, info, Access::read);
+    std::vector<Stroke> strokes = vision::strokes_of(poses_on(input, frame.size), style, frame);
+    const std::vector<Mask> masks =
+        style.tint >> 24U != 0 ? masks_on(input, frame.size) : std::vector<Mask>();
+    if (strokes.empty() && masks.empty() &&
+        (current.downstream.takes_video_meta || has_default_layout(input, info))) {
+      return own(gst_buffer_ref(input));
+    }
+
+    if (const auto gpu = engine().gpu_to_follow(frame, masks)) {
+      current.overlay.reset();
+      engine().move_to(gpu);
+    }
+    if (!current.overlay) current.overlay.emplace(engine().backend());
+    Ref<GstBuffer> output = current.frames->blank(input);
+    current.overlay->draw(frame, std::move(strokes), masks, style.tint,
+                          view_frame(output.get(), info, Access::write));
+    return output;
+  }
+};
+
+}  // namespace
+
+GType overlay_type() { return Shell<OverlayElement>::type(); }
+
+}  // namespace cameo

@@ -1,0 +1,144 @@
+// cameopose: attaches the landmarks, and on request the mask, of the people in each frame.
+#include <optional>
+
+#include "elements/elements.h"
+#include "elements/pose/report.h"
+#include "elements/support/analyser.h"
+#include "elements/support/line_file.h"
+#include "elements/support/model_path.h"
+#include "kernels/vision/pose_tracker.h"
+
+namespace cameo {
+namespace {
+
+struct PoseSettings : EngineSettings, vision::Tracking {
+  std::string model = "full";
+  bool mask = false;
+  std::string location;
+  bool post_messages = false;
+};
+
+struct PoseState {
+  infer::Graph detector;
+  infer::Graph landmarker;
+  bool mask = false;
+  std::optional<LineFile> file;
+  std::optional<vision::PoseTracker> tracker;
+  uint32_t first_id = 0;  // For the next tracker.
+  guint64 frames = 0;
+  GstClockTime last_pts = GST_CLOCK_TIME_NONE;
+  bool flushed = false;
+};
+
+class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
+ public:
+  static constexpr const char* kTypeName = "GstCameoPose";
+
+  static void describe(PropertyTable<Settings>& table) {
+    describe_engine(table);
+    table.string("model", "lite, full, heavy, or a .tflite file", &Settings::model,
+                 Change::at_start);
+    table.count("max-poses", "How many people to track", &Settings::max_poses, 1, vision::kMaxPoses,
+                Change::any_time);
+    table.flag("mask", "Attaches a mask of the tracked people", &Settings::mask, Change::at_start);
+    table.flag("smoothing", "Steadies landmarks and masks over time", &Settings::smoothing,
+               Change::any_time);
+    table.real("min-detection-confidence", "The detector's score from which a person is looked at",
+               &Settings::min_detection_confidence, 0, 1, Change::any_time);
+    table.real("min-tracking-confidence",
+               "The landmark model's score below which a person is dropped",
+               &Settings::min_tracking_confidence, 0, 1, Change::any_time);
+    table.count("detect-interval",
+                "Frames between runs of the detector, while there is room for more people",
+                &Settings::detect_interval, 1, 1000, Change::any_time);
+    table.string("location", "A file for the poses, as JSON Lines (empty = none)",
+                 &Settings::location, Change::at_start);
+    table.flag("post-messages", "Posts a cameo-pose message for each frame",
+               &Settings::post_messages, Change::any_time);
+  }
+
+  static void init_class(ParentClass* klass) {
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Cameo pose tracker", "Filter/Analyzer/Video",
+        "Attaches the landmarks of the people to each frame", "The Cameo authors");
+    bind_analyser(klass);
+    Shell<PoseElement>::bind<&PoseElement::sink_event>(klass->sink_event);
+  }
+
+  explicit PoseElement(GstBaseTransform* base) : Analyser(base) { stats().add("detections", 0); }
+
+  // The file comes last, so that a mistake elsewhere does not empty it.
+  static std::unique_ptr<PoseState> create_state(const Settings& chosen) {
+    auto state = std::make_unique<PoseState>();
+    const bool standard =
+        chosen.model == "lite" || chosen.model == "full" || chosen.model == "heavy";
+    state->landmarker =
+        vision::load_landmarker(standard ? find_model("pose_landmark_" + chosen.model + ".tflite")
+                                         : model_file(chosen.model, "lite, full, heavy"),
+                                chosen.mask);
+    state->detector = vision::load_pose_detector(find_model("pose_detection.tflite"));
+    state->mask = chosen.mask;
+    if (!chosen.location.empty()) state->file.emplace(chosen.location);
+    return state;
+  }
+
+  void configure(const VideoInfo& /*info*/) { tracker(); }
+
+  void forget_backend() {
+    if (state().tracker) state().first_id = state().tracker->next_id();
+    state().tracker.reset();
+  }
+
+  void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
+    sync_values(buffer);
+    const Settings current = settings();
+    if (std::exchange(state().flushed, false)) tracker().drop_tracks();
+    if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
+    vision::People people = tracker().track(frame, seconds_since_last(buffer), current);
+    if (people.detected) stats().add("detections", 1);
+
+    const PoseReport report{state().frames++, GST_BUFFER_PTS(buffer), frame.size, people.poses};
+    if (state().file) state().file->write(report.to_json());
+    if (current.post_messages) {
+      gst_element_post_message(
+          element(), gst_message_new_element(GST_OBJECT(element()), report.to_structure()));
+    }
+    report.attach_regions(buffer);
+    if (people.mask) attach_mask(buffer, {std::move(*people.mask), frame.size, name(), source});
+    attach_poses(buffer, {std::move(people.poses), frame.size, source});
+  }
+
+ private:
+  vision::PoseTracker& tracker() {
+    PoseState& current = state();
+    if (!current.tracker) {
+      current.tracker.emplace(engine().backend(), current.detector, current.landmarker,
+                              current.mask, current.first_id);
+    }
+    return *current.tracker;
+  }
+
+  // A flush-stop is serialized with the frames, but may also reach an element that has stopped.
+  bool sink_event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && is_started()) state().flushed = true;
+    return Analyser::sink_event(event);
+  }
+
+  // A timestamp that is missing, repeated or backward counts as one frame's time later.
+  double seconds_since_last(GstBuffer* buffer) {
+    constexpr double kUsualRate = 30;
+    const GstClockTime pts = GST_BUFFER_PTS(buffer);
+    const GstClockTime last = std::exchange(state().last_pts, pts);
+    if (GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(last) && pts > last) {
+      return static_cast<double>(pts - last) / GST_SECOND;
+    }
+    const GstVideoInfo& video = info().gst;
+    return video.fps_n > 0 ? static_cast<double>(video.fps_d) / video.fps_n : 1 / kUsualRate;
+  }
+};
+
+}  // namespace
+
+GType pose_type() { return Shell<PoseElement>::type(); }
+
+}  // namespace cameo

@@ -1,0 +1,26 @@
+// A frame's poses in the forms that leave the pipeline.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <span>
+#include <string>
+
+#include "kernels/vision/pose.h"
+
+namespace cameo {
+
+struct PoseReport {
+  guint64 frame;
+  GstClockTime pts;
+  Size size;
+  std::span<const vision::Pose> poses;
+
+  // One line, the same in every locale.
+  std::string to_json() const;
+  GstStructure* to_structure() const;
+  // A GstVideoRegionOfInterestMeta around each person. The buffer is writable.
+  void attach_regions(GstBuffer* buffer) const;
+};
+
+}  // namespace cameo

@@ -1,0 +1,39 @@
+// Finds the landmarks, and the mask, of the person in one region.
+#pragma once
+
+#include <optional>
+
+#include "kernels/core/recycler.h"
+#include "kernels/infer/network.h"
+#include "kernels/vision/pose.h"
+
+namespace cameo::vision {
+
+// Reads a model, and throws unless it has the outputs of BlazePose's. Without `mask`, that branch
+// is dropped.
+infer::Graph load_landmarker(const std::string& path, bool mask);
+
+struct Body {
+  float score = 0;
+  std::array<Landmark, kLandmarks> landmarks{};  // Here x, y and z are in pixels.
+  Region region;                                 // Where to look in the next frame.
+  std::optional<Mask> mask;                      // It stays on the back end.
+};
+
+class Landmarker {
+ public:
+  Landmarker(Backend& backend, infer::Graph model);
+
+  // The new mask is steadied with `earlier`, if there is one. It waits for the back end, and
+  // returns nothing if the model's results are not finite.
+  std::optional<Body> find(const Frame& frame, const Region& region,
+                           const std::optional<Mask>& earlier);
+
+ private:
+  Backend& backend_;
+  infer::Network network_;
+  BufferPtr results_;
+  Recycler masks_;
+};
+
+}  // namespace cameo::vision

@@ -1,0 +1,124 @@
+#include "kernels/vision/pose_detector.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/infer/passes.h"
+#include "kernels/infer/tflite_reader.h"
+
+namespace cameo::vision {
+namespace {
+
+constexpr int kSide = 224;
+constexpr int kAnchors = 2254;
+constexpr int kRowFloats = 12;  // A box's centre and size, and four points.
+
+// The centres of the cells of three grids, row by row, with several anchors in each cell.
+Point anchor(int index) {
+  constexpr std::pair<int, int> kGrids[] = {{28, 2}, {14, 2}, {7, 6}};
+  for (const auto& [cells, repeats] : kGrids) {
+    const int cell = index / repeats;
+    const int row = cell / cells;
+    if (row < cells) return {(cell % cells + 0.5) * kSide / cells, (row + 0.5) * kSide / cells};
+    index -= cells * cells * repeats;
+  }
+  return {};
+}
+
+// In pixels of the model's input. The box is around the face.
+struct Candidate {
+  double score;
+  Point centre, size;
+  Region region;
+};
+
+double overlap(const Candidate& a, const Candidate& b) {
+  const auto shared = [&](double Point::*axis) {
+    return std::max(
+        std::min(a.centre.*axis + a.size.*axis / 2, b.centre.*axis + b.size.*axis / 2) -
+            std::max(a.centre.*axis - a.size.*axis / 2, b.centre.*axis - b.size.*axis / 2),
+        0.0);
+  };
+  const double both = shared(&Point::x) * shared(&Point::y);
+  return both / (a.size.x * a.size.y + b.size.x * b.size.y - both);
+}
+
+// Averages each best candidate with those that overlap it, weighted by score.
+std::vector<Region> merge(std::vector<Candidate> candidates) {
+  constexpr double kSameFace = 0.3;
+  std::stable_sort(candidates.begin(), candidates.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.score > b.score; });
+  std::vector<Region> regions;
+  for (auto best = candidates.begin(); best != candidates.end();) {
+    const auto rest = std::stable_partition(
+        best + 1, candidates.end(),
+        [&](const Candidate& other) { return overlap(*best, other) > kSameFace; });
+    Region mean;
+    double total = 0;
+    for (; best != rest; ++best) {
+      total += best->score;
+      for (Point Region::*point : {&Region::hips, &Region::rim}) {
+        (mean.*point).x = std::lerp((mean.*point).x, (best->region.*point).x, best->score / total);
+        (mean.*point).y = std::lerp((mean.*point).y, (best->region.*point).y, best->score / total);
+      }
+    }
+    regions.push_back(mean);
+  }
+  return regions;
+}
+
+}  // namespace
+
+infer::Graph load_pose_detector(const std::string& path) {
+  infer::Graph graph = infer::read_model(path);
+  if (graph.shape(graph.input) != Shape{kSide, kSide, 3} || graph.outputs.size() != 2 ||
+      graph.shape(graph.outputs[0].value) != Shape{1, kAnchors, kRowFloats} ||
+      graph.shape(graph.outputs[1].value) != Shape{1, kAnchors, 1}) {
+    throw Error(
+        Fault::model, "The model ", path,
+        " is not BlazePose's detector: its shapes differ. Fetch it again with tools/fetch-models.");
+  }
+  infer::optimise(graph);
+  return graph;
+}
+
+PoseDetector::PoseDetector(Backend& backend, infer::Graph model)
+    : backend_(backend),
+      network_(backend, std::move(model)),
+      rows_(backend.allocate(network_.outputs()[0].bytes())),
+      scores_(backend.allocate(network_.outputs()[1].bytes())) {}
+
+std::vector<Region> PoseDetector::detect(const Frame& frame, double least_score) {
+  const double side = std::max(frame.size.width, frame.size.height);
+  const Affine letterbox{side / kSide,
+                         0,
+                         (frame.size.width - side) / 2,
+                         0,
+                         side / kSide,
+                         (frame.size.height - side) / 2};
+  const BufferPtr& arena = network_.arena();
+  backend_.submit(std::array<Command, 4>{
+      SampleRegion{frame, arena, network_.input().offset, {kSide, kSide}, letterbox, true, -1},
+      network_.run(), CopyBytes{arena, network_.outputs()[0].offset, rows_, rows_->size()},
+      CopyBytes{arena, network_.outputs()[1].offset, scores_, scores_->size()}});
+
+  const float* logits = scores_->read_floats();
+  const float* rows = nullptr;  // Read back only if somebody is there.
+  std::vector<Candidate> candidates;
+  for (int index = 0; index < kAnchors; ++index) {
+    const double score = logistic(logits[index]);
+    if (!(score >= least_score && score > 0)) continue;
+    if (rows == nullptr) rows = rows_->read_floats();
+    const float* row = rows + ptrdiff_t{index} * kRowFloats;
+    const Point origin = anchor(index);
+    const auto point = [&](int first) {
+      return Point{origin.x + row[first], origin.y + row[first + 1]};
+    };
+    candidates.push_back({score, point(0), {row[2], row[3]}, {point(4), point(6)}});
+  }
+  std::vector<Region> regions = merge(std::move(candidates));
+  for (Region& region : regions) region = {letterbox(region.hips), letterbox(region.rim)};
+  return regions;
+}
+
+}  // namespace cameo::vision

@@ -1,0 +1,27 @@
+// Finds where the people in a frame are.
+#pragma once
+
+#include <vector>
+
+#include "kernels/infer/network.h"
+#include "kernels/vision/pose.h"
+
+namespace cameo::vision {
+
+// Reads a model, and throws unless it has the shapes of BlazePose's detector.
+infer::Graph load_pose_detector(const std::string& path);
+
+class PoseDetector {
+ public:
+  PoseDetector(Backend& backend, infer::Graph model);
+
+  // The surest first. It waits for the back end.
+  std::vector<Region> detect(const Frame& frame, double least_score);
+
+ private:
+  Backend& backend_;
+  infer::Network network_;
+  BufferPtr rows_, scores_;
+};
+
+}  // namespace cameo::vision

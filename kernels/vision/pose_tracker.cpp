@@ -1,0 +1,246 @@
+#include "kernels/vision/pose_tracker.h"
+
+#include <algorithm>
+
+#include "kernels/vision/masks.h"
+
+namespace cameo::vision {
+namespace {
+
+constexpr int kNose = 0;
+constexpr int kLeftShoulder = 11;
+constexpr int kRightShoulder = 12;
+
+// How long a lost person's id waits for them, in frames.
+constexpr uint64_t kPatience = 15;
+
+Point nose_of(const Body& body) { return {body.landmarks[kNose].x, body.landmarks[kNose].y}; }
+
+Point neck_of(const Body& body) {
+  const Landmark& left = body.landmarks[kLeftShoulder];
+  const Landmark& right = body.landmarks[kRightShoulder];
+  return {(left.x + right.x) / 2, (left.y + right.y) / 2};
+}
+
+// How far apart two bodies are, in lengths of a neck. The head and the shoulders are the only parts
+// that the model needs in view, so two looks at one person agree there even if they differ
+// elsewhere.
+double separation(const Body& a, const Body& b) {
+  constexpr double kLeastNeck = 0.2;  // Of the body's radius, for a head that is bowed.
+  const auto neck = [](const Body& body) {
+    return std::max(distance(nose_of(body), neck_of(body)), kLeastNeck * body.region.radius());
+  };
+  return (distance(nose_of(a), nose_of(b)) + distance(neck_of(a), neck_of(b))) /
+         (neck(a) + neck(b));
+}
+
+constexpr double kSameBody = 0.6;
+constexpr double kSamePlace = 2;
+
+// Whether a detection is surely of this body, which saves running the landmark model on it.
+bool covers(const Region& tracked, const Region& detected) {
+  const double slack = 0.2 * tracked.radius();
+  return distance(tracked.hips, detected.hips) < slack &&
+         distance(tracked.rim, detected.rim) < slack;
+}
+
+Pose pose_of(uint32_t id, const Body& body, Size frame) {
+  Pose pose{id, body.score, body.landmarks};
+  for (Landmark& landmark : pose.landmarks) {
+    landmark.x /= frame.width;
+    landmark.y /= frame.height;
+    landmark.z /= frame.width;
+  }
+  return pose;
+}
+
+}  // namespace
+
+// The tunings are MediaPipe's.
+void PoseTracker::Filters::apply(Body& body, double seconds) {
+  constexpr OneEuro::Tuning kImage{0.05, 80};
+  constexpr OneEuro::Tuning kRegion{0.01, 10};
+  constexpr OneEuro::Tuning kWorld{0.1, 40};
+  constexpr float kNewVisibility = 0.1F;
+
+  const double size = 2 * body.region.radius();
+  auto* filter = region.data();
+  for (double* value :
+       {&body.region.hips.x, &body.region.hips.y, &body.region.rim.x, &body.region.rim.y}) {
+    *value = (*filter++)(*value, seconds, kRegion, size);
+  }
+  std::array<float, kLandmarks> seen{};
+  for (int index = 0; index < kLandmarks; ++index) {
+    Landmark& point = body.landmarks[index];
+    filter = landmarks[index].data();
+    for (float* value : {&point.x, &point.y, &point.z})
+      *value = (*filter++)(*value, seconds, kImage, size);
+    for (float* value : {&point.world_x, &point.world_y, &point.world_z})
+      *value = (*filter++)(*value, seconds, kWorld);
+    if (visibility)
+      point.visibility = std::lerp((*visibility)[index], point.visibility, kNewVisibility);
+    seen[index] = point.visibility;
+  }
+  visibility = seen;
+}
+
+PoseTracker::PoseTracker(Backend& backend, infer::Graph detector, infer::Graph landmarker,
+                         bool masks, uint32_t first_id)
+    : backend_(backend),
+      detector_(backend, std::move(detector)),
+      landmarker_(backend, std::move(landmarker)),
+      joined_([&backend](size_t size) { return backend.allocate(size); }),
+      next_id_(first_id) {
+  if (masks) nobody_ = empty_mask(backend);
+}
+
+People PoseTracker::track(const Frame& frame, double seconds, const Tracking& tracking) {
+  ++frame_;
+  if (frame.size != size_) {
+    // People stay where they were in the picture.
+    drop_tracks();
+    const Affine scale = size_.area() > 0 ? Affine::stretch(size_, frame.size) : Affine{};
+    for (Memory& memory : lost_) {
+      memory.body.region = {scale(memory.body.region.hips), scale(memory.body.region.rim)};
+      for (Landmark& landmark : memory.body.landmarks) {
+        landmark.x *= scale.xx;
+        landmark.y *= scale.yy;
+      }
+    }
+    size_ = frame.size;
+  }
+  if (!tracking.smoothing) reset_filters();
+  std::erase_if(lost_, [&](const Memory& memory) { return frame_ - memory.frame > kPatience; });
+
+  People people;
+  follow(frame, tracking);
+  if (tracks_.size() < tracking.max_poses &&
+      (!last_detection_ || frame_ - *last_detection_ >= tracking.detect_interval)) {
+    recruit(frame, tracking);
+    last_detection_ = frame_;
+    people.detected = true;
+  }
+  for (Track& track : tracks_) {
+    track.filters.apply(track.body, seconds);
+    people.poses.push_back(pose_of(track.id, track.body, frame.size));
+  }
+  std::sort(people.poses.begin(), people.poses.end(),
+            [](const Pose& a, const Pose& b) { return a.id < b.id; });
+  if (nobody_) people.mask = joined_mask(frame.size);
+  return people;
+}
+
+std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region,
+                                      const std::optional<Mask>& earlier,
+                                      const Tracking& tracking) {
+  if (!region.is_usable()) return std::nullopt;
+  std::optional<Body> body = landmarker_.find(frame, region, earlier);
+  if (!body || body->score < tracking.min_tracking_confidence || !body->region.is_usable())
+    return std::nullopt;
+  return body;
+}
+
+// Of two tracks that have come to one body, the one that moved less keeps it.
+void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
+  struct Step {
+    Track track;
+    Body body;
+    double moved;
+  };
+  std::vector<Step> steps;
+  for (Track& track : std::exchange(tracks_, {})) {
+    std::optional<Body> body;
+    if (steps.size() < tracking.max_poses)
+      body = look(frame, track.body.region, track.body.mask, tracking);
+    if (body) {
+      const double moved = separation(track.body, *body);
+      steps.push_back({std::move(track), std::move(*body), moved});
+    } else {
+      lose(std::move(track));
+    }
+  }
+  std::vector<bool> beaten(steps.size());
+  for (size_t older = 0; older < steps.size(); ++older) {
+    for (size_t newer = older + 1; newer < steps.size() && !beaten[older]; ++newer) {
+      if (beaten[newer] || separation(steps[older].body, steps[newer].body) >= kSameBody) continue;
+      beaten[steps[older].moved > steps[newer].moved + kSameBody / 2 ? older : newer] = true;
+    }
+  }
+  for (size_t index = 0; index < steps.size(); ++index) {
+    Step& step = steps[index];
+    if (beaten[index]) {
+      lose(std::move(step.track));
+    } else {
+      step.track.body = std::move(step.body);
+      tracks_.push_back(std::move(step.track));
+    }
+  }
+}
+
+void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
+  // A low threshold gives hundreds of candidates, and each costs an inference.
+  int tries = 2 * kMaxPoses;
+  for (const Region& region : detector_.detect(frame, tracking.min_detection_confidence)) {
+    if (tracks_.size() >= tracking.max_poses || tries-- == 0) break;
+    if (std::any_of(tracks_.begin(), tracks_.end(),
+                    [&](const Track& track) { return covers(track.body.region, region); }))
+      continue;
+    std::optional<Body> body = look(frame, region, std::nullopt, tracking);
+    if (body && !is_tracked(*body)) tracks_.push_back({id_for(*body), std::move(*body), {}});
+  }
+}
+
+bool PoseTracker::is_tracked(const Body& body) const {
+  return std::any_of(tracks_.begin(), tracks_.end(),
+                     [&](const Track& track) { return separation(track.body, body) < kSameBody; });
+}
+
+void PoseTracker::lose(Track track) {
+  track.body.mask.reset();
+  lost_.push_back({track.id, std::move(track.body), frame_});
+  last_detection_.reset();
+}
+
+uint32_t PoseTracker::id_for(const Body& body) {
+  const auto nearest =
+      std::min_element(lost_.begin(), lost_.end(), [&](const Memory& a, const Memory& b) {
+        return separation(a.body, body) < separation(b.body, body);
+      });
+  if (nearest == lost_.end() || separation(nearest->body, body) >= kSamePlace) return next_id_++;
+  const uint32_t id = nearest->id;
+  lost_.erase(nearest);
+  return id;
+}
+
+void PoseTracker::reset_filters() {
+  for (Track& track : tracks_) {
+    track.filters = {};
+    track.body.mask.reset();
+  }
+}
+
+void PoseTracker::drop_tracks() {
+  for (Track& track : std::exchange(tracks_, {})) lose(std::move(track));
+  last_detection_.reset();
+}
+
+Mask PoseTracker::joined_mask(Size frame) {
+  std::vector<Mask> masks;
+  masks.reserve(tracks_.size());
+  for (const Track& track : tracks_) masks.push_back(*track.body.mask);
+  if (masks.size() == 1) return masks[0];
+
+  Grid joined = *nobody_;
+  if (!masks.empty()) {
+    // A size that depends on the frame alone lets the buffers be reused.
+    constexpr double kLongestSide = 1024;
+    joined.size = scaled_down(frame, kLongestSide / std::max(frame.width, frame.height));
+    joined.buffer = joined_.take(mask_bytes(joined.size));
+    std::vector<Command> commands;
+    if (!join_masks(masks, frame, joined, commands)) joined = *nobody_;
+    backend_.submit(commands);
+  }
+  return {joined, Affine::stretch(joined.size, frame)};
+}
+
+}  // namespace cameo::vision

@@ -1,0 +1,87 @@
+// Follows people from frame to frame: detects them, and then looks where each one last was.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/vision/landmarker.h"
+#include "kernels/vision/one_euro.h"
+#include "kernels/vision/pose_detector.h"
+
+namespace cameo::vision {
+
+struct Tracking {
+  uint32_t max_poses = 1;
+  uint32_t detect_interval = 4;  // In frames.
+  double min_detection_confidence = 0.5;
+  double min_tracking_confidence = 0.5;
+  bool smoothing = true;
+};
+
+struct People {
+  std::vector<Pose> poses;   // By id.
+  std::optional<Mask> mask;  // Of all of them, if the landmark model makes masks.
+  bool detected = false;     // Whether the detector ran.
+};
+
+class PoseTracker {
+ public:
+  // Both models are compiled here, whether or not anybody is ever in view.
+  PoseTracker(Backend& backend, infer::Graph detector, infer::Graph landmarker, bool masks,
+              uint32_t first_id = 0);
+
+  // `seconds`, which is above 0, have passed since the last frame.
+  People track(const Frame& frame, double seconds, const Tracking& tracking);
+
+  // For a gap in the stream: the next frame is not smoothed with earlier ones.
+  void reset_filters();
+  // For a jump: people are detected anew, and keep their ids if they are where they were.
+  void drop_tracks();
+
+  uint32_t next_id() const { return next_id_; }
+
+ private:
+  struct Filters {
+    std::array<std::array<OneEuro, 6>, kLandmarks> landmarks;
+    std::array<OneEuro, 4> region;
+    std::optional<std::array<float, kLandmarks>> visibility;
+
+    void apply(Body& body, double seconds);
+  };
+
+  struct Track {
+    uint32_t id;
+    Body body;
+    Filters filters;
+  };
+
+  struct Memory {
+    uint32_t id;
+    Body body;
+    uint64_t frame;  // When the track was lost.
+  };
+
+  std::optional<Body> look(const Frame& frame, const Region& region,
+                           const std::optional<Mask>& earlier, const Tracking& tracking);
+  void follow(const Frame& frame, const Tracking& tracking);
+  void recruit(const Frame& frame, const Tracking& tracking);
+  bool is_tracked(const Body& body) const;
+  void lose(Track track);
+  uint32_t id_for(const Body& body);
+  Mask joined_mask(Size frame);
+
+  Backend& backend_;
+  PoseDetector detector_;
+  Landmarker landmarker_;
+  std::optional<Grid> nobody_;  // Only with masks.
+  Recycler joined_;
+
+  std::vector<Track> tracks_;  // The oldest first.
+  std::vector<Memory> lost_;
+  Size size_;
+  uint64_t frame_ = 0;
+  std::optional<uint64_t> last_detection_;  // Empty when the detector is due at once.
+  uint32_t next_id_;
+};
+
+}  // namespace cameo::vision
