@@ -135,7 +135,10 @@ std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region,
                                       const Tracking& tracking) {
   if (!region.is_usable()) return std::nullopt;
   std::optional<Body> body = landmarker_.find(frame, region, earlier);
-  if (!body || body->score < tracking.min_tracking_confidence || !body->region.is_usable())
+  if (!body || !body->region.is_usable()) return std::nullopt;
+  // The score alone clings to furniture. The model builds every pose around a head, and is sure of
+  // it even from behind, so doubt about the head is doubt about the person.
+  if (body->score * body->landmarks[kNose].visibility < tracking.min_tracking_confidence)
     return std::nullopt;
   return body;
 }
@@ -186,7 +189,11 @@ void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
                     [&](const Track& track) { return covers(track.body.region, region); }))
       continue;
     std::optional<Body> body = look(frame, region, std::nullopt, tracking);
-    if (body && !is_tracked(*body)) tracks_.push_back({id_for(*body), std::move(*body), {}});
+    // The detector claims a face here, so the landmarks must have one in the frame.
+    if (!body || body->score * body->landmarks[kNose].visibility * body->landmarks[kNose].presence <
+                     tracking.min_tracking_confidence)
+      continue;
+    if (!is_tracked(*body)) tracks_.push_back({id_for(*body), std::move(*body), {}});
   }
 }
 
