@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/core/error.h"
 
@@ -138,6 +139,11 @@ Affine SampleRegion::to_samples(int component) const {
   const Affine samples{1 / across, 0,        -frame.site_x(component) / (2 * across),
                        0,          1 / down, -frame.site_y(component) / (2 * down)};
   return centres.then(to_frame).then(samples);
+}
+
+void copy_bytes(const CopyBytes& copy) {
+  std::memcpy(copy.to->map(Access::write) + copy.to_offset,
+              copy.from->map(Access::read) + copy.from_offset, copy.size);
 }
 
 void refine_points(const RefinePoints& refine) {

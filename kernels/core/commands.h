@@ -183,7 +183,8 @@ struct Draw {
 using Command = std::variant<RunProgram, CopyBytes, CopyFrame, Sample, SampleRegion, RefinePoints,
                              JoinMask, Shrink, Blur, Blend, Draw>;
 
-// RefinePoints is too little work for vectors, so the CPU shares this definition.
+// These gain nothing from vectors, so the CPU shares the reference's definition.
+void copy_bytes(const CopyBytes& copy);
 void refine_points(const RefinePoints& refine);
 
 // Throws unless the command stays inside its buffers.

@@ -1,7 +1,5 @@
 #include <sched.h>
 
-#include <cstring>
-
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/program.h"
 
@@ -38,10 +36,7 @@ class CpuBackend final : public Backend {
     dynamic_cast<const CpuProgram&>(*command.program).run(workspace_);
   }
 
-  static void perform(const CopyBytes& copy) {
-    std::memcpy(copy.to->map(Access::write) + copy.to_offset,
-                copy.from->map(Access::read) + copy.from_offset, copy.size);
-  }
+  static void perform(const CopyBytes& copy) { copy_bytes(copy); }
 
   static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
 

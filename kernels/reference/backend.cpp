@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "kernels/reference/reference.h"
 
 namespace cameo::reference {
@@ -33,10 +31,7 @@ class ReferenceBackend final : public Backend {
     for (const Layer& layer : program.plan.layers) run(program.plan, layer, arena);
   }
 
-  static void perform(const CopyBytes& copy) {
-    std::memcpy(copy.to->map(Access::write) + copy.to_offset,
-                copy.from->map(Access::read) + copy.from_offset, copy.size);
-  }
+  static void perform(const CopyBytes& copy) { copy_bytes(copy); }
 
   static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
 

@@ -106,7 +106,7 @@ void Recorder::dispatch(const Kernel& kernel, std::initializer_list<Range> range
 
   // Vulkan promises only this many groups along an axis, so long runs fold into a second one.
   constexpr size_t kMostGroups = 65535;
-  const size_t groups = divide_up<size_t>(invocations, kGroupSize);
+  const auto groups = divide_up<size_t>(invocations, kGroupSize);
   const size_t rows = divide_up(groups, kMostGroups);
   vkCmdDispatch(get(), divide_up(groups, rows), rows, 1);
   ++dispatches_;
