@@ -134,7 +134,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
     const bool must_copy = state().mode == ImportMode::copy;
     const bool cpu_can_read =
         state().kind != MemoryKind::vulkan_image && state().modifier == kLinearModifier;
-    if (must_copy && cpu_can_read) return copied(frames.copy(input), "copy", "mode=copy");
+    if (must_copy && cpu_can_read) return copy_by_cpu(input, "mode=copy");
 
     ImportResult result =
         import_without_copy({element(), engine(), input, frames.info(), state().modifier,
@@ -172,7 +172,13 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
           "). Let the source use this element's pool, which a tee between them prevents, give it "
           "page-aligned or DMA-BUF memory, or set mode=auto.");
     }
-    return copied(frames.copy(input), "copy", result.refusals);
+    return copy_by_cpu(input, result.refusals);
+  }
+
+  Ref<GstBuffer> copy_by_cpu(GstBuffer* input, const std::string& reason) {
+    Ref<GstBuffer> buffer = state().frames->copy(input);
+    if (engine().gpu()) stats().counters()->upload_bytes += gst_buffer_get_size(buffer.get());
+    return copied(std::move(buffer), "copy", reason);
   }
 
   Ref<GstBuffer> copied(Ref<GstBuffer> buffer, const char* path, const std::string& reason) {
