@@ -22,6 +22,10 @@ Ref<GstBuffer> FrameMaker::copy(GstBuffer* buffer) {
   const Frame from = view_frame(buffer, info_, Access::read);
   Ref<GstBuffer> result = blank(buffer);
   copy_rows(from, view_frame(result.get(), info_, Access::write));
+  // The pool would hand this buffer out again while the GPU still reads it, and the next copy would
+  // wait. With the tag it discards the buffer, and its allocator recycles the bytes once they are
+  // free.
+  if (gpu_) GST_BUFFER_FLAG_SET(result.get(), GST_BUFFER_FLAG_TAG_MEMORY);
   return result;
 }
 
