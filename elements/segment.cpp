@@ -138,7 +138,7 @@ class Segment : public Filter<Segment, SegmentSettings, SegmentState> {
     const bool answered = parent()->propose_allocation(base(), decided, query);
     refuse_crop_meta(query);
     const auto gpu = engine().gpu();
-    if (gpu) propose_pool(query, gpu, 1);
+    if (gpu) propose_pool(element(), query, gpu, 1);
     return answered || gpu;
   }
 

@@ -185,7 +185,7 @@ class Composite : public Element<CompositeSettings> {
   bool propose_allocation(GstAggregatorPad* /*pad*/, GstQuery* /*decided*/, GstQuery* query) {
     constexpr guint kHeld = 2;  // One frame waits on the pad while another is composited.
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    propose_pool(query, engine().gpu(), kHeld);
+    propose_pool(element(), query, engine().gpu(), kHeld);
     return true;
   }
 

@@ -143,7 +143,8 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     if (!passes_memory_on || state().downstream.takes_video_meta) {
       gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     }
-    propose_pool(query, engine().gpu(), 1 + (passes_memory_on ? state().downstream.held : 0));
+    propose_pool(element(), query, engine().gpu(),
+                 1 + (passes_memory_on ? state().downstream.held : 0));
     return true;
   }
 

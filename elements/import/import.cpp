@@ -124,7 +124,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
     }
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     const bool copies = state().mode == ImportMode::copy;
-    propose_pool(query, copies ? nullptr : engine().gpu(),
+    propose_pool(element(), query, copies ? nullptr : engine().gpu(),
                  copies ? 1 : std::max(state().downstream.held, 1U));
     return true;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/support/gpu_memory.h"
+#include "elements/support/guard.h"
 #include "elements/support/memory_caps.h"
 #include "kernels/core/error.h"
 
@@ -14,6 +15,7 @@ struct GpuPool {
   GstVideoBufferPool parent;
   GstAllocator* allocator;
   GstAllocator* decoder_allocator;
+  GWeakRef proposer;  // The element that offered it upstream, if any.
 };
 
 GstBufferPoolClass* video_pool_class() {
@@ -33,6 +35,27 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   return video_pool_class()->set_config(pool, config);
 }
 
+// Upstream would report only that its stream has stopped.
+GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
+                           GstBufferPoolAcquireParams* params) {
+  const GstFlowReturn flow = video_pool_class()->alloc_buffer(pool, buffer, params);
+  const auto proposer =
+      own(static_cast<GstElement*>(g_weak_ref_get(&reinterpret_cast<GpuPool*>(pool)->proposer)));
+  if (flow != GST_FLOW_ERROR || !proposer) return flow;
+  return guarded(proposer.get(), flow, []() -> GstFlowReturn {
+    throw Error(Fault::memory,
+                "An input frame could not be allocated: the GPU is out of memory. Free some, "
+                "shorten the queues before this element, or use smaller frames.");
+  });
+}
+
+// A pool that cannot allocate all its first buffers leaks the others, and with them the device.
+gboolean start(GstBufferPool* pool) {
+  if (video_pool_class()->start(pool)) return TRUE;
+  video_pool_class()->stop(pool);
+  return FALSE;
+}
+
 // The tag makes the pool discard the buffer. Its allocator recycles the bytes once they are free.
 void release_buffer(GstBufferPool* pool, GstBuffer* buffer) {
   if (is_lent(buffer)) GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_TAG_MEMORY);
@@ -41,15 +64,18 @@ void release_buffer(GstBufferPool* pool, GstBuffer* buffer) {
 
 void init_pool_class(gpointer klass, gpointer /*data*/) {
   GST_BUFFER_POOL_CLASS(klass)->set_config = set_config;
+  GST_BUFFER_POOL_CLASS(klass)->alloc_buffer = alloc_buffer;
+  GST_BUFFER_POOL_CLASS(klass)->start = start;
   GST_BUFFER_POOL_CLASS(klass)->release_buffer = release_buffer;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     gst_object_unref(reinterpret_cast<GpuPool*>(object)->allocator);
     gst_object_unref(reinterpret_cast<GpuPool*>(object)->decoder_allocator);
+    g_weak_ref_clear(&reinterpret_cast<GpuPool*>(object)->proposer);
     G_OBJECT_CLASS(video_pool_class())->finalize(object);
   };
 }
 
-Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu) {
+Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu, GstElement* proposer) {
   if (!gpu) return own(gst_video_buffer_pool_new());
   static const GType kType = g_type_register_static_simple(
       GST_TYPE_VIDEO_BUFFER_POOL, "GstCameoGpuPool", sizeof(GstVideoBufferPoolClass),
@@ -59,6 +85,7 @@ Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu) {
   auto* pool = static_cast<GpuPool*>(gst_object_ref_sink(g_object_new(kType, nullptr)));
   pool->allocator = allocator.release();
   pool->decoder_allocator = decoder_allocator.release();
+  g_weak_ref_init(&pool->proposer, proposer);
   return own(GST_BUFFER_POOL(pool));
 }
 
@@ -110,7 +137,7 @@ void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu) {
 }
 
 Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps) {
-  Offer offer{create_pool(gpu), static_cast<guint>(parse_caps(caps).gst.size)};
+  Offer offer{create_pool(gpu, nullptr), static_cast<guint>(parse_caps(caps).gst.size)};
   require(configure(offer, caps, false), "a pool refuses its caps");
   return std::move(offer.pool);
 }
@@ -138,7 +165,8 @@ Ref<GstBuffer> acquire(GstBufferPool* pool) {
   return own(buffer);
 }
 
-void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held) {
+void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gpu>& gpu,
+                  guint held) {
   GstCaps* caps = nullptr;
   gboolean need_pool = FALSE;
   gst_query_parse_allocation(query, &caps, &need_pool);
@@ -152,7 +180,7 @@ void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held) 
     if (!gst_caps_is_fixed(plain.get()) || !gst_video_info_from_caps(&info, plain.get())) return;
     offer.size = info.size;
     if (need_pool && memory_kind(caps) == MemoryKind::system) {
-      offer.pool = create_pool(gpu);
+      offer.pool = create_pool(gpu, element);
       if (!configure(offer, caps, false)) offer.pool.reset();
     }
   }

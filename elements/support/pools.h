@@ -29,8 +29,10 @@ Ref<GstBuffer> acquire(GstBufferPool* pool);
 
 // Offers upstream a pool on the GPU, or of system memory, unless the query already has a pool or
 // its caps name another kind of memory.
-// `held` is how many buffers the element keeps from upstream at once.
-void propose_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu, guint held);
+// `held` is how many buffers the element keeps from upstream at once. If the pool runs out of
+// the GPU's memory, the element posts the error.
+void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gpu>& gpu,
+                  guint held);
 
 // The kernels would see the whole of a frame that is only marked as cropped.
 void refuse_crop_meta(GstQuery* query);
