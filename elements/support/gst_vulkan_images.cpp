@@ -69,6 +69,12 @@ std::optional<VulkanImages> vulkan_images_of(GstElement* element, GstBuffer* buf
     const GstVulkanImageMemory* memory = joined ? first : image_at(buffer, plane);
     if (memory == nullptr || memory->device != first->device) refuse("lack plane ", plane);
     const Component texels = info.format->texels(plane);
+    // The last pixel's V would lie beyond the image's last texel.
+    if (texels.samples(info.size).width * texels.step <
+        info.format->layout(plane).row_bytes(info.size)) {
+      throw Error(Fault::frame, "A Vulkan image cannot hold ", info.format->name,
+                  " of odd width. Use an even width, or another format.");
+    }
     const Size needed = joined ? info.size : texels.samples(info.size);
     const VkImageCreateInfo& made = memory->create_info;
     if (texel_bytes(made.format, plane) != texels.step ||
