@@ -96,13 +96,11 @@ bool to_drm(GstStructure* structure, const Modifiers& modifiers) {
   return set_strings(structure, kDrmField, names);
 }
 
-// GStreamer's library has no images for the other formats, or aborts where a device lacks them.
+// Few devices have images of three bytes a texel, and GStreamer's library aborts on the others.
 bool to_vulkan_image(GstStructure* structure) {
   std::vector<std::string> formats = strings_of(structure, "format");
-  std::erase_if(formats, [](const std::string& name) {
-    const Format& format = *find_format(name);
-    return format.family == Family::rgb && format.components[kAlpha].offset != 3;
-  });
+  std::erase_if(formats,
+                [](const std::string& name) { return find_format(name)->texels(0).step == 3; });
   return has_gst_vulkan() && set_strings(structure, "format", formats);
 }
 
