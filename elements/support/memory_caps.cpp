@@ -120,7 +120,14 @@ MemoryKind memory_kind(const GstCaps* caps, guint index) {
 uint64_t drm_modifier(const GstCaps* caps) {
   const gchar* name = gst_structure_get_string(gst_caps_get_structure(caps, 0), kDrmField);
   const gchar* colon = name != nullptr ? g_strrstr(name, ":") : nullptr;
-  return colon != nullptr ? g_ascii_strtoull(colon + 1, nullptr, 16) : kLinearModifier;
+  if (colon == nullptr) return kLinearModifier;
+  gchar* end = nullptr;
+  const uint64_t modifier = g_ascii_strtoull(colon + 1, &end, 16);
+  if (end == colon + 1 || *end != '\0') {
+    throw Error(Fault::frame, "The modifier in drm-format=", name,
+                " is not a hexadecimal number. Correct the caps of the source.");
+  }
+  return modifier;
 }
 
 Ref<GstCaps> to_plain_caps(const GstCaps* caps) {
