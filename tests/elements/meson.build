@@ -28,3 +28,5 @@ foreach name : ['composite', 'errors', 'gpu', 'launch', 'mask_meta', 'segment', 
     timeout: 1800,
   )
 endforeach
+
+subdir('transfer')

@@ -1,0 +1,34 @@
+transfer_test_deps = element_test_deps + [
+  dependency('gstreamer-allocators-1.0', include_type: 'system'),
+  cxx.find_library('dl', required: false),
+]
+
+transfer_test_support = static_library(
+  'transfer-test-support',
+  'camera.cpp', 'routes.cpp', 'views.cpp', 'vulkan_spy.cpp',
+  dependencies: transfer_test_deps,
+  override_options: ['optimization=1'],
+)
+
+transfer_tests = {'dmabuf': [], 'failures': [], 'flow': [], 'paths': [], 'views': []}
+if gst_vulkan_dep.found()
+  transfer_tests += {'stock': [gst_vulkan_dep]}
+endif
+
+foreach name, more_deps : transfer_tests
+  test(
+    'elements-transfer-' + name,
+    executable(
+      name + '_test', name + '_test.cpp',
+      link_whole: [element_test_support, transfer_test_support],
+      dependencies: transfer_test_deps + more_deps,
+      export_dynamic: true,  # For vulkan_spy.cpp.
+      override_options: ['optimization=1'],
+    ),
+    depends: cameo_plugin,
+    env: element_test_env,
+    protocol: 'gtest',
+    suite: 'elements',
+    timeout: 1800,
+  )
+endforeach
