@@ -73,7 +73,7 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
 
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    propose_pool(query, engine().gpu(), 1 + state().downstream.held);
+    propose_pool(element(), query, engine().gpu(), 1 + state().downstream.held);
     return true;
   }
 

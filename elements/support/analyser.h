@@ -55,7 +55,7 @@ class Analyser : public Filter<Impl, SettingsType, State> {
     const bool answered = Base::parent()->propose_allocation(this->base(), decided, query);
     refuse_crop_meta(query);
     const auto gpu = this->engine().gpu();
-    if (gpu) propose_pool(query, gpu, 1);
+    if (gpu) propose_pool(this->element(), query, gpu, 1);
     return answered || gpu;
   }
 

@@ -96,13 +96,11 @@ bool to_drm(GstStructure* structure, const Modifiers& modifiers) {
   return set_strings(structure, kDrmField, names);
 }
 
-// GStreamer's library has no images for the other formats, or aborts where a device lacks them.
+// Few devices have images of three bytes a texel, and GStreamer's library aborts on the others.
 bool to_vulkan_image(GstStructure* structure) {
   std::vector<std::string> formats = strings_of(structure, "format");
-  std::erase_if(formats, [](const std::string& name) {
-    const Format& format = *find_format(name);
-    return format.family == Family::rgb && format.components[kAlpha].offset != 3;
-  });
+  std::erase_if(formats,
+                [](const std::string& name) { return find_format(name)->texels(0).step == 3; });
   return has_gst_vulkan() && set_strings(structure, "format", formats);
 }
 
@@ -122,7 +120,14 @@ MemoryKind memory_kind(const GstCaps* caps, guint index) {
 uint64_t drm_modifier(const GstCaps* caps) {
   const gchar* name = gst_structure_get_string(gst_caps_get_structure(caps, 0), kDrmField);
   const gchar* colon = name != nullptr ? g_strrstr(name, ":") : nullptr;
-  return colon != nullptr ? g_ascii_strtoull(colon + 1, nullptr, 16) : kLinearModifier;
+  if (colon == nullptr) return kLinearModifier;
+  gchar* end = nullptr;
+  const uint64_t modifier = g_ascii_strtoull(colon + 1, &end, 16);
+  if (end == colon + 1 || *end != '\0') {
+    throw Error(Fault::frame, "The modifier in drm-format=", name,
+                " is not a hexadecimal number. Correct the caps of the source.");
+  }
+  return modifier;
 }
 
 Ref<GstCaps> to_plain_caps(const GstCaps* caps) {
