@@ -44,15 +44,16 @@ double overlap(const Candidate& a, const Candidate& b) {
 }
 
 // Averages each best candidate with those that overlap it, weighted by score.
-std::vector<Region> merge(std::vector<Candidate> candidates) {
+std::vector<Detection> merge(std::vector<Candidate> candidates) {
   constexpr double kSameFace = 0.3;
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.score > b.score; });
-  std::vector<Region> regions;
+  std::vector<Detection> found;
   for (auto best = candidates.begin(); best != candidates.end();) {
     const auto rest = std::stable_partition(
         best + 1, candidates.end(),
         [&](const Candidate& other) { return overlap(*best, other) > kSameFace; });
+    const Point face = best->centre;
     Region mean;
     double total = 0;
     for (; best != rest; ++best) {
@@ -62,9 +63,9 @@ std::vector<Region> merge(std::vector<Candidate> candidates) {
         (mean.*point).y = std::lerp((mean.*point).y, (best->region.*point).y, best->score / total);
       }
     }
-    regions.push_back(mean);
+    found.push_back({mean, face});
   }
-  return regions;
+  return found;
 }
 
 }  // namespace
@@ -88,7 +89,7 @@ PoseDetector::PoseDetector(Backend& backend, infer::Graph model)
       rows_(backend.allocate(network_.outputs()[0].bytes())),
       scores_(backend.allocate(network_.outputs()[1].bytes())) {}
 
-std::vector<Region> PoseDetector::detect(const Frame& frame, double least_score) {
+std::vector<Detection> PoseDetector::detect(const Frame& frame, double least_score) {
   const double side = std::max(frame.size.width, frame.size.height);
   const Affine letterbox{side / kSide,
                          0,
@@ -116,9 +117,11 @@ std::vector<Region> PoseDetector::detect(const Frame& frame, double least_score)
     };
     candidates.push_back({score, point(0), {row[2], row[3]}, {point(4), point(6)}});
   }
-  std::vector<Region> regions = merge(std::move(candidates));
-  for (Region& region : regions) region = {letterbox(region.hips), letterbox(region.rim)};
-  return regions;
+  std::vector<Detection> found = merge(std::move(candidates));
+  for (Detection& each : found) {
+    each = {{letterbox(each.region.hips), letterbox(each.region.rim)}, letterbox(each.face)};
+  }
+  return found;
 }
 
 }  // namespace cameo::vision

@@ -11,12 +11,17 @@ namespace cameo::vision {
 // Reads a model, and throws unless it has the shapes of BlazePose's detector.
 infer::Graph load_pose_detector(const std::string& path);
 
+struct Detection {
+  Region region;
+  Point face;
+};
+
 class PoseDetector {
  public:
   PoseDetector(Backend& backend, infer::Graph model);
 
   // The surest first. It waits for the back end.
-  std::vector<Region> detect(const Frame& frame, double least_score);
+  std::vector<Detection> detect(const Frame& frame, double least_score);
 
  private:
   Backend& backend_;

@@ -37,12 +37,7 @@ double separation(const Body& a, const Body& b) {
 constexpr double kSameBody = 0.6;
 constexpr double kSamePlace = 2;
 
-// Whether a detection is surely of this body, which saves running the landmark model on it.
-bool covers(const Region& tracked, const Region& detected) {
-  const double slack = 0.2 * tracked.radius();
-  return distance(tracked.hips, detected.hips) < slack &&
-         distance(tracked.rim, detected.rim) < slack;
-}
+Head head_of(const Body& body) { return {nose_of(body), body.region}; }
 
 Pose pose_of(uint32_t id, const Body& body, Size frame) {
   Pose pose{id, body.score, body.landmarks};
@@ -89,6 +84,7 @@ PoseTracker::PoseTracker(Backend& backend, infer::Graph detector, infer::Graph l
     : backend_(backend),
       detector_(backend, std::move(detector)),
       landmarker_(backend, std::move(landmarker)),
+      cover_(backend),
       joined_([&backend](size_t size) { return backend.allocate(size); }),
       next_id_(first_id) {
   if (masks) nobody_ = empty_mask(backend);
@@ -151,10 +147,14 @@ void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
     double moved;
   };
   std::vector<Step> steps;
+  const std::vector<Head> heads = tracked_heads();
   for (Track& track : std::exchange(tracks_, {})) {
     std::optional<Body> body;
-    if (steps.size() < tracking.max_poses)
-      body = look(frame, track.body.region, track.body.mask, tracking);
+    if (steps.size() < tracking.max_poses) {
+      const Region& region = track.body.region;
+      body = look(cover_.apply(frame, region, head_of(track.body), heads), region, track.body.mask,
+                  tracking);
+    }
     if (body) {
       const double moved = separation(track.body, *body);
       steps.push_back({std::move(track), std::move(*body), moved});
@@ -183,18 +183,34 @@ void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
 void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
   // A low threshold gives hundreds of candidates, and each costs an inference.
   int tries = 2 * kMaxPoses;
-  for (const Region& region : detector_.detect(frame, tracking.min_detection_confidence)) {
+  const std::vector<Detection> found = detector_.detect(frame, tracking.min_detection_confidence);
+  for (const Detection& detection : found) {
     if (tracks_.size() >= tracking.max_poses || tries-- == 0) break;
-    if (std::any_of(tracks_.begin(), tracks_.end(),
-                    [&](const Track& track) { return covers(track.body.region, region); }))
+    const Region& region = detection.region;
+    const Head own{detection.face, region};
+    std::vector<Head> heads = tracked_heads();
+    if (std::any_of(heads.begin(), heads.end(), [&](const Head& head) {
+          return distance(head.centre, own.centre) < std::min(head.radius, own.radius);
+        }))
       continue;
-    std::optional<Body> body = look(frame, region, std::nullopt, tracking);
+    for (size_t i = 0; i < std::min<size_t>(found.size(), tracking.max_poses); ++i) {
+      heads.emplace_back(found[i].face, found[i].region);
+    }
+    std::optional<Body> body =
+        look(cover_.apply(frame, region, own, heads), region, std::nullopt, tracking);
     // The detector claims a face here, so the landmarks must have one in the frame.
     if (!body || body->score * body->landmarks[kNose].visibility * body->landmarks[kNose].presence <
                      tracking.min_tracking_confidence)
       continue;
     if (!is_tracked(*body)) tracks_.push_back({id_for(*body), std::move(*body), {}});
   }
+}
+
+std::vector<Head> PoseTracker::tracked_heads() const {
+  std::vector<Head> heads;
+  heads.reserve(tracks_.size());
+  for (const Track& track : tracks_) heads.push_back(head_of(track.body));
+  return heads;
 }
 
 bool PoseTracker::is_tracked(const Body& body) const {

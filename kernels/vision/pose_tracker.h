@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/vision/head_cover.h"
 #include "kernels/vision/landmarker.h"
 #include "kernels/vision/one_euro.h"
 #include "kernels/vision/pose_detector.h"
@@ -65,6 +66,7 @@ class PoseTracker {
                            const std::optional<Mask>& earlier, const Tracking& tracking);
   void follow(const Frame& frame, const Tracking& tracking);
   void recruit(const Frame& frame, const Tracking& tracking);
+  std::vector<Head> tracked_heads() const;
   bool is_tracked(const Body& body) const;
   void lose(Track track);
   uint32_t id_for(const Body& body);
@@ -73,6 +75,7 @@ class PoseTracker {
   Backend& backend_;
   PoseDetector detector_;
   Landmarker landmarker_;
+  HeadCover cover_;
   std::optional<Grid> nobody_;  // Only with masks.
   Recycler joined_;
 
