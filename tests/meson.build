@@ -6,6 +6,8 @@ foreach name : ['gtest_main', 'gmock']
   test_parts += dependency(name, required: wanted, include_type: 'system')
 endforeach
 
+json_dep = dependency('nlohmann_json', required: wanted, include_type: 'system')
+
 # OpenCV is an independent oracle. Its pkg-config file would link every module, and Debian ships it
 # only with all of them, so the two that the tests use are found by hand.
 opencv_parts = []
@@ -19,7 +21,7 @@ foreach folder : [get_option('prefix') / 'include' / 'opencv4', '/usr/include/op
   endif
 endforeach
 
-foreach part : test_parts + opencv_parts
+foreach part : test_parts + opencv_parts + [json_dep]
   if not part.found()
     subdir_done()
   endif

@@ -16,11 +16,14 @@ element_test_env = environment()
 element_test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 
-foreach name : ['composite', 'errors', 'gpu', 'launch', 'mask_meta', 'segment', 'streaming']
+element_tests = ['composite', 'errors', 'gpu', 'launch', 'mask_meta', 'segment', 'streaming']
+element_tests += ['overlay', 'pose', 'pose_results']
+
+foreach name : element_tests
   test(
     'elements-' + name,
     executable(name + '_test', name + '_test.cpp', link_whole: element_test_support,
-               dependencies: element_test_deps),
+               dependencies: [element_test_deps, json_dep]),
     depends: cameo_plugin,
     env: element_test_env,
     protocol: 'gtest',

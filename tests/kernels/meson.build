@@ -21,6 +21,7 @@ kernel_tests = {
   'layers': ['backends/large_layers_test.cpp', 'backends/layer_case.cpp',
              'backends/layers_test.cpp'],
   'pictures': ['backends/picture_case.cpp', 'backends/pictures_test.cpp'],
+  'pose-commands': ['backends/picture_case.cpp', 'backends/pose_commands_test.cpp'],
   'streams': ['backends/streams_test.cpp'],
   'infer': ['infer/model_file.cpp', 'infer/network_test.cpp', 'infer/operators_test.cpp',
             'infer/passes_test.cpp', 'infer/refusals_test.cpp'],
@@ -33,7 +34,7 @@ foreach name, sources : kernel_tests
     executable(
       name + '-test', sources,
       link_with: kernel_test_support,
-      dependencies: kernel_test_deps + (name == 'reference' ? [opencv_dep] : []),
+      dependencies: kernel_test_deps + (name in ['reference', 'pose-commands'] ? [opencv_dep] : []),
       override_options: quick_compile,
     ),
     protocol: 'gtest',

@@ -1,0 +1,386 @@
+// Holds the commands that poses need to the reference, and that to OpenCV and to cases worked out
+// by hand.
+#include <algorithm>
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/reference/reference.h"
+#include "tests/kernels/backends/picture_case.h"
+#include "tests/support/buffers.h"
+
+namespace cameo::test {
+namespace {
+
+using Bytes = std::vector<uint8_t>;
+using Floats = std::vector<float>;
+
+// Even without padding, it takes more than one of the smallest bindings.
+constexpr Size kVideoSize{401, 227};
+
+// Consecutive seeds go through the formats that have colour.
+const Format& format_for(int seed) {
+  std::vector<const Format*> formats;
+  for (const Format& format : all_formats()) {
+    if (format.family != Family::gray) formats.push_back(&format);
+  }
+  return *formats[seed % formats.size()];
+}
+
+Size size_for(Random& random) {
+  if (random.one_in(5)) return {random.integer(1, 4), random.integer(1, 4)};
+  return {random.integer(5, 70), random.integer(5, 50)};
+}
+
+// Each family of layouts comes once at the size of a video.
+FrameInfo info_for(PictureCase& test, int seed) {
+  constexpr std::array kLayouts{"NV12", "I420", "UYVY", "RGB", "BGRx"};
+  if (seed < std::ssize(kLayouts)) return test.info(*find_format(kLayouts[seed]), kVideoSize);
+  return test.info(format_for(seed), size_for(test.random));
+}
+
+Codes codes_for(Random& random) {
+  const Bytes bytes = random.bytes(4);
+  return {bytes[0], bytes[1], bytes[2], bytes[3]};
+}
+
+// Turns `from` about its middle, and puts it on `to`, across an edge, or outside.
+Affine region_for(Random& random, Size from, Size to) {
+  const double angle = random.one_in(4) ? 0 : random.real(-4, 4);
+  const double scale = std::exp2(random.real(-2, 1)) * std::max(to.width, to.height) /
+                       std::max(from.width, from.height);
+  const double c = scale * std::cos(angle);
+  const double s = scale * std::sin(angle);
+  return Affine{.x0 = -from.width / 2.0, .y0 = -from.height / 2.0}.then(
+      {c, -s, 1.0 * to.width * random.real(-0.3F, 1.3F), s, c,
+       1.0 * to.height * random.real(-0.3F, 1.3F)});
+}
+
+Stroke stroke_for(Random& random, Size size) {
+  const auto place = [&](int side) { return random.real(-0.3F, 1.3F) * side + random.real(-2, 2); };
+  Stroke stroke{place(size.width),    place(size.height),
+                place(size.width),    place(size.height),
+                random.real(0.3F, 5), std::clamp(random.real(-0.2F, 1.5F), 0.0F, 1.0F),
+                codes_for(random)};
+  if (random.one_in(4)) stroke.x1 = stroke.x0;
+  if (random.one_in(3)) stroke.y1 = stroke.y0;
+  return stroke;
+}
+
+void run(Backend& backend, const Command& command) { backend.submit({&command, 1}); }
+
+class PoseCommands : public PictureTest {
+ protected:
+  // Runs the command here and on the reference, for each seed, and calls compare(actual, expected).
+  template <class Make, class Compare>
+  void for_cases(int count, Make make, Compare compare) {
+    for_each_seed(count, [&](int seed) {
+      PictureCase own(backend(), seed, GetParam().on_gpu());
+      const auto scalar = reference::create_backend();
+      PictureCase other(*scalar, seed, GetParam().on_gpu());
+      const auto actual = make(own, seed);
+      const auto expected = make(other, seed);
+      SCOPED_TRACE(own.description());
+      run(backend(), actual);
+      run(*scalar, expected);
+      compare(actual, expected);
+    });
+  }
+
+  // For commands that write the frame `to`. A byte may be off by `codes`, but only where a result
+  // lies next to a half, which is rare.
+  template <class Make>
+  void for_frames(int count, int codes, Make make) {
+    for_cases(count, make, [&](const auto& actual, const auto& expected) {
+      compare_frames(actual.to, expected.to, codes);
+    });
+    EXPECT_LT(rounded_, compared_ / 200);
+  }
+
+ private:
+  // The rows that pass are copied to `expected`. The buffers must then be equal, which covers the
+  // padding. A GPU may write the rest of a row's last word.
+  void compare_frames(const Frame& actual, const Frame& expected, int codes) {
+    const auto got = map_planes(actual, Access::read);
+    const auto wanted = map_planes(expected, Access::write);
+    for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
+      const PlaneLayout layout = actual.format->layout(plane);
+      const int row_bytes = layout.row_bytes(actual.size);
+      const int spill = round_up(row_bytes, GetParam().on_gpu() ? 4 : 1);
+      const auto buffer = bytes_of(expected.planes[plane].buffer);
+      for (int y = 0; y < layout.rows(actual.size); ++y) {
+        for (int i = 0; i < row_bytes; ++i) {
+          if (got[plane][y][i] == wanted[plane][y][i]) continue;
+          ASSERT_NEAR(got[plane][y][i], wanted[plane][y][i], codes)
+              << "plane " << plane << ", row " << y << ", byte " << i;
+          ++rounded_;
+        }
+        compared_ += row_bytes;
+        const ptrdiff_t left = buffer.data() + buffer.size() - wanted[plane][y];
+        std::copy_n(got[plane][y], std::min<ptrdiff_t>(spill, left), wanted[plane][y]);
+      }
+    }
+    for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
+      EXPECT_TRUE(same_bytes(bytes_of(actual.planes[plane].buffer),
+                             bytes_of(expected.planes[plane].buffer)))
+          << "outside the rows of plane " << plane;
+    }
+  }
+
+  int64_t compared_ = 0;
+  int64_t rounded_ = 0;
+};
+
+TEST_P(PoseCommands, SampleRegion) {
+  const auto make = [](PictureCase& test, int seed) {
+    Random& random = test.random;
+    const FrameInfo info = info_for(test, seed);
+    const Size size = size_for(random);
+    const size_t offset = kTensorAlignment * random.integer(0, 2);
+    SampleRegion sample{test.source(info),
+                        test.nan_output(offset + cell_bytes(size) + random.pick({0, 64})),
+                        offset,
+                        size,
+                        region_for(random, size, info.size),
+                        random.one_in(2),
+                        random.pick({0.0F, -1.0F})};
+    if (random.one_in(12)) sample.to_frame.x0 = random.pick({-1e8, 1e8});
+    return sample;
+  };
+  for_cases(56, make, [](const SampleRegion& actual, const SampleRegion& expected) {
+    // A position is off by a few roundings of the frame's size, and the matrix makes as much as 4
+    // of a step from one sample to the next.
+    const Size frame = actual.frame.size;
+    const float allowed = 4 * kEpsilon * (4 + 2 * std::max(frame.width, frame.height));
+    EXPECT_TRUE(agree(floats_of(actual.to), floats_of(expected.to), {allowed * (1 - actual.low)}));
+  });
+}
+
+TEST_P(PoseCommands, RefinePoints) {
+  const auto make = [](PictureCase& test, int /*seed*/) {
+    Random& random = test.random;
+    const int count = random.pick({1, 7, 39, 70});
+    const Size size{random.integer(1, 16), random.integer(1, 12)};
+    const float cell = random.pick({1.0F, 4.0F});
+    Floats points = random.reals(RefinePoints::kPointFloats * count + random.pick({0, 16}), -9, 9);
+    for (int i = 0; i < RefinePoints::kPointFloats * count; i += RefinePoints::kPointFloats) {
+      points[i] = cell * random.real(-2, size.width + 2);
+      points[i + 1] = cell * random.real(-2, size.height + 2);
+      if (random.one_in(8)) points[i + random.integer(0, 1)] = random.pick({kNan, 1e30F, -1e30F});
+    }
+    const size_t offset = kTensorAlignment * random.integer(0, 2);
+    Floats heat = random.reals(offset / sizeof(float) + size.area() * count, -12, 0.4F);
+    for (float& logit : heat) {
+      if (random.one_in(150)) logit = random.pick({-200.0F, 3.0F, 200.0F});
+    }
+    return RefinePoints{test.output(points), count, test.input(heat), offset, size, cell};
+  };
+  for_cases(20, make, [](const RefinePoints& actual, const RefinePoints& expected) {
+    EXPECT_TRUE(agree(floats_of(actual.points), floats_of(expected.points), {0, 64 * kEpsilon}));
+  });
+}
+
+TEST_P(PoseCommands, Draw) {
+  for_frames(42, 1, [](PictureCase& test, int seed) {
+    Draw draw{test.target(info_for(test, seed))};
+    const int count = test.random.pick({0, 1, 3, 12});
+    for (int i = 0; i < count; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to.size));
+    return draw;
+  });
+}
+
+// Hundreds in one place, and two from as far away as a stroke may lie.
+TEST_P(PoseCommands, DrawManyStrokesAndLongOnes) {
+  for_frames(1, 1, [](PictureCase& test, int seed) {
+    constexpr float kFar = Draw::kFarthest;
+    Draw draw{test.target(test.info(format_for(seed), {37, 9}))};
+    for (int i = 0; i < 800; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to.size));
+    draw.strokes.push_back({-kFar, 7.31F, kFar, 7.31F, 2, 1, codes_for(test.random)});
+    draw.strokes.push_back({kFar, -kFar, kFar, kFar, 5, 1, codes_for(test.random)});
+    return draw;
+  });
+}
+
+TEST_P(PoseCommands, BlendWithATint) {
+  for_frames(28, 1, [](PictureCase& test, int seed) {
+    const FrameInfo info = info_for(test, seed);
+    return Blend{test.target(info),
+                 test.mask(size_for(test.random)),
+                 test.source(info),
+                 codes_for(test.random),
+                 1,
+                 test.random.one_in(4) ? 1 : test.random.real(0.01F, 1)};
+  });
+}
+
+TEST_P(PoseCommands, CopyFrame) {
+  for_frames(28, 0, [](PictureCase& test, int seed) {
+    const FrameInfo info = info_for(test, seed);
+    return CopyFrame{test.source(info), test.target(info)};
+  });
+}
+
+TEST_P(PoseCommands, JoinMaskWithAPull) {
+  for_each_seed(20, [&](int seed) {
+    verify(seed, [](PictureCase& test) {
+      const Size from = size_for(test.random);
+      const Size to = size_for(test.random);
+      return JoinMask{test.mask(from),
+                      {test.output(test.random.reals(to.area() + 16, 0, 1)), to},
+                      region_for(test.random, to, from),
+                      false,
+                      test.random.real(0.1F, 1)};
+    });
+  });
+}
+
+TEST_P(PoseCommands, CopyBytesToAnOffset) {
+  for_each_seed(10, [&](int seed) {
+    Random random(seed);
+    const size_t from = random.integer(0, 70);
+    const size_t to = random.integer(1, 70);
+    const size_t count = random.integer(1, 3000);
+    const Floats source = random.reals(from + count, -1, 1);
+    Floats expected(to + count + random.pick({0, 16}), kNan);
+    PictureCase test(backend(), seed, GetParam().on_gpu());
+    const CopyBytes copy{test.input(source), from * sizeof(float), test.output(expected),
+                         count * sizeof(float), to * sizeof(float)};
+    run(backend(), copy);
+    std::copy_n(&source[from], count, &expected[to]);
+    EXPECT_TRUE(agree(floats_of(copy.to), expected));
+  });
+}
+
+CAMEO_RUN_ON(PoseCommands, fast_variants());
+
+void run(const Command& command) { run(*reference::create_backend(), command); }
+
+// A frame of one plane, without padding.
+Frame packed(const char* name, Size size, const Bytes& codes, Colorimetry colours = {}) {
+  const Format* format = find_format(name);
+  return {{format, size, colours}, {{{on_host(codes), 0, format->layout(0).row_bytes(size)}}}};
+}
+
+std::span<const uint8_t> codes_of(const Frame& frame) { return bytes_of(frame.planes[0].buffer); }
+
+// OpenCV rounds positions to 1/32 of a pixel, on which these all lie.
+TEST(ReferenceSampleRegion, WarpsAsOpenCvDoesWithEitherBorder) {
+  Bytes codes = Random(1).bytes(size_t{20} * 16 * 3);
+  cv::Mat3f rgb;
+  cv::Mat(16, 20, CV_8UC3, codes.data()).convertTo(rgb, CV_32F, 1 / 255.0);
+  const Size size{40, 36};
+  const Affine m{0.75, -0.375, 1.5, 0.375, 0.75, -12.25};
+  // OpenCV's pixel centres are whole numbers.
+  const cv::Matx23d centred(m.xx, m.xy, m.x0 + (m.xx + m.xy - 1) / 2, m.yx, m.yy,
+                            m.y0 + (m.yx + m.yy - 1) / 2);
+  for (const bool black : {false, true}) {
+    const float low = black ? -1 : 0;
+    const BufferPtr actual = allocate_host(cell_bytes(size));
+    run(SampleRegion{packed("RGB", {20, 16}, codes), actual, 0, size, m, black, low});
+
+    cv::Mat3f warped;
+    cv::warpAffine(rgb, warped, centred, {size.width, size.height},
+                   cv::INTER_LINEAR | cv::WARP_INVERSE_MAP,
+                   black ? cv::BORDER_CONSTANT : cv::BORDER_REPLICATE);
+    Floats expected;
+    for (const cv::Vec3f& pixel : warped) {
+      for (const float value : pixel.val) expected.push_back(low + (1 - low) * value);
+      expected.push_back(0);
+    }
+    EXPECT_TRUE(agree(floats_of(actual), expected, {16 * kEpsilon})) << black;
+  }
+}
+
+// Sample's matrices and sitings have their own tests.
+TEST(ReferenceSampleRegion, IsSampleForAStretchInEveryFormatAndBlackOutside) {
+  const auto scalar = reference::create_backend();
+  for (int seed = 0; seed < 56; ++seed) {
+    PictureCase test(*scalar, seed, false);
+    const Frame frame = test.source(test.info(format_for(seed), size_for(test.random)));
+    const Size size = size_for(test.random);
+    const BufferPtr actual = allocate_host(cell_bytes(size));
+    const BufferPtr expected = allocate_host(cell_bytes(size));
+    run(SampleRegion{frame, actual, 0, size, Affine::stretch(size, frame.size)});
+    run(Sample{frame, expected, 0, size});
+    EXPECT_TRUE(agree(floats_of(actual), floats_of(expected), {4 * 70 * kEpsilon}))
+        << test.description();
+    run(SampleRegion{frame, actual, 0, size, {.x0 = frame.size.width + 2.0}, true});
+    EXPECT_EQ(largest_magnitude(floats_of(actual)), 0) << test.description();
+  }
+}
+
+TEST(ReferenceRefinePoints, MovesToTheWeightedMeanOfTheCellsInReach) {
+  constexpr int kCount = 3;
+  const Size size{12, 8};
+  Floats heat(size.area() * kCount, -100);
+  const auto logit = [&](int x, int y, int point) -> float& {
+    return heat[(y * size.width + x) * kCount + point];
+  };
+  // The first point is in cell (1, 2). It reaches weights of 0.75 and 0.25, but not the third cell.
+  logit(0, 1, 0) = std::log(3.0F);
+  logit(4, 5, 0) = -std::log(3.0F);
+  logit(5, 2, 0) = 100;
+  // The second has too little heat, and the third is off the map.
+  logit(2, 2, 1) = -0.01F;
+  logit(11, 0, 2) = 100;
+  const BufferPtr points = on_host(Floats{7.9F, 8, 1, 2, 3, 5, 6, 4, 5, 6, 48, 1, 7, 8, 9});
+  run(RefinePoints{points, kCount, on_host(heat), 0, size, 4});
+  EXPECT_TRUE(agree(floats_of(points), Floats{4, 8, 1, 2, 3, 5, 6, 4, 5, 6, 48, 1, 7, 8, 9},
+                    {0, 8 * kEpsilon}));
+}
+
+TEST(ReferenceJoinMask, PullsDoubtfulSharesAndLeavesSureOnes) {
+  const Grid to{on_host(Floats{0, 0.25F, 0.5F, 1}), {4, 1}};
+  run(JoinMask{{on_host(Floats{1, 1, 0, 0}), {4, 1}}, to, {}, false, 0.5F});
+  EXPECT_TRUE(agree(floats_of(to.buffer), Floats{0, 0.25F + 0.375F * 15 / 16, 0.25F, 1}));
+}
+
+TEST(ReferenceBlend, TintsThePeopleAndKeepsTheBackground) {
+  const Frame to = packed("RGB", {3, 1}, Bytes(9));
+  run(Blend{to,
+            {on_host(Floats{0, 0.5F, 1}), {3, 1}},
+            packed("RGB", {3, 1}, Bytes(9, 100)),
+            Codes{180, 20, 100},
+            1,
+            0.25F});
+  EXPECT_TRUE(same_bytes(codes_of(to), Bytes{100, 100, 100, 110, 90, 100, 120, 80, 100}));
+}
+
+TEST(ReferenceDraw, CoversByDistanceWithRoundEndsAndInOrder) {
+  const Frame to = packed("GRAY8", {6, 3}, Bytes(18));
+  // A corner's centre is the root of 2 from an end, which leaves 0.336 of it. Then comes a dot.
+  run(Draw{
+      to,
+      {{1.5F, 1.5F, 3.5F, 1.5F, 1.25F, 1, {200}}, {2.5F, 1.5F, 2.5F, 1.5F, 0.5F, 0.5F, {100}}}});
+  // clang-format off
+  EXPECT_TRUE(same_bytes(codes_of(to), Bytes{ 67, 150, 150, 150,  67, 0,
+                                             150, 200, 150, 200, 150, 0,
+                                              67, 150, 150, 150,  67, 0}));
+  // clang-format on
+}
+
+TEST(ReferenceDraw, CoversChromaWhereItLies) {
+  for (const bool cosited : {false, true}) {
+    const Frame to = packed("YUY2", {2, 1}, Bytes(4), {.cosited_x = cosited});
+    // Its edge runs between the two pixels.
+    run(Draw{to, {{-4, -9, -4, 9, 5, 1, {200, 100, 40}}}});
+    EXPECT_TRUE(same_bytes(codes_of(to), cosited ? Bytes{200, 75, 0, 30} : Bytes{200, 50, 0, 20}));
+  }
+}
+
+TEST(PoseCommandChecks, RefuseWhatReachesBeyondABuffer) {
+  const Frame frame = packed("RGB", {1, 1}, Bytes(3));
+  const BufferPtr small = allocate_host(20);
+  for (const Command& command : std::vector<Command>{
+           CopyBytes{small, 0, small, 8, 16},
+           SampleRegion{frame, small, 0, {2, 1}},
+           RefinePoints{small, 2, small, 0, {1, 1}},
+           RefinePoints{small, 1, small, 0, {3, 2}},
+           Draw{frame, {{kNan, 0, 0, 0, 1, 1}}},
+           Draw{frame, {{0, 0, 0, 2 * Draw::kFarthest, 1, 1}}},
+       }) {
+    EXPECT_THROW(check(command), Error) << command.index();
+  }
+}
+
+}  // namespace
+}  // namespace cameo::test
