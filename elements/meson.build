@@ -32,6 +32,9 @@ element_sources = frame_view_source + files(
 )
 if gst_vulkan_dep.found()
   element_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
+  # Nothing links this. It keeps the other variant compiling.
+  static_library('without-gst-vulkan', 'support/gst_vulkan_absent.cpp',
+                 dependencies: [gst_deps, vulkan_dep])
 else
   element_sources += files('support/gst_vulkan_absent.cpp')
 endif

@@ -46,7 +46,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     table.real("min-detection-confidence", "The detector's score from which a person is looked at",
                &Settings::min_detection_confidence, 0, 1, Change::any_time);
     table.real("min-tracking-confidence",
-               "The landmark model's score below which a person is dropped",
+               "The confidence in a tracked person below which they are dropped",
                &Settings::min_tracking_confidence, 0, 1, Change::any_time);
     table.count("detect-interval",
                 "Frames between runs of the detector, while there is room for more people",

@@ -150,8 +150,8 @@ struct Blend {
   // Blurred cells of `cell` pixels, which leave the foreground's alpha as it is, or a colour.
   std::variant<Grid, Codes> background;
   int cell = 1;
-  // If this is above 0, a picture keeps its background, and its people take this much of the
-  // colour.
+  // If this is above 0, a picture keeps its background and its alpha, and its people take this
+  // much of the colour.
   float tint = 0;
 
   // From the groups of a plane's row, for one byte of the group, or from the plane's rows.

@@ -126,16 +126,22 @@ People PoseTracker::track(const Frame& frame, double seconds, const Tracking& tr
   return people;
 }
 
-std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region,
+std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region, const Head& own,
+                                      std::span<const Head> heads,
                                       const std::optional<Mask>& earlier,
                                       const Tracking& tracking) {
   if (!region.is_usable()) return std::nullopt;
-  std::optional<Body> body = landmarker_.find(frame, region, earlier);
+  const Frame covered = cover_.apply(frame, region, own, heads);
+  std::optional<Body> body = landmarker_.find(covered, region, earlier);
   if (!body || !body->region.is_usable()) return std::nullopt;
   // The score alone clings to furniture. The model builds every pose around a head, and is sure of
   // it even from behind, so doubt about the head is doubt about the person.
   if (body->score * body->landmarks[kNose].visibility < tracking.min_tracking_confidence)
     return std::nullopt;
+  // A cover would leave a hole in the mask of whoever is behind it.
+  if (body->mask && covered.planes[0].buffer != frame.planes[0].buffer) {
+    if (auto whole = landmarker_.find(frame, region, earlier)) body->mask = std::move(whole->mask);
+  }
   return body;
 }
 
@@ -152,8 +158,7 @@ void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
     std::optional<Body> body;
     if (steps.size() < tracking.max_poses) {
       const Region& region = track.body.region;
-      body = look(cover_.apply(frame, region, head_of(track.body), heads), region, track.body.mask,
-                  tracking);
+      body = look(frame, region, head_of(track.body), heads, track.body.mask, tracking);
     }
     if (body) {
       const double moved = separation(track.body, *body);
@@ -196,8 +201,7 @@ void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
     for (size_t i = 0; i < std::min<size_t>(found.size(), tracking.max_poses); ++i) {
       heads.emplace_back(found[i].face, found[i].region);
     }
-    std::optional<Body> body =
-        look(cover_.apply(frame, region, own, heads), region, std::nullopt, tracking);
+    std::optional<Body> body = look(frame, region, own, heads, std::nullopt, tracking);
     // The detector claims a face here, so the landmarks must have one in the frame.
     if (!body || body->score * body->landmarks[kNose].visibility * body->landmarks[kNose].presence <
                      tracking.min_tracking_confidence)

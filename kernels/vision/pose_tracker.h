@@ -62,8 +62,9 @@ class PoseTracker {
     uint64_t frame;  // When the track was lost.
   };
 
-  std::optional<Body> look(const Frame& frame, const Region& region,
-                           const std::optional<Mask>& earlier, const Tracking& tracking);
+  std::optional<Body> look(const Frame& frame, const Region& region, const Head& own,
+                           std::span<const Head> heads, const std::optional<Mask>& earlier,
+                           const Tracking& tracking);
   void follow(const Frame& frame, const Tracking& tracking);
   void recruit(const Frame& frame, const Tracking& tracking);
   std::vector<Head> tracked_heads() const;

@@ -171,7 +171,10 @@ TEST_P(Composite, KeyColoursAreThePublishedCodes) {
             composite(pipeline, noise(format, each.size, each.colorimetry), uniform_mask(0));
         EXPECT_EQ(difference(out, flat(format, each.size, each.codes[i])), 0)
             << format << each.size << ", '" << each.colorimetry << "', " << colours[i];
-        if (*each.colorimetry != '\0') {
+        if (std::string(each.colorimetry) == kFullOnly) {
+          // Stock elements would read that label as limited range, so the matrix is filled in.
+          EXPECT_EQ(out.colorimetry, each.size == tall ? kFull709 : kFull601);
+        } else if (*each.colorimetry != '\0') {
           EXPECT_EQ(out.colorimetry, each.colorimetry);
         }
       }

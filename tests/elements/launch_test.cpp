@@ -98,7 +98,9 @@ TEST_P(Clips, TheWebcamClipIsTreatedAsFullRange) {
   const Picture in = picture_of(first_frame(decoded(book())));
   const Frame frame = first_frame(decoded(book()) + " ! " + backend().chain("mode=color"));
   const Picture out = picture_of(frame);
-  EXPECT_EQ(out.colorimetry, in.colorimetry);
+  EXPECT_EQ(in.colorimetry, kFullOnly);
+  EXPECT_EQ(info_of(frame).colorimetry.range, GST_VIDEO_COLOR_RANGE_0_255);
+  EXPECT_EQ(out.colorimetry, kFull601);
   EXPECT_EQ(bytes_of(frame).size(), info_of(frame).size);
 
   // The shares of which an 8-bit mask is sure, away from their rim for the chroma's sake.

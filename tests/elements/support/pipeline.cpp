@@ -64,9 +64,10 @@ Pipeline::Pipeline(const std::string& description) {
 }
 
 GstElement* Pipeline::element(const char* name) const {
-  const Owned<GstElement> found(gst_bin_get_by_name(GST_BIN(get()), name));
-  if (!found) throw std::runtime_error(std::string("There is no element called ") + name);
-  return found.get();  // The pipeline keeps it alive.
+  GstElement* found = gst_bin_get_by_name(GST_BIN(get()), name);
+  if (found == nullptr) throw std::runtime_error(std::string("There is no element called ") + name);
+  gst_object_unref(found);  // The pipeline keeps it alive.
+  return found;
 }
 
 Owned<GstPad> Pipeline::pad(const char* element_name, const char* pad_name) const {
