@@ -115,10 +115,16 @@ Ref<GstBufferPool> create_vulkan_image_pool(Gpu& gpu, GstCaps* caps) {
                 "GStreamer's Vulkan library cannot open this device, so there can be no Vulkan "
                 "images. Choose a device with a graphics queue, or set memory=system.");
   }
+  // The pool would crash on a format that GStreamer has no image for, such as ARGB that is not
+  // sRGB.
+  GstVideoInfo info;
+  const bool has_format = gst_video_info_from_caps(&info, caps) &&
+                          gst_vulkan_format_from_video_info(&info, 0) != VK_FORMAT_UNDEFINED;
   auto pool = own(gst_vulkan_image_buffer_pool_new(queue->device));
   GstStructure* config = gst_buffer_pool_get_config(pool.get());
   gst_buffer_pool_config_set_params(config, caps, 1, 0, 0);
-  if (!gst_buffer_pool_set_config(pool.get(), config)) {
+  if (!has_format) gst_structure_free(config);
+  if (!has_format || !gst_buffer_pool_set_config(pool.get(), config)) {
     throw Error(Fault::frame, "The device has no Vulkan images for ", to_string(caps),
                 ". Convert the frames to BGRA before cameoimport.");
   }

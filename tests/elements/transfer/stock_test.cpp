@@ -127,6 +127,12 @@ TEST_F(Stock, PackedYuvOfOddWidthIsAnErrorRatherThanAWrongPixel) {
   EXPECT_THAT(pipeline.error().text, HasSubstr("odd width"));
 }
 
+TEST_F(Stock, ArgbThatIsNotSrgbIsAnErrorRatherThanACrash) {
+  Pipeline pipeline(fed(exporter(kLavapipe, "memory=vulkan")));
+  pipeline.push(frame_of(noise("ARGB", {40, 22}, "1:1:5:1")));
+  EXPECT_THAT(pipeline.error().text, HasSubstr("BGRA"));
+}
+
 TEST_F(Stock, AFrameInSystemMemoryIsExportedAsAnImage) {
   const Frame in = frame_of(noise("BGRA", {40, 22}));
   EXPECT_TRUE(
