@@ -30,7 +30,7 @@ inline std::string astronaut_path() { return path_from("CAMEO_TEST_ASTRONAUT"); 
 // Skips the test unless the file exists. Use it in a test's body or in SetUp().
 #define CAMEO_NEED_FILE(path)                                                       \
   do {                                                                              \
-    const std::string cameo_needed = (path);                                        \
+    const std::string& cameo_needed = (path);                                       \
     if (!std::filesystem::exists(cameo_needed)) {                                   \
       GTEST_SKIP() << "The file " << cameo_needed << " is missing. See tests/run."; \
     }                                                                               \
