@@ -129,7 +129,9 @@ TEST_F(Stock, PackedYuvOfOddWidthIsAnErrorRatherThanAWrongPixel) {
 
 TEST_F(Stock, ArgbThatIsNotSrgbIsAnErrorRatherThanACrash) {
   Pipeline pipeline(fed(exporter(kLavapipe, "memory=vulkan")));
-  pipeline.push(frame_of(noise("ARGB", {40, 22}, "1:1:5:1")));
+  Frame frame = frame_of(noise("ARGB", {40, 22}));
+  gst_caps_set_simple(frame.caps.get(), "colorimetry", G_TYPE_STRING, "1:1:5:1", nullptr);
+  pipeline.push(std::move(frame));
   EXPECT_THAT(pipeline.error().text, HasSubstr("BGRA"));
 }
 
