@@ -86,8 +86,7 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     std::vector<Stroke> strokes = vision::strokes_of(poses_on(input, frame.size), style, frame);
     const std::vector<Mask> masks =
         style.tint >> 24U != 0 ? masks_on(input, frame.size) : std::vector<Mask>();
-    if (strokes.empty() && masks.empty() &&
-        (current.downstream.takes_video_meta || has_default_layout(input, info))) {
+    if (strokes.empty() && masks.empty() && current.downstream.can_read(input, info)) {
       return own(gst_buffer_ref(input));
     }
 

@@ -160,10 +160,9 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
 
   Ref<GstBuffer> to_system(GstBuffer* input) {
     FrameMaker& frames = *state().frames;
-    Ref<GstBuffer> buffer =
-        state().downstream.takes_video_meta || has_default_layout(input, frames.info())
-            ? own(gst_buffer_ref(input))
-            : frames.repack(input);
+    Ref<GstBuffer> buffer = state().downstream.can_read(input, frames.info())
+                                ? own(gst_buffer_ref(input))
+                                : frames.repack(input);
     const Frame frame = view_frame(buffer.get(), frames.info(), Access::read);
     if (!frame.planes[0].buffer->gpu()) return buffer;
     // Unlike a GstMemory's, this mapping says why it fails.

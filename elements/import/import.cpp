@@ -194,8 +194,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   Ref<GstBuffer> passed(Ref<GstBuffer> buffer, const char* path) {
     stats().set("path", path);
     FrameMaker& frames = *state().frames;
-    if (transparent() || state().downstream.takes_video_meta ||
-        has_default_layout(buffer.get(), frames.info())) {
+    if (transparent() || state().downstream.can_read(buffer.get(), frames.info())) {
       return buffer;
     }
     stats().add("repacked", 1);

@@ -129,8 +129,7 @@ Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
     const Component texels = frame.format->texels(static_cast<int>(images.size()));
     const vulkan::ImagePlane plane{request.modifier, texels.step, texels.samples(frame.size),
                                    place.offset, place.stride};
-    if (plane.extent.width * texels.step <
-        frame.format->layout(texels.plane).row_bytes(frame.size)) {
+    if (!vulkan::image_can_hold(frame, texels.plane)) {
       throw ImportRefused("an image cannot hold ", frame.format->name, " of odd width");
     }
     const int fd = gst_fd_memory_get_fd(place.memory);
@@ -200,8 +199,7 @@ ImportResult import_without_copy(const ImportRequest& request, bool images_only)
   for (const Path& path : kPaths) {
     if (images_only && path.in_place) continue;
     try {
-      if (Ref<GstBuffer> buffer = path.import(request))
-        return {std::move(buffer), path.name, path.in_place, {}};
+      if (Ref<GstBuffer> buffer = path.import(request)) return {std::move(buffer), path.name, {}};
     } catch (const ImportRefused& refusal) {
       result.refusals += text(result.refusals.empty() ? "" : "; ", path.name, ": ", refusal.what());
     }

@@ -23,7 +23,6 @@ struct ImportRequest {
 struct ImportResult {
   Ref<GstBuffer> buffer;  // Null if no path took the frame.
   const char* path = nullptr;
-  bool in_place = false;  // The buffer is the source's own memory.
   std::string refusals;
 };
 

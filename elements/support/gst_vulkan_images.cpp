@@ -69,9 +69,7 @@ std::optional<VulkanImages> vulkan_images_of(GstElement* element, GstBuffer* buf
     const GstVulkanImageMemory* memory = joined ? first : image_at(buffer, plane);
     if (memory == nullptr || memory->device != first->device) refuse("lack plane ", plane);
     const Component texels = info.format->texels(plane);
-    // The last pixel's V would lie beyond the image's last texel.
-    if (texels.samples(info.size).width * texels.step <
-        info.format->layout(plane).row_bytes(info.size)) {
+    if (!vulkan::image_can_hold(info, plane)) {
       throw Error(Fault::frame, "A Vulkan image cannot hold ", info.format->name,
                   " of odd width. Use an even width, or another format.");
     }
@@ -115,19 +113,21 @@ Ref<GstBufferPool> create_vulkan_image_pool(Gpu& gpu, GstCaps* caps) {
                 "GStreamer's Vulkan library cannot open this device, so there can be no Vulkan "
                 "images. Choose a device with a graphics queue, or set memory=system.");
   }
+  const auto no_images = [&] {
+    return Error(Fault::frame, "The device has no Vulkan images for ", to_string(caps),
+                 ". Convert the frames to BGRA before cameoimport.");
+  };
   // The pool would crash on a format that GStreamer has no image for, such as ARGB that is not
   // sRGB.
   GstVideoInfo info;
-  const bool has_format = gst_video_info_from_caps(&info, caps) &&
-                          gst_vulkan_format_from_video_info(&info, 0) != VK_FORMAT_UNDEFINED;
+  if (!gst_video_info_from_caps(&info, caps) ||
+      gst_vulkan_format_from_video_info(&info, 0) == VK_FORMAT_UNDEFINED) {
+    throw no_images();
+  }
   auto pool = own(gst_vulkan_image_buffer_pool_new(queue->device));
   GstStructure* config = gst_buffer_pool_get_config(pool.get());
   gst_buffer_pool_config_set_params(config, caps, 1, 0, 0);
-  if (!has_format) gst_structure_free(config);
-  if (!has_format || !gst_buffer_pool_set_config(pool.get(), config)) {
-    throw Error(Fault::frame, "The device has no Vulkan images for ", to_string(caps),
-                ". Convert the frames to BGRA before cameoimport.");
-  }
+  if (!gst_buffer_pool_set_config(pool.get(), config)) throw no_images();
   return pool;
 }
 

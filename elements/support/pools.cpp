@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/support/frame_view.h"
 #include "elements/support/gpu_memory.h"
 #include "elements/support/guard.h"
 #include "elements/support/memory_caps.h"
@@ -158,6 +159,10 @@ Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* c
   Offer offer{create_pool(gpu, nullptr), static_cast<guint>(parse_caps(caps).gst.size)};
   require(configure(offer, caps, false), "a pool refuses its caps");
   return std::move(offer.pool);
+}
+
+bool Downstream::can_read(GstBuffer* buffer, const VideoInfo& info) const {
+  return takes_video_meta || has_default_layout(buffer, info);
 }
 
 Downstream decline_pools(GstQuery* query) {

@@ -19,6 +19,9 @@ Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* c
 struct Downstream {
   bool takes_video_meta = false;
   guint held = 0;  // How many buffers it keeps at once.
+
+  // Whether it would find the planes where they are.
+  bool can_read(GstBuffer* buffer, const VideoInfo& info) const;
 };
 
 // Reads the answer to an element's own allocation query, and declines the pools in it.

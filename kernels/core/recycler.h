@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "kernels/core/buffer.h"
+#include "kernels/core/frame.h"
 
 namespace cameo {
 
@@ -17,6 +17,8 @@ class Recycler {
 
   // A buffer of exactly this size, with any content.
   BufferPtr take(size_t size);
+  // A frame in one such buffer, whose offsets and strides are multiples of `alignment`.
+  Frame take_frame(const FrameInfo& info, int alignment);
 
  private:
   struct Shelf;

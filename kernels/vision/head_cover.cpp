@@ -31,17 +31,7 @@ Frame HeadCover::apply(const Frame& frame, const Region& region, const Head& own
   }
   if (discs.empty()) return frame;
 
-  Frame copy = frame;
-  size_t bytes = 0;
-  for (int index = 0; index < frame.format->plane_count(); ++index) {
-    const PlaneLayout layout = frame.format->layout(index);
-    copy.planes[index] = {nullptr, bytes, round_up(layout.row_bytes(frame.size), 4)};
-    bytes += static_cast<size_t>(copy.planes[index].stride) * layout.rows(frame.size);
-  }
-  const BufferPtr buffer = copies_.take(bytes);
-  for (int index = 0; index < frame.format->plane_count(); ++index) {
-    copy.planes[index].buffer = buffer;
-  }
+  Frame copy = copies_.take_frame(frame, 4);
   backend_.submit(std::array<Command, 2>{CopyFrame{frame, copy}, Draw{copy, std::move(discs)}});
   return copy;
 }

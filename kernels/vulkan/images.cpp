@@ -18,19 +18,6 @@ bool suits_images(const Frame& frame) {
   return true;
 }
 
-Frame stand_in_for(const Frame& frame, Recycler& scratch) {
-  Frame stand_in = frame;
-  size_t size = 0;
-  for (int index = 0; index < frame.format->plane_count(); ++index) {
-    const PlaneLayout layout = frame.format->layout(index);
-    stand_in.planes[index] = {nullptr, size, round_up(layout.row_bytes(frame.size), kAlignment)};
-    size += static_cast<size_t>(stand_in.planes[index].stride) * layout.rows(frame.size);
-  }
-  const BufferPtr buffer = scratch.take(size);
-  for (Plane& plane : stand_in.planes) plane.buffer = buffer;
-  return stand_in;
-}
-
 // Changes the layout of each image, once even if it has several planes. `entering` is the way into
 // the transfer; only a DMA-BUF takes the way back.
 void transition(Recorder& recorder, std::span<const Image> images, VkImageLayout layout,
@@ -91,7 +78,7 @@ void transfer(Recorder& recorder, std::span<const Image> images, const Frame& fr
 void record_read(Recorder& recorder, std::span<const Image> from, const Frame& to,
                  Recycler& scratch) {
   const bool direct = suits_images(to);
-  const Frame target = direct ? to : stand_in_for(to, scratch);
+  const Frame target = direct ? to : scratch.take_frame(to, kAlignment);
   transfer(recorder, from, target, Access::write);
   if (!direct) record(recorder, CopyFrame{target, to});
 }
@@ -99,7 +86,7 @@ void record_read(Recorder& recorder, std::span<const Image> from, const Frame& t
 void record_write(Recorder& recorder, const Frame& from, std::span<const Image> to,
                   Recycler& scratch) {
   const bool direct = suits_images(from);
-  const Frame source = direct ? from : stand_in_for(from, scratch);
+  const Frame source = direct ? from : scratch.take_frame(from, kAlignment);
   if (!direct) record(recorder, CopyFrame{from, source});
   transfer(recorder, to, source, Access::read);
 }

@@ -17,6 +17,13 @@ struct Image {
   bool dma_buf = false;                            // Another device owns it before and after.
 };
 
+// False for packed YUV of odd width, whose last V would lie beyond the image's last texel.
+inline bool image_can_hold(const FrameInfo& frame, int plane) {
+  const Component texels = frame.format->texels(plane);
+  return texels.samples(frame.size).width * texels.step >=
+         frame.format->layout(plane).row_bytes(frame.size);
+}
+
 // Every back end that a Vulkan device makes is one. Each call is one submission, which holds
 // `owner` until it completes.
 class ImageBackend : public Backend {
