@@ -124,6 +124,11 @@ void Pipeline::stop(GstState state) {
   gst_iterator_free(sinks);
   messages(GST_MESSAGE_ERROR);
   playing_ = false;
+  // A bin finishes a state change on another thread, which holds it. If that thread let go last,
+  // the elements and their buffers would die there, after the test has ended.
+  for (int i = 0; state == GST_STATE_NULL && i < 500 && GST_OBJECT_REFCOUNT_VALUE(get()) > 1; ++i) {
+    g_usleep(1000);
+  }
 }
 
 void Pipeline::push(Frame frame) {
