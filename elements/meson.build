@@ -5,8 +5,6 @@ gst_vulkan_dep = dependency('gstreamer-vulkan-1.0', version: gst_version,
 frame_view_source = files('support/frame_view.cpp')
 
 element_sources = frame_view_source + files(
-  'composite/caps.cpp',
-  'composite/composite.cpp',
   'export/dma_buf_pool.cpp',
   'export/export.cpp',
   'import/cache.cpp',
@@ -15,7 +13,6 @@ element_sources = frame_view_source + files(
   'overlay.cpp',
   'pose/pose.cpp',
   'pose/report.cpp',
-  'segment.cpp',
   'support/buffers.cpp',
   'support/caps.cpp',
   'support/engine.cpp',
@@ -30,6 +27,8 @@ element_sources = frame_view_source + files(
   'support/qos.cpp',
   'support/stats.cpp',
 )
+subdir('composite')
+subdir('segment')
 if gst_vulkan_dep.found()
   element_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
   # Nothing links this. It keeps the other variant compiling.

@@ -5,6 +5,9 @@ kernel_options = {
   'pic': true,
 }
 
+# Each of these has a folder in cpu/, vulkan/ and vision/.
+kernel_families = ['composite', 'matte']
+
 subdir('core')
 subdir('reference')
 subdir('cpu')

@@ -34,6 +34,10 @@ gtest_dep = declare_dependency(dependencies: test_parts)
 opencv_dep = declare_dependency(include_directories: opencv_headers, dependencies: opencv_parts)
 test_support_dep = declare_dependency(include_directories: root_include, dependencies: gtest_dep)
 
+# The time goes into the kernels, which keep the project's optimisation. GoogleTest's macros compile
+# several times as fast at this level.
+quick_compile = ['optimization=1']
+
 foreach folder : ['kernels', 'elements', 'guest', 'bench']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)

@@ -11,7 +11,7 @@
 #include "elements/support/qos.h"
 #include "elements/support/shell.h"
 #include "kernels/core/error.h"
-#include "kernels/vision/compositor.h"
+#include "kernels/vision/composite/compositor.h"
 #include "plugin/metas.h"
 
 namespace cameo {

@@ -1,6 +1,8 @@
 #include <sched.h>
 
+#include "kernels/cpu/composite/kernels.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/matte/kernels.h"
 #include "kernels/cpu/program.h"
 
 namespace cameo::cpu {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/core/commands.h"
+#include "kernels/core/commands/frames.h"
 #include "kernels/core/plan.h"
 #include "kernels/cpu/workspace.h"
 
@@ -48,10 +48,6 @@ Step prepare(const BoundLayer& layer, const Mean& op);
 
 void run(const Sample& sample, Workspace& workspace);
 void run(const SampleRegion& sample, Workspace& workspace);
-void run(const JoinMask& join, Workspace& workspace);
-void run(const Shrink& shrink, Workspace& workspace);
-void run(const Blur& blur, Workspace& workspace);
-void run(const Blend& blend, Workspace& workspace);
 void run(const Draw& draw, Workspace& workspace);
 
 }  // namespace cameo::cpu

@@ -8,12 +8,16 @@ highway_args = [
   '-DHWY_BROKEN_EMU128=0',
 ]
 
+cpu_sources = []
+foreach family : kernel_families
+  subdir(family)
+endforeach
+
 cpu_dep = declare_dependency(
   link_with: static_library(
     'cameo-cpu',
-    'backend.cpp', 'blend.cpp', 'blur.cpp', 'conv.cpp', 'depthwise.cpp', 'draw.cpp',
-    'elementwise.cpp', 'instruction_sets.cpp', 'join_mask.cpp', 'pool.cpp', 'program.cpp',
-    'sample.cpp', 'shrink.cpp', 'thread_pool.cpp',
+    'backend.cpp', 'conv.cpp', 'depthwise.cpp', 'draw.cpp', 'elementwise.cpp',
+    'instruction_sets.cpp', 'pool.cpp', 'program.cpp', 'sample.cpp', 'thread_pool.cpp', cpu_sources,
     cpp_args: highway_args,
     dependencies: [core_dep, highway_dep],
     kwargs: kernel_options,

@@ -1,7 +1,7 @@
 reference_dep = declare_dependency(
   link_with: static_library(
     'cameo-reference',
-    'backend.cpp', 'layers.cpp', 'pictures.cpp',
+    'backend.cpp', 'composite.cpp', 'layers.cpp', 'matte.cpp', 'pictures.cpp',
     dependencies: core_dep,
     kwargs: kernel_options,
   ),

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "kernels/core/backend.h"
+#include "kernels/reference/composite.h"
+#include "kernels/reference/matte.h"
 
 namespace cameo::reference {
 
@@ -13,10 +15,6 @@ void run(const Plan& plan, const Layer& layer, uint8_t* arena);
 
 void run(const Sample& sample);
 void run(const SampleRegion& sample);
-void run(const JoinMask& join);
-void run(const Shrink& shrink);
-void run(const Blur& blur);
-void run(const Blend& blend);
 void run(const Draw& draw);
 
 }  // namespace cameo::reference

@@ -1,8 +1,13 @@
+vision_sources = []
+foreach family : kernel_families
+  subdir(family)
+endforeach
+
 vision_dep = declare_dependency(
   link_with: static_library(
     'cameo-vision',
-    'compositor.cpp', 'head_cover.cpp', 'landmarker.cpp', 'masks.cpp', 'overlay.cpp',
-    'pose_detector.cpp', 'pose_tracker.cpp', 'segmenter.cpp',
+    'head_cover.cpp', 'landmarker.cpp', 'overlay.cpp', 'pose_detector.cpp', 'pose_tracker.cpp',
+    vision_sources,
     dependencies: infer_dep,
     kwargs: kernel_options,
   ),

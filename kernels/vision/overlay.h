@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/vision/masks.h"
+#include "kernels/vision/matte/masks.h"
 #include "kernels/vision/pose.h"
 
 namespace cameo::vision {

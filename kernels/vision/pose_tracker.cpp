@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/vision/masks.h"
+#include "kernels/vision/matte/masks.h"
 
 namespace cameo::vision {
 namespace {

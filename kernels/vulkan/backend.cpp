@@ -1,19 +1,22 @@
 #include <cstring>
 
 #include "kernels/core/recycler.h"
+#include "kernels/vulkan/composite/kernels.h"
 #include "kernels/vulkan/kernels.h"
+#include "kernels/vulkan/matte/kernels.h"
 #include "kernels/vulkan/stream.h"
 
 namespace cameo::vulkan {
 namespace {
 
 // Puts the inputs of one submission on the device, copying each foreign buffer once.
-class Inputs {
+class Inputs final : public InputVisitor {
  public:
   Inputs(const Gpu& gpu, Recycler& recycler, Counters& counters)
       : gpu_(gpu), recycler_(recycler), counters_(counters) {}
 
-  void bring(BufferPtr& buffer) {
+  using InputVisitor::operator();
+  void operator()(BufferPtr& buffer) const override {
     if (buffer->gpu().get() == &gpu_) return;
     for (const auto& [original, copy] : copies_) {
       if (original != buffer.get()) continue;
@@ -27,34 +30,11 @@ class Inputs {
     buffer = std::move(copy);
   }
 
-  void bring(Frame& frame) {
-    for (int i = 0; i < frame.format->plane_count(); ++i) bring(frame.planes[i].buffer);
-  }
-
-  void bring(CopyBytes& copy) { bring(copy.from); }
-  void bring(CopyFrame& copy) { bring(copy.from); }
-  void bring(Sample& sample) { bring(sample.frame); }
-  void bring(SampleRegion& sample) { bring(sample.frame); }
-  void bring(RefinePoints& refine) { bring(refine.heat); }
-  void bring(JoinMask& join) { bring(join.from.buffer); }
-  void bring(Shrink& shrink) {
-    bring(shrink.frame);
-    bring(shrink.mask.buffer);
-  }
-  void bring(Blend& blend) {
-    bring(blend.mask.buffer);
-    if (auto* picture = std::get_if<Frame>(&blend.foreground)) bring(*picture);
-    if (auto* cells = std::get_if<Grid>(&blend.background)) bring(cells->buffer);
-  }
-  void bring(RunProgram& /*run*/) {}
-  void bring(Blur& /*blur*/) {}
-  void bring(Draw& /*draw*/) {}
-
  private:
   const Gpu& gpu_;
   Recycler& recycler_;
   Counters& counters_;
-  std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
+  mutable std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
 };
 
 void add(Job& job, const RunProgram& run) {
@@ -108,7 +88,7 @@ class VulkanBackend final : public ImageBackend {
     stream_.submit([&](Job& job) {
       job.held.push_back(std::move(owner));
       Frame local = from;
-      Inputs(*device_, scratch_, *counters_).bring(local);
+      Inputs(*device_, scratch_, *counters_)(local);
       record_write(job.recorder, local, to, scratch_);
     });
   }
@@ -120,7 +100,7 @@ class VulkanBackend final : public ImageBackend {
       for (const Command& command : commands) {
         std::visit(
             [&](auto local) {
-              inputs.bring(local);
+              local.inputs(inputs);
               if constexpr (std::is_same_v<decltype(local), Draw>) {
                 record(job.recorder, local, scratch_);
               } else {

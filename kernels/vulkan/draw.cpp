@@ -9,6 +9,10 @@
 namespace cameo::vulkan {
 namespace {
 
+constexpr uint32_t kDrawShader[] =
+#include "kernels/vulkan/draw.spv.inc"
+    ;
+
 // As in shaders/draw.comp.
 constexpr int kTileRows = 8;
 constexpr int kTileBytes = 32;
@@ -100,7 +104,7 @@ void record_plane(Recorder& recorder, const Frame& frame, int plane, const Range
         push.end_row = end;
         push.base = bands[0].base;
         push.stride = bands[0].stride;
-        recorder.dispatch({Shader::draw, {static_cast<uint32_t>(layout.group_bytes)}},
+        recorder.dispatch({kDrawShader, {static_cast<uint32_t>(layout.group_bytes)}},
                           {bands[0].range, table}, push, size_t{kGroupSize} * tiles.count);
       });
 }

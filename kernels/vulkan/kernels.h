@@ -1,7 +1,7 @@
 // Records each of Cameo's kernels as dispatches. All buffers are on the recorder's device.
 #pragma once
 
-#include "kernels/core/commands.h"
+#include "kernels/core/commands/frames.h"
 #include "kernels/core/recycler.h"
 #include "kernels/vulkan/images.h"
 #include "kernels/vulkan/recorder.h"
@@ -23,10 +23,6 @@ void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const Sample& sample);
 void record(Recorder& recorder, const SampleRegion& sample);
 void record(Recorder& recorder, const RefinePoints& refine);
-void record(Recorder& recorder, const JoinMask& join);
-void record(Recorder& recorder, const Shrink& shrink);
-void record(Recorder& recorder, const Blur& blur);
-void record(Recorder& recorder, const Blend& blend);
 // The strokes reach the GPU in `scratch`.
 void record(Recorder& recorder, const Draw& draw, Recycler& scratch);
 

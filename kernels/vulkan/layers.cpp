@@ -5,6 +5,28 @@
 namespace cameo::vulkan {
 namespace {
 
+constexpr uint32_t kConvShader[] =
+#include "kernels/vulkan/conv.spv.inc"
+    ;
+constexpr uint32_t kCopyShader[] =
+#include "kernels/vulkan/copy.spv.inc"
+    ;
+constexpr uint32_t kDepthwiseShader[] =
+#include "kernels/vulkan/depthwise.spv.inc"
+    ;
+constexpr uint32_t kElementwiseShader[] =
+#include "kernels/vulkan/elementwise.spv.inc"
+    ;
+constexpr uint32_t kMeanShader[] =
+#include "kernels/vulkan/mean.spv.inc"
+    ;
+constexpr uint32_t kPoolShader[] =
+#include "kernels/vulkan/pool.spv.inc"
+    ;
+constexpr uint32_t kResizeShader[] =
+#include "kernels/vulkan/resize.spv.inc"
+    ;
+
 constexpr int kTilePixels = 4;  // Of one invocation, as in shaders/tensor.glsl.
 
 // The push constants of shaders/tensor.glsl.
@@ -70,22 +92,20 @@ class LayerRecorder {
         out_(plan.tensors[layer.output]) {}
 
   void operator()(const Conv& conv) const {
-    dispatch(Shader::conv, conv.window, tiles(), conv.window == Window{});
+    dispatch(kConvShader, conv.window, tiles(), conv.window == Window{});
   }
-  void operator()(const Depthwise& conv) const {
-    dispatch(Shader::depthwise, conv.window, tiles());
-  }
-  void operator()(const Elementwise& /*op*/) const { dispatch(Shader::elementwise, {}, quads()); }
-  void operator()(const Resize& /*op*/) const { dispatch(Shader::resize, {}, quads()); }
+  void operator()(const Depthwise& conv) const { dispatch(kDepthwiseShader, conv.window, tiles()); }
+  void operator()(const Elementwise& /*op*/) const { dispatch(kElementwiseShader, {}, quads()); }
+  void operator()(const Resize& /*op*/) const { dispatch(kResizeShader, {}, quads()); }
   void operator()(const Pool& pool) const {
-    dispatch(Shader::pool, pool.window, quads(), pool.maximum);
+    dispatch(kPoolShader, pool.window, quads(), pool.maximum);
   }
-  void operator()(const Mean& /*op*/) const { dispatch(Shader::mean, {}, quads() * kGroupSize); }
+  void operator()(const Mean& /*op*/) const { dispatch(kMeanShader, {}, quads() * kGroupSize); }
 
   void operator()(const Copy& copy) const {
     size_t count = 1;
     for (const int extent : copy.extent) count *= extent;
-    recorder_.dispatch({Shader::copy}, {range(layer_.output), range(layer_.input)}, copy, count);
+    recorder_.dispatch({kCopyShader}, {range(layer_.output), range(layer_.input)}, copy, count);
   }
 
   void operator()(const Clear& /*op*/) const { recorder_.clear(range(layer_.output)); }

@@ -1,17 +1,20 @@
 vulkan_loader_dep = dependency('vulkan', version: '>= 1.1', include_type: 'system')
 glslc = find_program('glslc')
+compile_shader = {
+  'output': '@BASENAME@.spv.inc',
+  'depfile': '@BASENAME@.spv.d',
+  'command': [glslc, '--target-env=vulkan1.1', '-O', '-Werror', '-mfmt=c', '-I',
+              meson.current_source_dir() / 'shaders', '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@',
+              '@INPUT@'],
+}
 
-shaders = []
-foreach name : ['blend', 'blur', 'conv', 'copy', 'copy_plane', 'depthwise', 'draw',
-                'elementwise', 'join_mask', 'mean', 'pool', 'refine_points', 'resize', 'sample',
-                'sample_region', 'shrink']
-  shaders += custom_target(
-    input: 'shaders' / name + '.comp',
-    output: name + '.spv.inc',
-    depfile: name + '.spv.d',
-    command: [glslc, '--target-env=vulkan1.1', '-O', '-Werror', '-mfmt=c', '-MD', '-MF', '@DEPFILE@',
-              '-o', '@OUTPUT@', '@INPUT@'],
-  )
+vulkan_sources = []
+foreach name : ['conv', 'copy', 'copy_plane', 'depthwise', 'draw', 'elementwise', 'mean', 'pool',
+                'refine_points', 'resize', 'sample', 'sample_region']
+  vulkan_sources += custom_target(input: 'shaders' / name + '.comp', kwargs: compile_shader)
+endforeach
+foreach family : kernel_families
+  subdir(family)
 endforeach
 
 vulkan_dep = declare_dependency(
@@ -19,7 +22,7 @@ vulkan_dep = declare_dependency(
     'cameo-vulkan',
     'allocation.cpp', 'backend.cpp', 'buffer.cpp', 'device.cpp', 'draw.cpp', 'external.cpp',
     'handle.cpp', 'images.cpp', 'layers.cpp', 'open.cpp', 'pictures.cpp', 'pipelines.cpp',
-    'recorder.cpp', 'stream.cpp', shaders,
+    'recorder.cpp', 'stream.cpp', vulkan_sources,
     dependencies: [core_dep, vulkan_loader_dep],
     kwargs: kernel_options,
   ),

@@ -1,79 +1,7 @@
 #include "kernels/vulkan/pipelines.h"
 
-#include <vector>
-
 namespace cameo::vulkan {
 namespace {
-
-std::vector<uint32_t> spirv_of(Shader shader) {
-  switch (shader) {
-    case Shader::blend:
-      return
-#include "kernels/vulkan/blend.spv.inc"
-          ;
-    case Shader::blur:
-      return
-#include "kernels/vulkan/blur.spv.inc"
-          ;
-    case Shader::conv:
-      return
-#include "kernels/vulkan/conv.spv.inc"
-          ;
-    case Shader::copy:
-      return
-#include "kernels/vulkan/copy.spv.inc"
-          ;
-    case Shader::copy_plane:
-      return
-#include "kernels/vulkan/copy_plane.spv.inc"
-          ;
-    case Shader::depthwise:
-      return
-#include "kernels/vulkan/depthwise.spv.inc"
-          ;
-    case Shader::draw:
-      return
-#include "kernels/vulkan/draw.spv.inc"
-          ;
-    case Shader::elementwise:
-      return
-#include "kernels/vulkan/elementwise.spv.inc"
-          ;
-    case Shader::join_mask:
-      return
-#include "kernels/vulkan/join_mask.spv.inc"
-          ;
-    case Shader::mean:
-      return
-#include "kernels/vulkan/mean.spv.inc"
-          ;
-    case Shader::pool:
-      return
-#include "kernels/vulkan/pool.spv.inc"
-          ;
-    case Shader::refine_points:
-      return
-#include "kernels/vulkan/refine_points.spv.inc"
-          ;
-    case Shader::resize:
-      return
-#include "kernels/vulkan/resize.spv.inc"
-          ;
-    case Shader::sample:
-      return
-#include "kernels/vulkan/sample.spv.inc"
-          ;
-    case Shader::sample_region:
-      return
-#include "kernels/vulkan/sample_region.spv.inc"
-          ;
-    case Shader::shrink:
-      return
-#include "kernels/vulkan/shrink.spv.inc"
-          ;
-  }
-  return {};
-}
 
 VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateInfo* info,
                          const VkAllocationCallbacks* allocator, VkPipeline* pipeline) {
@@ -105,18 +33,17 @@ Pipelines::Pipelines(VkDevice device) : device_(device) {
 
 VkPipeline Pipelines::get(const Kernel& kernel) {
   const std::lock_guard lock(mutex_);
-  Pipeline& pipeline = made_[{kernel.shader, kernel.constants}];
+  Pipeline& pipeline = made_[{kernel.shader.data(), kernel.constants}];
   if (pipeline.get() == VK_NULL_HANDLE) pipeline = create(kernel);
   return pipeline.get();
 }
 
 Pipelines::Pipeline Pipelines::create(const Kernel& kernel) const {
-  const std::vector<uint32_t> spirv = spirv_of(kernel.shader);
   const Handle<VkShaderModule, vkDestroyShaderModule> module(
       device_, vkCreateShaderModule,
       VkShaderModuleCreateInfo{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                               .codeSize = spirv.size() * sizeof(uint32_t),
-                               .pCode = spirv.data()},
+                               .codeSize = kernel.shader.size_bytes(),
+                               .pCode = kernel.shader.data()},
       "load a shader");
 
   std::array<VkSpecializationMapEntry, std::tuple_size_v<decltype(kernel.constants)>> entries{};

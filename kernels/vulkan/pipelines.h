@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "kernels/vulkan/handle.h"
 
@@ -12,34 +13,18 @@ namespace cameo::vulkan {
 
 // Every shader has the same layout: storage buffers, the first of them its output, and push
 // constants.
-inline constexpr uint32_t kBindings = 5;
+inline constexpr uint32_t kBindings = 8;
 inline constexpr uint32_t kPushBytes = 128;
 inline constexpr uint32_t kGroupSize = 64;  // As in shaders/common.glsl.
 
-enum class Shader {
-  blend,
-  blur,
-  conv,
-  copy,
-  copy_plane,
-  depthwise,
-  draw,
-  elementwise,
-  join_mask,
-  mean,
-  pool,
-  refine_points,
-  resize,
-  sample,
-  sample_region,
-  shrink,
-};
+// SPIR-V that lives for ever. Its address is its identity.
+using Shader = std::span<const uint32_t>;
 
 // Choices between code paths are specialization constants. Sizes are push constants, so that a
 // model needs a few pipelines rather than one for each layer.
 struct Kernel {
   Shader shader;
-  std::array<uint32_t, 5> constants{};
+  std::array<uint32_t, 12> constants{};
 };
 
 class Pipelines {
@@ -61,7 +46,7 @@ class Pipelines {
   Handle<VkDescriptorSetLayout, vkDestroyDescriptorSetLayout> set_layout_;
   Handle<VkPipelineLayout, vkDestroyPipelineLayout> layout_;
   std::mutex mutex_;
-  std::map<std::pair<Shader, decltype(Kernel::constants)>, Pipeline> made_;
+  std::map<std::pair<const uint32_t*, decltype(Kernel::constants)>, Pipeline> made_;
 };
 
 }  // namespace cameo::vulkan

@@ -10,20 +10,31 @@ element_test_support = static_library(
   'support/picture.cpp',
   'support/pipeline.cpp',
   dependencies: element_test_deps,
+  override_options: quick_compile,
 )
 
 element_test_env = environment()
 element_test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 
-element_tests = ['composite', 'errors', 'gpu', 'launch', 'mask_meta', 'segment', 'streaming']
-element_tests += ['overlay', 'pose', 'pose_results']
+# Each program's sources. Most of a source's time in the compiler and in clang-tidy goes into its
+# headers, so a source holds many cases.
+element_tests = {}
+foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'pose', 'pose_results',
+                'streaming']
+  element_tests += {name: files(name + '_test.cpp')}
+endforeach
+foreach folder : ['check', 'composite', 'formats', 'segment']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
 
-foreach name : element_tests
+foreach name, sources : element_tests
   test(
     'elements-' + name,
-    executable(name + '_test', name + '_test.cpp', link_whole: element_test_support,
-               dependencies: [element_test_deps, json_dep]),
+    executable(name + '_test', sources, link_whole: element_test_support,
+               dependencies: [element_test_deps, json_dep], override_options: quick_compile),
     depends: cameo_plugin,
     env: element_test_env,
     protocol: 'gtest',

@@ -1,8 +1,4 @@
-kernel_test_deps = [test_support_dep, reference_dep, cpu_dep, vulkan_dep, infer_dep]
-
-# The time goes into the kernels, which keep the project's optimisation. GoogleTest's macros compile
-# several times as fast at this level.
-quick_compile = ['optimization=1']
+kernel_test_deps = [test_support_dep, reference_dep, cpu_dep, vulkan_dep, vision_dep]
 
 kernel_test_support = static_library(
   'kernel-test-support',
@@ -28,13 +24,19 @@ kernel_tests = {
   'models': ['infer/models_test.cpp'],
 }
 
+foreach folder : ['composite', 'matte', 'measure']
+  if fs.is_file(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
 foreach name, sources : kernel_tests
   test(
     'kernels-' + name,
     executable(
       name + '-test', sources,
       link_with: kernel_test_support,
-      dependencies: kernel_test_deps + (name in ['reference', 'pose-commands'] ? [opencv_dep] : []),
+      dependencies: [kernel_test_deps, opencv_dep],
       override_options: quick_compile,
     ),
     protocol: 'gtest',

@@ -7,7 +7,7 @@ transfer_test_support = static_library(
   'transfer-test-support',
   'camera.cpp', 'routes.cpp', 'views.cpp', 'vulkan_spy.cpp',
   dependencies: transfer_test_deps,
-  override_options: ['optimization=1'],
+  override_options: quick_compile,
 )
 
 transfer_tests = {'dmabuf': [], 'failures': [], 'flow': [], 'paths': [], 'views': []}
@@ -23,7 +23,7 @@ foreach name, more_deps : transfer_tests
       link_whole: [element_test_support, transfer_test_support],
       dependencies: transfer_test_deps + more_deps,
       export_dynamic: true,  # For vulkan_spy.cpp.
-      override_options: ['optimization=1'],
+      override_options: quick_compile,
     ),
     depends: cameo_plugin,
     env: element_test_env,

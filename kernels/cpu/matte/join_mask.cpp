@@ -1,8 +1,8 @@
 // Draws a mask into another through an affine transform.
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/matte/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/join_mask.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/matte/join_mask.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/cpu/vectors-inl.h"

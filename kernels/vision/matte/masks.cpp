@@ -1,4 +1,4 @@
-#include "kernels/vision/masks.h"
+#include "kernels/vision/matte/masks.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,10 @@
 // Reduces a frame to weighted cells: down the columns in vectors, and then across each cell.
 #include <bit>
 
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/composite/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/shrink.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/composite/shrink.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/cpu/vectors-inl.h"

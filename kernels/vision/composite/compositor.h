@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/vision/masks.h"
+#include "kernels/vision/matte/masks.h"
 
 namespace cameo::vision {
 

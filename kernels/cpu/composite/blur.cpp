@@ -1,10 +1,10 @@
 // The separable Gaussian blur of weighted cells.
 #include <cmath>
 
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/composite/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/blur.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/composite/blur.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/cpu/vectors-inl.h"

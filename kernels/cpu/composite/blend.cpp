@@ -3,10 +3,10 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/composite/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/blend.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/composite/blend.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/cpu/vectors-inl.h"

@@ -1,4 +1,4 @@
-#include "kernels/vision/compositor.h"
+#include "kernels/vision/composite/compositor.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "kernels/vision/segmenter.h"
+#include "kernels/vision/matte/segmenter.h"
 
 #include "kernels/core/error.h"
 #include "kernels/infer/passes.h"

@@ -7,7 +7,7 @@
 #include "elements/support/log.h"
 #include "elements/support/model_path.h"
 #include "kernels/core/error.h"
-#include "kernels/vision/segmenter.h"
+#include "kernels/vision/matte/segmenter.h"
 
 namespace cameo {
 namespace {

@@ -1,0 +1,130 @@
+#include "kernels/core/commands/frames.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "kernels/core/error.h"
+
+namespace cameo {
+namespace {
+
+// From `target` samples stretched over `pixels` to a component's own samples.
+Axis into_component(int target, int pixels, int shift, int site) {
+  return {2 * int64_t{pixels}, pixels - int64_t{site} * target, int64_t{2} * target << shift,
+          divide_up(pixels, 1 << shift)};
+}
+
+}  // namespace
+
+void RunProgram::check() const { require(program != nullptr, "there is no program"); }
+
+void CopyBytes::check() const {
+  check_range(from, from_offset, size);
+  check_range(to, to_offset, size);
+}
+
+void CopyFrame::check() const {
+  from.check();
+  to.check();
+  require(from.format == to.format && from.size == to.size, "a copy changes format or size");
+}
+
+void Sample::check() const {
+  frame.check();
+  require(size.within_limits() && frame.format->component_count >= 3, "a frame cannot be sampled");
+  check_range(to, to_offset, cell_bytes(size));
+}
+
+void SampleRegion::check() const {
+  Sample{frame, to, to_offset, size}.check();
+  require(to_frame.inverse().has_value(), "a region is not finite");
+}
+
+void RefinePoints::check() const {
+  require(count > 0 && count <= kMaxSide && heat_size.within_limits() && cell > 0 &&
+              heat_offset % sizeof(float) == 0,
+          "a heat map has no legal size");
+  check_range(points, 0, points_bytes());
+  check_range(heat, heat_offset, heat_bytes());
+}
+
+void Draw::check() const {
+  to.check();
+  for (const Stroke& stroke : strokes) {
+    for (const float value : {stroke.x0, stroke.y0, stroke.x1, stroke.y1, stroke.radius}) {
+      require(std::abs(value) <= Draw::kFarthest, "a stroke is not finite");
+    }
+    require(stroke.radius >= 0 && stroke.opacity >= 0 && stroke.opacity <= 1,
+            "a stroke is not valid");
+  }
+}
+
+Axis Sample::axis_x(int component) const {
+  return into_component(size.width, frame.size.width, frame.format->components[component].shift_x,
+                        frame.site_x(component));
+}
+
+Axis Sample::axis_y(int component) const {
+  return into_component(size.height, frame.size.height, frame.format->components[component].shift_y,
+                        frame.site_y(component));
+}
+
+Affine SampleRegion::to_samples(int component) const {
+  const double across = 1 << frame.format->components[component].shift_x;
+  const double down = 1 << frame.format->components[component].shift_y;
+  const Affine centres{.x0 = 0.5, .y0 = 0.5};
+  const Affine samples{1 / across, 0,        -frame.site_x(component) / (2 * across),
+                       0,          1 / down, -frame.site_y(component) / (2 * down)};
+  return centres.then(to_frame).then(samples);
+}
+
+void copy_bytes(const CopyBytes& copy) {
+  std::memcpy(copy.to->map(Access::write) + copy.to_offset,
+              copy.from->map(Access::read) + copy.from_offset, copy.size);
+}
+
+void refine_points(const RefinePoints& refine) {
+  const float* heat = refine.heat->read_floats() + refine.heat_offset / sizeof(float);
+  float* point = refine.points->write_floats();
+  const Size size = refine.heat_size;
+  for (int index = 0; index < refine.count; ++index, point += RefinePoints::kPointFloats) {
+    const float u = point[0] / refine.cell;
+    const float v = point[1] / refine.cell;
+    if (!(u >= 0 && u < size.width && v >= 0 && v < size.height)) continue;
+    const int column = static_cast<int>(u);
+    const int row = static_cast<int>(v);
+    float largest = -1;
+    float total = 0;
+    float sum_x = 0;
+    float sum_y = 0;
+    for (int y = std::max(row - RefinePoints::kReach, 0);
+         y <= std::min(row + RefinePoints::kReach, size.height - 1); ++y) {
+      for (int x = std::max(column - RefinePoints::kReach, 0);
+           x <= std::min(column + RefinePoints::kReach, size.width - 1); ++x) {
+        const float logit = heat[(static_cast<size_t>(y) * size.width + x) * refine.count + index];
+        const float weight = 1 / (1 + std::exp(-std::clamp(logit, -30.0F, 30.0F)));
+        largest = std::max(largest, logit);
+        total += weight;
+        sum_x += weight * x;
+        sum_y += weight * y;
+      }
+    }
+    if (largest < 0) continue;
+    // The models were trained with no half cell added here.
+    point[0] = refine.cell * sum_x / total;
+    point[1] = refine.cell * sum_y / total;
+  }
+}
+
+float Stroke::cover(float x, float y, float width) const {
+  const float dx = x1 - x0;
+  const float dy = y1 - y0;
+  const float along =
+      std::clamp(((x - x0) * dx + (y - y0) * dy) / std::max(dx * dx + dy * dy, 1e-6F), 0.0F, 1.0F);
+  const float ex = x - x0 - along * dx;
+  const float ey = y - y0 - along * dy;
+  return opacity * clamp_share((radius - std::sqrt(ex * ex + ey * ey)) / width + 0.5F);
+}
+
+}  // namespace cameo

@@ -1,0 +1,133 @@
+// The commands that run networks, and that copy, sample and draw into frames.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "kernels/core/commands/bounds.h"
+
+namespace cameo {
+
+// A compiled Plan. It runs only on the back end that compiled it.
+class Program : Pinned {
+ public:
+  explicit Program(BufferPtr arena) : arena_(std::move(arena)) {}
+  virtual ~Program() = default;
+
+  const BufferPtr& arena() const { return arena_; }
+
+ private:
+  BufferPtr arena_;
+};
+
+struct RunProgram {
+  std::shared_ptr<Program> program;
+
+  void check() const;
+  void inputs(const InputVisitor& /*visit*/) {}
+};
+
+struct CopyBytes {
+  BufferPtr from;
+  size_t from_offset = 0;
+  BufferPtr to;
+  size_t size = 0;
+  size_t to_offset = 0;
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(from); }
+};
+
+// Copies a frame into another layout.
+struct CopyFrame {
+  Frame from;
+  Frame to;  // On a GPU, its offsets and strides are multiples of 4.
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(from); }
+};
+
+// Stretches a frame bilinearly into a tensor of (R, G, B, 0), each clipped to 0..1.
+struct Sample {
+  Frame frame;
+  BufferPtr to;
+  size_t to_offset = 0;
+  Size size;
+
+  Axis axis_x(int component) const;
+  Axis axis_y(int component) const;
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(frame); }
+};
+
+// Samples any region of a frame bilinearly, into a tensor of (R, G, B, 0). Each is clipped to 0..1
+// and then stretched to low..1.
+struct SampleRegion {
+  Frame frame;
+  BufferPtr to;
+  size_t to_offset = 0;
+  Size size;
+  Affine to_frame;
+  bool black_border = false;  // Otherwise the frame's edge repeats.
+  float low = 0;
+
+  // From the tensor's pixel indices to a component's sample indices.
+  Affine to_samples(int component) const;
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(frame); }
+};
+
+// Moves each point to the centre of the heat around it. A point is five floats, of which the first
+// two are x and y. It stays if it is off the map, or if no cell near it reaches a probability of
+// 0.5.
+struct RefinePoints {
+  static constexpr int kPointFloats = 5;
+  static constexpr int kReach = 3;  // Cells to each side.
+
+  BufferPtr points;  // They start the buffer.
+  int count = 0;
+  BufferPtr heat;  // Logits by row, column and point.
+  size_t heat_offset = 0;
+  Size heat_size;
+  float cell = 1;  // A cell's size in the points' units.
+
+  size_t points_bytes() const { return sizeof(float) * kPointFloats * count; }
+  size_t heat_bytes() const { return sizeof(float) * heat_size.area() * count; }
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(heat); }
+};
+
+// A line with round ends, in pixels of the frame.
+struct Stroke {
+  float x0, y0, x1, y1;
+  float radius;
+  float opacity;
+  Codes colour;
+
+  // The stroke's share of a sample that is centred at (x, y) and is `width` pixels wide.
+  float cover(float x, float y, float width) const;
+};
+
+// Draws anti-aliased strokes into a frame, in order, rounding after each.
+struct Draw {
+  static constexpr float kFarthest = 4 * kMaxSide;  // No coordinate or radius is larger.
+
+  Frame to;  // On a GPU, its offsets and strides are multiples of 4.
+  std::vector<Stroke> strokes;
+
+  void check() const;
+  void inputs(const InputVisitor& /*visit*/) {}
+};
+
+using FrameCommand =
+    std::variant<RunProgram, CopyBytes, CopyFrame, Sample, SampleRegion, RefinePoints, Draw>;
+
+// These gain nothing from vectors, so the CPU shares the reference's definition.
+void copy_bytes(const CopyBytes& copy);
+void refine_points(const RefinePoints& refine);
+
+}  // namespace cameo

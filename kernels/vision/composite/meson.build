@@ -1,0 +1,1 @@
+vision_sources += files('compositor.cpp')

@@ -1,0 +1,13 @@
+// Records the composite commands as dispatches.
+#pragma once
+
+#include "kernels/core/commands/composite.h"
+#include "kernels/vulkan/recorder.h"
+
+namespace cameo::vulkan {
+
+void record(Recorder& recorder, const Shrink& shrink);
+void record(Recorder& recorder, const Blur& blur);
+void record(Recorder& recorder, const Blend& blend);
+
+}  // namespace cameo::vulkan

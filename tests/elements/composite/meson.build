@@ -1,0 +1,1 @@
+element_tests += {'composite': files('composite_test.cpp')}

@@ -1,0 +1,1 @@
+element_tests += {'segment': files('segment_test.cpp')}
