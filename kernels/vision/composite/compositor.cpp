@@ -35,12 +35,15 @@ float sigma_in_cells(double sigma, int cell) {
 
 Compositor::Compositor(Backend& backend) : backend_(backend), masks_(backend) {}
 
-void Compositor::composite(const Frame& frame, std::span<const Mask> masks, const Effect& effect,
-                           const Frame& to) {
+void Compositor::set_background(std::optional<Frame> picture) { background_ = std::move(picture); }
+
+void Compositor::composite(const Frame& frame, const People& people, const Effect& effect,
+                           const Outputs& outputs) {
+  const Frame& to = outputs.fill;
   std::vector<Command> commands;
   const auto codes = [&](uint32_t argb) { return encode_colour(argb, *to.format, to.colorimetry); };
 
-  Blend blend{to, masks_.stretched(masks, frame.size, commands), frame, codes(effect.color)};
+  Blend blend{to, masks_.stretched(people.masks, frame.size, commands), frame, codes(effect.color)};
   if (effect.mode == Mode::blur) {
     blur_background(frame, effect.blur_sigma * frame.size.height / kNominalLines, blend, commands);
   } else if (effect.mode == Mode::mask) {

@@ -1,6 +1,7 @@
 // Keeps the people in a frame and hides the rest.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,22 +9,75 @@
 
 namespace cameo::vision {
 
-enum class Mode { blur, color, mask };
+// What becomes of the part of the picture that is not kept. The numbers are public.
+enum class Mode {
+  blur,      // A Gaussian, into which the kept part does not bleed.
+  color,     // Effect::color.
+  mask,      // Black, and the kept part white. The output may have any format.
+  replace,   // The background picture, or Effect::color while there is none.
+  pixelate,  // Square blocks, each of its mean colour.
+  // Transparent: the share that is kept, times the frame's own alpha, becomes the output's alpha,
+  // and colour under alpha 0 is black. The output may have any format and colorimetry. One without
+  // alpha gets the same colours, which makes it the fill for a key.
+  alpha,
+};
+
+// The codes of a key output's black and white.
+enum class KeyRange {
+  automatic,  // Those of its colorimetry.
+  limited,    // 16 and 235, or 64 and 940.
+  full,       // 0 and 255, or 0 and 1023.
+};
 
 struct Effect {
   Mode mode = Mode::blur;
   double blur_sigma = 12;  // In pixels of a 1080-line frame.
   uint32_t color = 0xff00ff00;
+  double pixel_size = 32;  // A block's height, in pixels of a 1080-line frame.
+  // 0 to 1: how much of the background's light spills over the outline, in Mode::replace.
+  double light_wrap = 0;
+  bool refine = true;        // Fits masks to the picture's edges.
+  bool invert = false;       // Keeps the scene and hides the people.
+  bool premultiply = false;  // Mode::alpha multiplies colour by alpha.
+  // The fill is the frame in every mode, bit for bit if their formats are the same. An alpha that
+  // the frame lacks is opaque, and the key is white.
+  bool bypass = false;
+  KeyRange key_range = KeyRange::automatic;
+};
+
+// Where the people are. With neither masks nor a key nothing is kept, with Effect::invert too.
+struct People {
+  std::span<const Mask> masks;  // Their union.
+  // Takes the masks' place, and is not refined. It has any size and format, and is stretched over
+  // the frame. Its luma is the share, from the black to the white of its own colorimetry.
+  std::optional<Frame> key;
+  // Keeps the whole picture, whatever the above and Effect::invert say.
+  bool show_all = false;
+};
+
+// Both have the frame's size. On a GPU, their offsets and strides are multiples of 4.
+struct Outputs {
+  Frame fill;  // In the frame's format and colorimetry, but for Mode::mask and Mode::alpha.
+  // The share that is kept, from black to white, in every mode. It has any format.
+  std::optional<Frame> key;
 };
 
 class Compositor {
  public:
   explicit Compositor(Backend& backend);
 
-  // Writes `to`, which has the frame's size and, but for Mode::mask, its format. The masks' union
-  // is the people, so with no mask the effect covers the whole picture.
+  // The picture of Mode::replace, of any format, size, pixel aspect and colorimetry. It is scaled
+  // to cover the frame, about its centre, and its alpha is flattened over black. The compositor
+  // holds its buffers until the next call, and converts it once, so call this only for a new one.
+  void set_background(std::optional<Frame> picture);
+
+  // Makes one submission.
+  void composite(const Frame& frame, const People& people, const Effect& effect, const Outputs& to);
+
   void composite(const Frame& frame, std::span<const Mask> masks, const Effect& effect,
-                 const Frame& to);
+                 const Frame& to) {
+    composite(frame, People{masks}, effect, Outputs{to});
+  }
 
  private:
   void blur_background(const Frame& frame, double sigma, Blend& blend,
@@ -32,6 +86,7 @@ class Compositor {
   Backend& backend_;
   MaskUnion masks_;
   WorkingMemory cells_, scratch_;
+  std::optional<Frame> background_;
 };
 
 }  // namespace cameo::vision
