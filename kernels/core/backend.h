@@ -26,6 +26,8 @@ class Backend : Pinned {
 
   // The instruction set or the GPU, for people to read.
   virtual std::string device_name() const = 0;
+  // The driver and its version. Empty on the CPU.
+  virtual std::string driver_name() const { return {}; }
   // Null on the CPU.
   virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }
 

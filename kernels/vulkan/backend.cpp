@@ -61,6 +61,7 @@ class VulkanBackend final : public ImageBackend {
         stream_(*device_, counters_) {}
 
   std::string device_name() const override { return device_->name(); }
+  std::string driver_name() const override { return device_->driver(); }
   std::shared_ptr<Gpu> gpu() const override { return device_; }
 
   BufferPtr allocate(size_t size) override {

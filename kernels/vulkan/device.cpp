@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/core/error.h"
 #include "kernels/vulkan/buffer.h"
 
 namespace cameo::vulkan {
@@ -48,6 +49,18 @@ Extensions extensions_of(const Connection& connection) {
   return found;
 }
 
+std::string driver_of(VkPhysicalDevice physical) {
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  if (!offered_extensions(physical, {VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME}).empty()) {
+    properties.pNext = &driver;
+  }
+  vkGetPhysicalDeviceProperties2(physical, &properties);
+  const std::string name = driver.driverName[0] != 0 ? driver.driverName : "version";
+  if (driver.driverInfo[0] != 0) return text(name, " ", driver.driverInfo);
+  return text(name, " 0x", std::hex, properties.properties.driverVersion);
+}
+
 }  // namespace
 
 CommandBuffer::CommandBuffer(const Connection& connection, VkCommandBufferLevel level)
@@ -90,6 +103,7 @@ Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
   vkGetPhysicalDeviceProperties(connection_->physical, &properties);
   vkGetPhysicalDeviceMemoryProperties(connection_->physical, &memory_);
   name_ = properties.deviceName;
+  driver_ = driver_of(connection_->physical);
   discrete_ =
       disguise.discrete || (properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
                             properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);

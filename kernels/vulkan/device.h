@@ -7,6 +7,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "kernels/vulkan/connection.h"
 #include "kernels/vulkan/handle.h"
@@ -62,6 +63,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
     return extensions_.foreign_queue ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
   }
   const std::string& name() const { return name_; }
+  const std::string& driver() const { return driver_; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   Pipelines& pipelines() { return pipelines_; }
 
@@ -88,6 +90,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   std::unique_ptr<Connection> connection_;
   Extensions extensions_;
   std::string name_;
+  std::string driver_;
   VkPhysicalDeviceMemoryProperties memory_{};
   bool discrete_ = false;
   size_t binding_limit_ = 0;
@@ -99,6 +102,10 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   CommandBuffer errand_;
   Fence errand_fence_;
 };
+
+// Those of `names` that the device has.
+std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
+                                            std::vector<const char*> names);
 
 inline Device& device_of(Gpu& gpu) { return dynamic_cast<Device&>(gpu); }
 

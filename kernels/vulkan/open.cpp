@@ -165,24 +165,27 @@ bool device_matches(VkInstance instance, VkPhysicalDevice physical, const std::s
   });
 }
 
-std::vector<const char*> wanted_extensions(VkPhysicalDevice physical) {
+std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
+                                            std::vector<const char*> names) {
   uint32_t count = 0;
   vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
   std::vector<VkExtensionProperties> offered(count);
   vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, offered.data());
-  // A driver that offers one of these also offers those that it depends on.
-  std::vector<const char*> names{VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
-                                 VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
-                                 VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
-                                 VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME,
-                                 VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME,
-                                 VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME};
   std::erase_if(names, [&](std::string_view name) {
     return std::none_of(offered.begin(), offered.end(), [&](const VkExtensionProperties& one) {
       return name == one.extensionName;
     });
   });
   return names;
+}
+
+std::vector<const char*> wanted_extensions(VkPhysicalDevice physical) {
+  // A driver that offers one of these also offers those that it depends on.
+  return offered_extensions(
+      physical,
+      {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+       VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME, VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME,
+       VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME, VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME});
 }
 
 std::shared_ptr<Gpu> open_gpu(const std::string& name) {

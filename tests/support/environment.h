@@ -23,6 +23,12 @@ inline std::string data_path(const std::string& relative) {
   return path_from("CAMEO_TEST_DATA") + "/" + relative;
 }
 
+// Part of the name of a GPU that takes lavapipe's place in the tests, or else nothing.
+inline std::string hardware_gpu() {
+  const char* value = std::getenv("CAMEO_TEST_GPU");
+  return value != nullptr ? value : "";
+}
+
 inline std::string astronaut_path() { return path_from("CAMEO_TEST_ASTRONAUT"); }
 
 }  // namespace cameo::test

@@ -6,6 +6,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/reference/reference.h"
 #include "kernels/vulkan/vulkan.h"
+#include "tests/support/environment.h"
 
 namespace cameo::test {
 namespace {
@@ -40,6 +41,9 @@ Variant cpu_variant(const std::string& instruction_set, int threads) {
 }  // namespace
 
 std::vector<Variant> gpu_variants() {
+  if (const std::string gpu = hardware_gpu(); !gpu.empty()) {
+    return {{.name = "gpu", .driver = gpu}, {.name = "discrete", .driver = gpu, .discrete = true}};
+  }
   return {{.name = "lavapipe", .driver = "llvmpipe"},
           {.name = "swiftshader", .driver = "SwiftShader"},
           {.name = "discrete", .driver = "llvmpipe", .discrete = true}};

@@ -29,7 +29,8 @@ struct Backend {
 std::ostream& operator<<(std::ostream& stream, const Backend& backend);
 
 inline const Backend kCpu{"cpu", ""};
-inline const Backend kLavapipe{"lavapipe", "llvmpipe"};
+inline const Backend kLavapipe =
+    hardware_gpu().empty() ? Backend{"lavapipe", "llvmpipe"} : Backend{"gpu", hardware_gpu()};
 inline const Backend kSwiftShader{"swiftshader", "SwiftShader"};
 
 bool has_hardware_gpu();
