@@ -57,6 +57,11 @@ VideoInfo parse_caps(const GstCaps* caps) {
     info.frame = {find_format(GST_VIDEO_INFO_NAME(&info.gst)),
                   {info.gst.width, info.gst.height},
                   colorimetry_of(caps, info.gst)};
+    if (info.gst.par_n > 0 && info.gst.par_d > 0) {
+      info.frame.pixel_aspect = 1.0 * info.gst.par_n / info.gst.par_d;
+    }
+    info.frame.interlaced =
+        info.gst.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED && info.gst.height > 1;
   }
   if (info.frame.format == nullptr || !info.frame.size.within_limits()) {
     throw Error(Fault::frame, "The caps ", to_string(caps),
@@ -66,9 +71,7 @@ VideoInfo parse_caps(const GstCaps* caps) {
   return info;
 }
 
-GstCaps* picture_caps() {
-  return caps_for([](const Format& format) { return format.family != Family::gray; });
-}
+GstCaps* picture_caps() { return any_format_caps(); }
 
 GstCaps* gray_caps() {
   return caps_for([](const Format& format) { return format.family == Family::gray; });

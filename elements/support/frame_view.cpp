@@ -27,6 +27,18 @@ Plane open_memory(Ref<GstMemory> memory, Access access) {
   return {borrow_host(mapping->info.data, mapping->info.size, mapping)};
 }
 
+void read_interlace(GstBuffer* buffer, const GstVideoInfo& info, FrameInfo& frame) {
+  if (info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED && info.height > 1) {
+    frame.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  }
+  if (!frame.interlaced) return;
+  const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&info);
+  const bool top_first = order == GST_VIDEO_FIELD_ORDER_UNKNOWN
+                             ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF)
+                             : order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+  frame.first_field = top_first ? 0 : 1;
+}
+
 }  // namespace
 
 Frame layout_of(GstBuffer* buffer, const VideoInfo& info) {
@@ -41,6 +53,7 @@ Frame layout_of(GstBuffer* buffer, const VideoInfo& info) {
                 ". Correct the element that made the buffer.");
   }
   Frame frame{info.frame, {}};
+  read_interlace(buffer, info.gst, frame);
   const BufferPtr extent = borrow_host(nullptr, gst_buffer_get_size(buffer));
   for (int i = 0; i < frame.format->plane_count(); ++i) {
     frame.planes[i] = {extent, meta != nullptr ? meta->offset[i] : info.gst.offset[i],

@@ -18,13 +18,27 @@ struct Colorimetry {
   bool operator==(const Colorimetry&) const = default;
 };
 
-// One 8-bit code for each component of a format.
-using Codes = std::array<uint8_t, 4>;
+// One code for each component of a format, at its depth.
+using Codes = std::array<uint16_t, 4>;
 
 // Each row gives one of R, G and B in 0..1, before clipping, from (code 0, code 1, code 2, 1).
 using ColourMatrix = std::array<std::array<float, 4>, 3>;
 
-ColourMatrix rgb_from_codes(Family family, const Colorimetry& colorimetry);
+// Where black and white lie among a format's codes. RGB and gray use the luma's.
+struct Levels {
+  double black;
+  double luma_span;
+  double neutral_chroma;
+  double chroma_span;
+};
+
+Levels levels_of(const Format& format, const Colorimetry& colorimetry);
+
+ColourMatrix rgb_from_codes(const Format& format, const Colorimetry& colorimetry);
+
+// The inverse: each row gives one of the first three codes, before rounding, from (R, G, B, 1).
+// Gray has its luma in all three.
+ColourMatrix codes_from_rgb(const Format& format, const Colorimetry& colorimetry);
 
 // The nearest codes to 0xAARRGGBB. The alpha applies only to a format that has one.
 Codes encode_colour(uint32_t argb, const Format& format, const Colorimetry& colorimetry);

@@ -5,9 +5,35 @@
 namespace cameo {
 namespace {
 
-constexpr Format yuv(std::string_view name, Component y, Component u, Component v) {
-  return {name, Family::yuv, false, 3, {y, u, v}};
+using Colours = std::array<Component, 3>;
+
+constexpr Format yuv(std::string_view name, Colours colours, Packing packing = Packing::bytes) {
+  const int depth = packing == Packing::bytes ? 8 : 10;
+  return {name, Family::yuv, false, 3, {colours[0], colours[1], colours[2]}, packing, depth};
 }
+
+constexpr Format with_alpha(Format format, Component alpha) {
+  format.has_alpha = true;
+  format.component_count = 4;
+  format.components[kAlpha] = alpha;
+  return format;
+}
+
+constexpr Component kLumaPlane{0, 0, 1};
+constexpr Component kAlphaPlane{3, 0, 1};
+
+constexpr Colours planar(int shift_x, int shift_y) {
+  return {{kLumaPlane, {1, 0, 1, shift_x, shift_y}, {2, 0, 1, shift_x, shift_y}}};
+}
+
+constexpr Colours semi_planar(int shift_x, int shift_y) {
+  return {{kLumaPlane, {1, 0, 2, shift_x, shift_y}, {1, 1, 2, shift_x, shift_y}}};
+}
+
+constexpr Colours v_first(Colours colours) { return {colours[0], colours[2], colours[1]}; }
+
+constexpr Colours kYuyv{{{0, 0, 2}, {0, 1, 4, 1, 0}, {0, 3, 4, 1, 0}}};
+constexpr Colours kUyvy{{{0, 1, 2}, {0, 0, 4, 1, 0}, {0, 2, 4, 1, 0}}};
 
 // The name of a packed RGB format spells its byte order.
 constexpr Format rgb(std::string_view name) {
@@ -21,10 +47,10 @@ constexpr Format rgb(std::string_view name) {
 }
 
 constexpr std::array kFormats{
-    yuv("NV12", {0, 0, 1}, {1, 0, 2, 1, 1}, {1, 1, 2, 1, 1}),
-    yuv("I420", {0, 0, 1}, {1, 0, 1, 1, 1}, {2, 0, 1, 1, 1}),
-    yuv("YUY2", {0, 0, 2}, {0, 1, 4, 1, 0}, {0, 3, 4, 1, 0}),
-    yuv("UYVY", {0, 1, 2}, {0, 0, 4, 1, 0}, {0, 2, 4, 1, 0}),
+    yuv("NV12", semi_planar(1, 1)),
+    yuv("I420", planar(1, 1)),
+    yuv("YUY2", kYuyv),
+    yuv("UYVY", kUyvy),
     rgb("BGRA"),
     rgb("RGBA"),
     rgb("ARGB"),
@@ -35,7 +61,19 @@ constexpr std::array kFormats{
     rgb("xBGR"),
     rgb("RGB"),
     rgb("BGR"),
-    Format{"GRAY8", Family::gray, false, 1, {Component{0, 0, 1}}},
+    yuv("YV12", v_first(planar(1, 1))),
+    yuv("NV21", v_first(semi_planar(1, 1))),
+    yuv("Y42B", planar(1, 0)),
+    yuv("NV16", semi_planar(1, 0)),
+    yuv("Y444", planar(0, 0)),
+    yuv("P010_10LE", semi_planar(1, 1), Packing::high_bits),
+    yuv("I420_10LE", planar(1, 1), Packing::low_bits),
+    yuv("I422_10LE", planar(1, 0), Packing::low_bits),
+    yuv("v210", kUyvy, Packing::v210),
+    with_alpha(yuv("AYUV", {{{0, 1, 4}, {0, 2, 4}, {0, 3, 4}}}), {0, 0, 4}),
+    with_alpha(yuv("A420", planar(1, 1)), kAlphaPlane),
+    with_alpha(yuv("A422_10LE", planar(1, 0), Packing::low_bits), kAlphaPlane),
+    Format{"GRAY8", Family::gray, false, 1, {kLumaPlane, kLumaPlane, kLumaPlane}},
 };
 
 }  // namespace
@@ -47,27 +85,32 @@ int Format::plane_count() const {
 }
 
 PlaneLayout Format::layout(int plane) const {
-  PlaneLayout layout;
+  PlaneLayout layout{packing};
   for (int c = 0; c < component_count; ++c) {
     const Component& component = components[c];
     if (component.plane != plane) continue;
-    layout.group_bytes = std::max(layout.group_bytes, component.step);
+    layout.group_slots = std::max(layout.group_slots, component.step);
     layout.group_pixels = std::max(layout.group_pixels, 1 << component.shift_x);
     layout.shift_y = component.shift_y;
   }
   for (int c = 0; c < component_count; ++c) {
     const Component& component = components[c];
     if (component.plane != plane) continue;
-    for (int i = 0; i * component.step < layout.group_bytes; ++i) {
-      layout.bytes[component.offset + i * component.step] = {c, i << component.shift_x};
+    for (int i = 0; i * component.step < layout.group_slots; ++i) {
+      layout.slots[component.offset + i * component.step] = {c, i << component.shift_x};
     }
   }
+  layout.group_bytes = layout.group_slots;
+  layout.bytes = layout.slots;
   return layout;
 }
 
 Component Format::texels(int plane) const {
-  return *std::find_if(components.begin(), components.end(),
-                       [&](const Component& component) { return component.plane == plane; });
+  Component first =
+      *std::find_if(components.begin(), components.end(),
+                    [&](const Component& component) { return component.plane == plane; });
+  first.step *= unit_bytes(packing);
+  return first;
 }
 
 std::span<const Format> all_formats() { return kFormats; }

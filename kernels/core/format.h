@@ -6,17 +6,18 @@
 #include <string_view>
 
 #include "kernels/core/geometry.h"
+#include "kernels/core/slots.h"
 
 namespace cameo {
 
-inline constexpr int kMaxPlanes = 3;
+inline constexpr int kMaxPlanes = 4;
 
 // Component 3 is alpha, or the unused byte of a format such as BGRx.
 inline constexpr int kAlpha = 3;
 
 enum class Family { yuv, rgb, gray };
 
-// Where the 8-bit samples of one component lie: sample i of a row is at offset + i * step.
+// Where the samples of one component lie: sample i of a row is in slot offset + i * step.
 struct Component {
   int plane = 0;
   int offset = 0;
@@ -29,19 +30,27 @@ struct Component {
   }
 };
 
-// A plane's row as a repeating group of bytes, such as the Y U Y V that holds two pixels.
+// A plane's row as a repeating group of slots, such as the Y U Y V that holds two pixels.
 struct PlaneLayout {
-  struct Byte {
+  struct Slot {
     int component = 0;
-    int pixel = 0;  // The first pixel of the group that this byte describes.
+    int pixel = 0;  // The first pixel of the group that this slot describes.
   };
 
-  int group_bytes = 0;
+  Packing packing = Packing::bytes;
+  int group_slots = 0;
   int group_pixels = 1;
   int shift_y = 0;
-  std::array<Byte, 4> bytes{};
+  std::array<Slot, 4> slots{};
 
-  int row_bytes(Size frame) const { return divide_up(frame.width, group_pixels) * group_bytes; }
+  // The former names, for the kernels that still take only 8 bits.
+  using Byte = Slot;
+  int group_bytes = 0;
+  std::array<Slot, 4> bytes{};
+
+  int row_slots(Size frame) const { return divide_up(frame.width, group_pixels) * group_slots; }
+  int row_bytes(Size frame) const { return bytes_of_slots(packing, row_slots(frame)); }
+  // Of a progressive frame, or of a field.
   int rows(Size frame) const { return divide_up(frame.height, 1 << shift_y); }
 };
 
@@ -50,11 +59,17 @@ struct Format {
   Family family;
   bool has_alpha;
   int component_count;
-  std::array<Component, 4> components;  // Y, U, V or R, G, B; then kAlpha.
+  // Y, U, V or R, G, B; then kAlpha. The first three can always be read: gray repeats its only one,
+  // and rgb_from_codes() gives the repeats no weight.
+  std::array<Component, 4> components;
+  Packing packing = Packing::bytes;
+  int depth = 8;
 
+  int max_code() const { return (1 << depth) - 1; }
   int plane_count() const;
   PlaneLayout layout(int plane) const;
-  // A plane as an image: a texel of `step` bytes for each sample of its first component.
+  // A plane as an image: a texel of `step` bytes for each sample of its first component. v210 has
+  // no such form.
   Component texels(int plane) const;
 };
 

@@ -1,15 +1,34 @@
 #include "kernels/core/frame.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/core/error.h"
 
 namespace cameo {
 
+int FrameInfo::rows(int plane) const {
+  const PlaneLayout layout = format->layout(plane);
+  const int whole = layout.rows(size);
+  return interlaced ? std::max(whole, 2 * layout.rows({size.width, size.height / 2})) : whole;
+}
+
+Frame Frame::field(int parity) const {
+  Frame view = *this;
+  view.size.height = (size.height + 1 - parity) / 2;
+  view.pixel_aspect /= 2;
+  view.interlaced = false;
+  view.first_field = 0;
+  for (Plane& plane : view.planes) {
+    plane.offset += static_cast<size_t>(parity) * plane.stride;
+    plane.stride *= 2;
+  }
+  return view;
+}
+
 size_t Frame::plane_bytes(int index) const {
   const PlaneLayout layout = format->layout(index);
-  return static_cast<size_t>(planes[index].stride) * (layout.rows(size) - 1) +
-         layout.row_bytes(size);
+  return static_cast<size_t>(planes[index].stride) * (rows(index) - 1) + layout.row_bytes(size);
 }
 
 void Frame::check() const {
@@ -24,6 +43,10 @@ void Frame::check() const {
     };
     if (plane.stride < row_bytes) {
       refuse("has a stride of ", plane.stride, ", but its rows are ", row_bytes, " bytes long");
+    }
+    if (const int unit = unit_bytes(format->packing);
+        plane.offset % unit != 0 || plane.stride % unit != 0) {
+      refuse("has an offset or a stride that is no multiple of ", unit, " bytes");
     }
     const size_t needed = plane_bytes(index);
     const size_t total = plane.buffer ? plane.buffer->size() : 0;
@@ -47,10 +70,9 @@ void copy_rows(const Frame& from, const Frame& to) {
   const auto source = map_planes(from, Access::read);
   const auto target = map_planes(to, Access::write);
   for (int index = 0; index < to.format->plane_count(); ++index) {
-    const PlaneLayout layout = to.format->layout(index);
-    for (int y = 0; y < layout.rows(to.size); ++y) {
-      std::memcpy(target[index][y], source[index][y], layout.row_bytes(to.size));
-    }
+    const int row_bytes = to.format->layout(index).row_bytes(to.size);
+    const int rows = std::min(from.rows(index), to.rows(index));
+    for (int y = 0; y < rows; ++y) std::memcpy(target[index][y], source[index][y], row_bytes);
   }
 }
 

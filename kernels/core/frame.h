@@ -10,11 +10,18 @@
 
 namespace cameo {
 
-// What the caps say about every frame of a stream.
+// What the caps say about a frame, and in mixed interlace its buffer's flags.
 struct FrameInfo {
   const Format* format = nullptr;
   Size size;
   Colorimetry colorimetry;
+  double pixel_aspect = 1;  // A pixel's width over its height.
+  bool interlaced = false;  // Even and odd rows show different moments. There are at least two.
+  int first_field = 0;      // The parity of the earlier one.
+
+  // Rows of every plane alternate between the fields. At a height such as 486, 4:2:0 therefore has
+  // one more row of chroma than a progressive frame, as in GStreamer's own layouts.
+  int rows(int plane) const;
 
   // Twice the distance from a sample's first pixel edge to its centre: 1, or 2 between two pixels.
   int site_x(int component) const {
@@ -40,7 +47,13 @@ struct Frame : FrameInfo {
   size_t plane_bytes(int index) const;
   // Throws unless every row of every plane lies inside its buffer.
   void check() const;
+
+  // The even (0) or odd (1) rows, as a progressive frame in the same memory.
+  Frame field(int parity) const;
 };
+
+// From a field's coordinates to its frame's.
+inline Affine field_to_frame(int parity) { return {.yy = 2, .y0 = parity - 0.5}; }
 
 // A mapped plane.
 struct Rows {

@@ -17,7 +17,8 @@ class Recycler {
 
   // A buffer of exactly this size, with any content.
   BufferPtr take(size_t size);
-  // A frame in one such buffer, whose offsets and strides are multiples of `alignment`.
+  // A frame in one such buffer, whose offsets and strides are multiples of `alignment`. It has room
+  // to be read as interlaced.
   Frame take_frame(const FrameInfo& info, int alignment);
 
  private:

@@ -7,10 +7,13 @@ namespace cameo::cpu {
 namespace {
 
 // Of the samples whose centres are at first + i * spacing, those from `low` to `high`.
-std::pair<int, int> samples_between(float low, float high, float first, int spacing, int begin,
+std::pair<int, int> samples_between(float low, float high, float first, float spacing, int begin,
                                     int end) {
-  return {std::max(static_cast<int>(std::ceil((low - first) / spacing)), begin),
-          std::min(static_cast<int>(std::floor((high - first) / spacing)) + 1, end)};
+  const auto within = [&](float index) {
+    return static_cast<int>(std::clamp<float>(index, begin, end));
+  };
+  return {within(std::ceil((low - first) / spacing)),
+          within(std::floor((high - first) / spacing) + 1)};
 }
 
 // Where the part of the stroke's axis that is within `reach` of row y begins and ends.
@@ -25,16 +28,14 @@ std::pair<float, float> span_near(const Stroke& stroke, float y, float reach) {
   return {std::min(a, b), std::max(a, b)};
 }
 
+template <Packing kPacking>
 void draw_component(const Draw& draw, int index, const Rows& rows, int begin, int end) {
   const Component component = draw.to.format->components[index];
   const PlaneLayout layout = draw.to.format->layout(component.plane);
-  const int columns = layout.row_bytes(draw.to.size) / component.step;
-  const int across = 1 << component.shift_x;
-  const int down = 1 << component.shift_y;
-  const float first_x = 0.5F * draw.to.site_x(index);
-  const float first_y = 0.5F * draw.to.site_y(index);
+  const int columns = layout.row_slots(draw.to.size) / component.step;
+  const auto [across, down, first_x, first_y, edge] = draw.lattice(index);
   for (const Stroke& stroke : draw.strokes) {
-    const float reach = stroke.radius + across;
+    const float reach = stroke.radius + edge;
     const auto [top, bottom] =
         samples_between(std::min(stroke.y0, stroke.y1) - reach,
                         std::max(stroke.y0, stroke.y1) + reach, first_y, down, begin, end);
@@ -44,9 +45,11 @@ void draw_component(const Draw& draw, int index, const Rows& rows, int begin, in
       const auto [left, right] =
           samples_between(low - reach, high + reach, first_x, across, 0, columns);
       for (int x = left; x < right; ++x) {
-        uint8_t& code = rows[y][component.offset + x * component.step];
-        const float cover = stroke.cover(first_x + x * across, centre_y, across);
-        code = static_cast<uint8_t>(std::lrint(code + (stroke.colour[index] - code) * cover));
+        const int slot = component.offset + x * component.step;
+        const int code = load_slot(kPacking, rows[y], slot);
+        const float cover = stroke.cover(first_x + x * across, centre_y, edge);
+        const auto drawn = std::lrint(code + (stroke.colour[index] - code) * cover);
+        if (drawn != code) store_slot(kPacking, rows[y], slot, drawn);
       }
     }
   }
@@ -60,10 +63,12 @@ void run(const Draw& draw, Workspace& workspace) {
   const auto planes = map_planes(draw.to, Access::write);
   for (int index = 0; index < format.component_count; ++index) {
     const Component& component = format.components[index];
-    workspace.pool.run_ranges(component.samples(draw.to.size).height, kLeastRows,
-                              [&](int begin, int end, int /*thread*/) {
-                                draw_component(draw, index, planes[component.plane], begin, end);
-                              });
+    const auto rows = [&](int begin, int end, int /*thread*/) {
+      with_packing(format.packing, [&](auto packing) {
+        draw_component<packing()>(draw, index, planes[component.plane], begin, end);
+      });
+    };
+    workspace.pool.run_ranges(draw.to.rows(component.plane), kLeastRows, rows);
   }
 }
 

@@ -126,7 +126,7 @@ void run_sample(const Sample& sample, Workspace& workspace) {
   const int width = sample.size.width;
   const size_t pitch = round_up(width, kLanes);
   const auto planes = map_planes(sample.frame, Access::read);
-  const ColourMatrix matrix = rgb_from_codes(format.family, sample.frame.colorimetry);
+  const ColourMatrix matrix = rgb_from_codes(format, sample.frame.colorimetry);
   const std::array columns{columns_of(sample, 0, workspace), columns_of(sample, 1, workspace),
                            columns_of(sample, 2, workspace)};
   const auto corners = workspace.take_per_thread<uint32_t>(pitch);
@@ -152,7 +152,7 @@ void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
   const int width = sample.size.width;
   const size_t pitch = round_up(width, kLanes);
   const auto planes = map_planes(sample.frame, Access::read);
-  const ColourMatrix matrix = rgb_from_codes(format.family, sample.frame.colorimetry);
+  const ColourMatrix matrix = rgb_from_codes(format, sample.frame.colorimetry);
   const std::array maps{sample.to_samples(0), sample.to_samples(1), sample.to_samples(2)};
   const auto codes = workspace.take_per_thread<float>(4 * pitch);
   float* to = sample.to->write_floats() + sample.to_offset / sizeof(float);

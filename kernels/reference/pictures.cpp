@@ -8,7 +8,7 @@ namespace cameo::reference {
 
 void run(const Sample& sample) {
   const Frame& frame = sample.frame;
-  const ColourMatrix matrix = rgb_from_codes(frame.format->family, frame.colorimetry);
+  const ColourMatrix matrix = rgb_from_codes(*frame.format, frame.colorimetry);
   const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
   float* out = sample.to->write_floats() + sample.to_offset / sizeof(float);
   for (int y = 0; y < sample.size.height; ++y) {
@@ -27,7 +27,7 @@ void run(const Sample& sample) {
 
 void run(const SampleRegion& sample) {
   const Frame& frame = sample.frame;
-  const ColourMatrix matrix = rgb_from_codes(frame.format->family, frame.colorimetry);
+  const ColourMatrix matrix = rgb_from_codes(*frame.format, frame.colorimetry);
   const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
   float* out = sample.to->write_floats() + sample.to_offset / sizeof(float);
   for (int y = 0; y < sample.size.height; ++y) {
@@ -58,19 +58,19 @@ void run(const Draw& draw) {
   const auto planes = map_planes(frame, Access::write);
   for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
     const PlaneLayout layout = frame.format->layout(plane);
-    for (int y = 0; y < layout.rows(frame.size); ++y) {
-      for (int i = 0; i < layout.row_bytes(frame.size); ++i) {
-        const PlaneLayout::Byte what = layout.bytes[i % layout.group_bytes];
-        const int left = i / layout.group_bytes * layout.group_pixels + what.pixel;
-        const float centre_x = left + 0.5F * frame.site_x(what.component);
-        const float centre_y = (y << layout.shift_y) + 0.5F * frame.site_y(what.component);
-        const float width = 1 << frame.format->components[what.component].shift_x;
-        uint8_t& code = planes[plane][y][i];
+    for (int y = 0; y < frame.rows(plane); ++y) {
+      for (int i = 0; i < layout.row_slots(frame.size); ++i) {
+        const int component = layout.slots[i % layout.group_slots].component;
+        const Draw::Lattice lattice = draw.lattice(component);
+        const int x = i / frame.format->components[component].step;
+        const int before = load_slot(layout.packing, planes[plane][y], i);
+        int code = before;
         for (const Stroke& stroke : draw.strokes) {
-          code =
-              static_cast<uint8_t>(std::lround(code + (stroke.colour[what.component] - code) *
-                                                          stroke.cover(centre_x, centre_y, width)));
+          const float cover = stroke.cover(lattice.first_x + x * lattice.across,
+                                           lattice.first_y + y * lattice.down, lattice.edge);
+          code = static_cast<int>(std::lround(code + (stroke.colour[component] - code) * cover));
         }
+        if (code != before) store_slot(layout.packing, planes[plane][y], i, code);
       }
     }
   }

@@ -33,8 +33,9 @@ inline auto shares_of(const Grid& mask) {
 // Returns code(x, y), in the component's own samples.
 inline auto codes_of(const Frame& frame, int index) {
   const Component component = frame.format->components[index];
-  return [component, rows = map_planes(frame, Access::read)[component.plane]](int x, int y) {
-    return static_cast<float>(rows[y][component.offset + x * component.step]);
+  return [component, packing = frame.format->packing,
+          rows = map_planes(frame, Access::read)[component.plane]](int x, int y) {
+    return static_cast<float>(load_slot(packing, rows[y], component.offset + x * component.step));
   };
 }
 

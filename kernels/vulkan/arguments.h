@@ -16,13 +16,13 @@ struct ShaderAxis {
   int step, start, unit, count;
 };
 
-// The `Source` of shaders/picture.glsl, for one component.
+// The `Source` of shaders/source.glsl, for one component.
 struct Source {
-  Source(const Frame& frame, int index, const Band& band) : stride(band.stride) {
+  Source(const Frame& frame, int index, const Band& band) : base(band.base), stride(band.stride) {
     const Component& component = frame.format->components[index];
-    base = band.base + component.offset;
     shape = component.step | component.shift_x << 4 | component.shift_y << 8 |
-            frame.site_x(index) << 12 | frame.site_y(index) << 16;
+            frame.site_x(index) << 12 | frame.site_y(index) << 16 | component.offset << 20 |
+            static_cast<int>(frame.format->packing) << 24;
   }
 
   uint32_t base;

@@ -28,7 +28,7 @@ struct Band {
   uint32_t stride = 0;
 };
 
-using Bands = std::array<Band, 3>;
+using Bands = std::array<Band, kMaxPlanes>;
 
 // A large frame is more than one binding can hold. This halves the output's rows until each part's
 // bands_of(begin, end) fit, and calls emit(begin, end, bands) for it.

@@ -15,30 +15,37 @@ constexpr uint32_t kDrawShader[] =
 
 // As in shaders/draw.comp.
 constexpr int kTileRows = 8;
-constexpr int kTileBytes = 32;
-constexpr int kStrokeWords = 7;
+constexpr int kTileWords = 8;
+constexpr int kStrokeWords = 8;
 static_assert(sizeof(Stroke) == kStrokeWords * sizeof(int));
 
 // A tile's place, as row << 16 | column, and a stroke that may touch it.
 using Touch = std::pair<int, int>;
 
-std::vector<Touch> touches_of(const Draw& draw, const PlaneLayout& layout) {
-  const float width = 1.0F * kTileBytes / layout.group_bytes * layout.group_pixels;
+std::vector<Touch> touches_of(const Draw& draw, int plane) {
+  const PlaneLayout layout = draw.to.format->layout(plane);
+  const auto aspect = static_cast<float>(draw.to.pixel_aspect);
+  const int tile_slots = kTileWords * slots_per_word(layout.packing);
+  const float width = aspect * tile_slots / layout.group_slots * layout.group_pixels;
   const float height = kTileRows << layout.shift_y;
-  // From a tile's centre to the far edge of any sample that has a byte in it.
-  const float margin = std::hypot(width, height) / 2 + 4;
+  // How far a sample that has a slot in a tile may reach beyond it.
+  const float overhang = 4 * std::max(aspect, 1.0F);
+  const float margin = std::hypot(width, height) / 2 + overhang;
   const auto tiles = [](float a, float b, float reach, float side, int count) {
-    return std::pair(std::max(static_cast<int>((std::min(a, b) - reach) / side), 0),
-                     std::min(static_cast<int>((std::max(a, b) + reach) / side) + 1, count));
+    const auto within = [&](float tile) {
+      return static_cast<int>(std::clamp<float>(tile, 0, count));
+    };
+    return std::pair(within((std::min(a, b) - reach) / side),
+                     within((std::max(a, b) + reach) / side + 1));
   };
   std::vector<Touch> touches;
   for (size_t index = 0; index < draw.strokes.size(); ++index) {
     Stroke wide = draw.strokes[index];
-    const float reach = wide.radius + 4;
+    const float reach = wide.radius + overhang;
     const auto [top, bottom] =
-        tiles(wide.y0, wide.y1, reach, height, divide_up(layout.rows(draw.to.size), kTileRows));
+        tiles(wide.y0, wide.y1, reach, height, divide_up(draw.to.rows(plane), kTileRows));
     const auto [left, right] = tiles(wide.x0, wide.x1, reach, width,
-                                     divide_up(layout.row_bytes(draw.to.size), kTileBytes));
+                                     divide_up(layout.row_slots(draw.to.size), tile_slots));
     wide.radius += margin;
     for (int y = top; y < bottom; ++y) {
       for (int x = left; x < right; ++x) {
@@ -70,41 +77,41 @@ Tiles append_tiles(const std::vector<Touch>& touches, std::vector<int>& table) {
   return tiles;
 }
 
-void record_plane(Recorder& recorder, const Frame& frame, int plane, const Range& table,
+void record_plane(Recorder& recorder, const Draw& draw, int plane, const Range& table,
                   Tiles tiles) {
+  const Frame& frame = draw.to;
   require_words(frame.planes[plane]);
   const PlaneLayout layout = frame.format->layout(plane);
   struct {
-    std::array<float, 4> centres, widths;
+    std::array<float, 4> centres, edges;
     std::array<int, 4> components;
-    float centre_y;
-    int group_pixels, shift_y, row_bytes, first_row, end_row;
+    float group_width, first_y, down;
+    int packing, row_slots, first_row, end_row;
     Tiles tiles;
     uint32_t base, stride;
-  } push{{},
-         {},
-         {},
-         0.5F * frame.site_y(layout.bytes[0].component),
-         layout.group_pixels,
-         layout.shift_y,
-         layout.row_bytes(frame.size),
-         0,
-         0,
-         tiles};
-  for (int byte = 0; byte < layout.group_bytes; ++byte) {
-    const int component = push.components[byte] = layout.bytes[byte].component;
-    push.centres[byte] = layout.bytes[byte].pixel + 0.5F * frame.site_x(component);
-    push.widths[byte] = 1 << frame.format->components[component].shift_x;
+  } push{};
+  push.group_width = static_cast<float>(frame.pixel_aspect * layout.group_pixels);
+  push.packing = static_cast<int>(layout.packing);
+  push.row_slots = layout.row_slots(frame.size);
+  push.tiles = tiles;
+  for (int slot = 0; slot < layout.group_slots; ++slot) {
+    const auto [component, pixel] = layout.slots[slot];
+    const Draw::Lattice lattice = draw.lattice(component);
+    push.components[slot] = component;
+    push.centres[slot] = static_cast<float>(frame.pixel_aspect * pixel) + lattice.first_x;
+    push.edges[slot] = lattice.edge;
+    push.first_y = lattice.first_y;
+    push.down = lattice.down;
   }
   in_bands(
-      recorder, layout.rows(frame.size),
+      recorder, frame.rows(plane),
       [&](int begin, int end) { return Bands{Band(frame, plane, begin, end - 1)}; },
       [&](int begin, int end, const Bands& bands) {
         push.first_row = begin;
         push.end_row = end;
         push.base = bands[0].base;
         push.stride = bands[0].stride;
-        recorder.dispatch({kDrawShader, {static_cast<uint32_t>(layout.group_bytes)}},
+        recorder.dispatch({kDrawShader, {static_cast<uint32_t>(layout.group_slots)}},
                           {bands[0].range, table}, push, size_t{kGroupSize} * tiles.count);
       });
 }
@@ -118,7 +125,7 @@ void record(Recorder& recorder, const Draw& draw, Recycler& scratch) {
   const int planes = draw.to.format->plane_count();
   std::array<Tiles, kMaxPlanes> tiles{};
   for (int plane = 0; plane < planes; ++plane) {
-    tiles[plane] = append_tiles(touches_of(draw, draw.to.format->layout(plane)), table);
+    tiles[plane] = append_tiles(touches_of(draw, plane), table);
   }
   // Few different sizes let the buffers be reused.
   constexpr size_t kLeastBytes = 1 << 17;
@@ -126,7 +133,7 @@ void record(Recorder& recorder, const Draw& draw, Recycler& scratch) {
   const Range range{scratch.take(std::bit_ceil(std::max(bytes, kLeastBytes))), 0, bytes};
   std::memcpy(range.buffer->map(Access::write), table.data(), bytes);
   for (int plane = 0; plane < planes; ++plane) {
-    if (tiles[plane].count > 0) record_plane(recorder, draw.to, plane, range, tiles[plane]);
+    if (tiles[plane].count > 0) record_plane(recorder, draw, plane, range, tiles[plane]);
   }
 }
 

@@ -29,7 +29,7 @@ void record(Recorder& recorder, const CopyFrame& copy) {
     const auto bands_of = [&](int begin, int end) {
       return Bands{Band(copy.to, plane, begin, end - 1), Band(copy.from, plane, begin, end - 1)};
     };
-    in_bands(recorder, layout.rows(copy.to.size), bands_of,
+    in_bands(recorder, std::min(copy.from.rows(plane), copy.to.rows(plane)), bands_of,
              [&](int begin, int end, const Bands& bands) {
                const struct {
                  int row_bytes, first_row, end_row;
@@ -67,7 +67,7 @@ void record(Recorder& recorder, const Sample& sample) {
       std::array<Source, 3> sources;
       int first_row, end_row;
       uint32_t lead;
-    } push{rgb_from_codes(frame.format->family, frame.colorimetry),
+    } push{rgb_from_codes(*frame.format, frame.colorimetry),
            frame.size,
            sample.size,
            sources_of(frame, bands),
@@ -103,7 +103,7 @@ void record(Recorder& recorder, const SampleRegion& sample) {
       std::array<Source, 3> sources;
       float low;
       uint32_t lead;
-    } push{rgb_from_codes(frame.format->family, frame.colorimetry),
+    } push{rgb_from_codes(*frame.format, frame.colorimetry),
            columns_of(sample.to_samples(0)),
            frame.size.width | frame.size.height << 16,
            sample.size.width | sample.size.height << 16,

@@ -32,7 +32,7 @@ void CopyFrame::check() const {
 
 void Sample::check() const {
   frame.check();
-  require(size.within_limits() && frame.format->component_count >= 3, "a frame cannot be sampled");
+  require(size.within_limits(), "a sample has no legal size");
   check_range(to, to_offset, cell_bytes(size));
 }
 
@@ -58,6 +58,14 @@ void Draw::check() const {
     require(stroke.radius >= 0 && stroke.opacity >= 0 && stroke.opacity <= 1,
             "a stroke is not valid");
   }
+}
+
+Draw::Lattice Draw::lattice(int component) const {
+  const auto aspect = static_cast<float>(to.pixel_aspect);
+  const float across = aspect * (1 << to.format->components[component].shift_x);
+  const float down = 1 << to.format->components[component].shift_y;
+  return {across, down, 0.5F * aspect * to.site_x(component), 0.5F * to.site_y(component),
+          std::max(across, down)};
 }
 
 Axis Sample::axis_x(int component) const {

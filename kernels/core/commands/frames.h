@@ -48,6 +48,8 @@ struct CopyFrame {
   void inputs(const InputVisitor& visit) { visit(from); }
 };
 
+// Both samplers read an interlaced frame as it is woven. Frame::field() gives them one moment.
+
 // Stretches a frame bilinearly into a tensor of (R, G, B, 0), each clipped to 0..1.
 struct Sample {
   Frame frame;
@@ -101,14 +103,15 @@ struct RefinePoints {
   void inputs(const InputVisitor& visit) { visit(heat); }
 };
 
-// A line with round ends, in pixels of the frame.
+// A line with round ends. Its units are square, and as high as a pixel of the frame: the frame is
+// its width times its pixel_aspect across.
 struct Stroke {
   float x0, y0, x1, y1;
   float radius;
   float opacity;
   Codes colour;
 
-  // The stroke's share of a sample that is centred at (x, y) and is `width` pixels wide.
+  // The stroke's share of a sample that is centred at (x, y) and is `width` units wide.
   float cover(float x, float y, float width) const;
 };
 
@@ -118,6 +121,14 @@ struct Draw {
 
   Frame to;  // On a GPU, its offsets and strides are multiples of 4.
   std::vector<Stroke> strokes;
+
+  // The distance between a component's samples, and the first one's centre, in the strokes' units.
+  struct Lattice {
+    float across, down;
+    float first_x, first_y;
+    float edge;  // The width for Stroke::cover().
+  };
+  Lattice lattice(int component) const;
 
   void check() const;
   void inputs(const InputVisitor& /*visit*/) {}

@@ -1,6 +1,7 @@
 // What the shaders over frames and masks share. They address bytes by integer and interpolate by
 // themselves, because samplers differ between GPUs.
 #include "common.glsl"
+#include "slots.glsl"
 
 // cameo::Axis::tap(), with the axis as (step, start, unit, count).
 Tap tap_of(ivec4 axis, int index) {
