@@ -68,6 +68,11 @@ void gst_cameo_mask_meta_get_source(const GstCameoMaskMeta* meta, GstCameoFrameI
   *id = meta->record.source;
 }
 
+guint gst_cameo_mask_meta_get_age(const GstCameoMaskMeta* meta) {
+  g_return_val_if_fail(meta != nullptr, 0);
+  return meta->record.age;
+}
+
 void gst_cameo_mask_meta_get_size(const GstCameoMaskMeta* meta, guint* width, guint* height) {
   g_return_if_fail(meta != nullptr && width != nullptr && height != nullptr);
   *width = meta->record.mask.grid.size.width;

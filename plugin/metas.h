@@ -3,6 +3,7 @@
 
 #include <gst/cameo/cameo.h>
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@
 
 namespace cameo {
 
+namespace vision {
+struct Inference;
+}
+
 inline constexpr const char* kMaskMetaName = "GstCameoMaskMeta";
 inline constexpr const char* kPoseMetaName = "GstCameoPoseMeta";
 inline constexpr const char* kFrameMetaName = "GstCameoFrameMeta";
@@ -20,7 +25,10 @@ struct MaskRecord {
   Mask mask;
   Size frame;  // The size that `mask.to_frame` leads to.
   std::string producer;
-  GstCameoFrameId source{};
+  GstCameoFrameId source{};  // The frame that the model saw.
+  uint32_t age = 0;          // How many frames ago that was, when a mask is reused on purpose.
+  // Only on the frames that a checker asked for.
+  std::shared_ptr<const vision::Inference> inference = nullptr;
 };
 
 struct PoseRecord {

@@ -1,4 +1,5 @@
 // cameosegment: attaches a mask of the people to each frame, and leaves the pixels alone.
+#include <atomic>
 #include <map>
 #include <optional>
 
@@ -6,6 +7,7 @@
 #include "elements/support/analyser.h"
 #include "elements/support/log.h"
 #include "elements/support/model_path.h"
+#include "elements/support/verify_query.h"
 #include "kernels/core/error.h"
 #include "kernels/vision/matte/segmenter.h"
 
@@ -16,6 +18,7 @@ struct SegmentSettings : EngineSettings {
   std::string model = "auto";
   double smoothing = 0;
   bool zoom = false;
+  uint32_t interval = 1;
 };
 
 // 4:3 lies halfway between the two models' shapes.
@@ -32,11 +35,15 @@ std::string path_of(const std::string& model) {
 
 struct SegmentState {
   std::string requested_model;
-  std::map<std::string, infer::Graph> graphs;
+  std::map<std::string, vision::Model> graphs;
   std::string model;  // The one in use.
   std::optional<vision::Segmenter> segmenter;
+  std::optional<MaskRecord> last;
+  uint32_t verify_interval = 0;
+  bool owes_inference = false;
+  uint64_t frames = 0;
 
-  const infer::Graph& graph(const std::string& name) {
+  const vision::Model& graph(const std::string& name) {
     if (!graphs.contains(name)) graphs.emplace(name, vision::load_segmenter(path_of(name)));
     return graphs.at(name);
   }
@@ -67,6 +74,8 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
                &Settings::smoothing, 0, 1, Change::at_start);
     table.flag("zoom", "Runs the model on a crop around the people; this release takes only false",
                &Settings::zoom, Change::at_start);
+    table.count("interval", "The model runs on every Nth frame, and its mask is reused in between",
+                &Settings::interval, 1, 1000, Change::any_time);
   }
 
   static void init_class(ParentClass* klass) {
@@ -74,6 +83,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
         GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
         "Attaches a mask of the people to each frame", "The Cameo authors");
     bind_analyser(klass);
+    Shell<Segment>::bind<&Segment::src_event>(klass->src_event);
   }
 
   using Analyser::Analyser;
@@ -99,15 +109,38 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
         current.requested_model == "auto" ? automatic_model(video.gst) : current.requested_model;
     if (std::exchange(current.model, model) != model) current.segmenter.reset();
     segmenter();
+    current.last.reset();
+    downstream_changed_ = true;
   }
 
   void forget_backend() { state().segmenter.reset(); }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
-    attach_mask(buffer, {segmenter().segment(frame), frame.size, name(), source});
+    SegmentState& current = state();
+    if (downstream_changed_.exchange(false)) {
+      current.verify_interval = ask_verify_interval(base()->srcpad);
+    }
+    if (current.verify_interval != 0 && current.frames % current.verify_interval == 0) {
+      current.owes_inference = true;
+    }
+    ++current.frames;
+    if (current.last && current.last->age + 1 < settings().interval) {
+      ++current.last->age;
+      attach_mask(buffer, *current.last);
+      return;
+    }
+    auto [mask, inference] =
+        segmenter().segment(frame, std::exchange(current.owes_inference, false));
+    current.last = {mask, frame.size, name(), source};
+    attach_mask(buffer, *current.last)->record.inference = std::move(inference);
   }
 
  private:
+  bool src_event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) downstream_changed_ = true;
+    return parent()->src_event(base(), event);
+  }
+
   vision::Segmenter& segmenter() {
     SegmentState& current = state();
     if (!current.segmenter) {
@@ -116,6 +149,8 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     }
     return *current.segmenter;
   }
+
+  std::atomic<bool> downstream_changed_{true};
 };
 
 }  // namespace

@@ -4,8 +4,27 @@
 #include <variant>
 
 #include "kernels/core/commands/bounds.h"
+#include "kernels/core/matte.h"
+#include "kernels/core/orientation.h"
 
 namespace cameo {
+
+// The pixels of a frame that a model sees, and which way up.
+struct Crop {
+  int left = 0;
+  int top = 0;
+  Size size;
+  Orientation orientation;
+
+  // From an upright grid that is stretched over the crop, to the frame.
+  Affine to_frame(Size grid) const {
+    return Affine::stretch(grid, orientation.turn(size))
+        .then(orientation.to_stored(size))
+        .then({.x0 = 1.0 * left, .y0 = 1.0 * top});
+  }
+
+  bool operator==(const Crop&) const = default;
+};
 
 // Draws a mask into `to`, keeping the larger value. Beyond the mask's edges it draws 0.
 struct JoinMask {

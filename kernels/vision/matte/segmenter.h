@@ -1,25 +1,28 @@
 // Finds the people in a frame.
 #pragma once
 
-#include "kernels/core/recycler.h"
-#include "kernels/infer/network.h"
+#include "kernels/vision/matte/inference.h"
 
 namespace cameo::vision {
 
-// Reads a model, and throws unless it takes an RGB picture and gives one value a pixel.
-infer::Graph load_segmenter(const std::string& path);
+struct Segmentation {
+  Mask mask;
+  std::shared_ptr<const Inference> inference;  // Only if it was asked for.
+};
 
 class Segmenter {
  public:
-  Segmenter(Backend& backend, infer::Graph model);
+  Segmenter(Backend& backend, Model model);
 
   // Stretches the frame into the model. The mask stays on the back end, at the model's size.
-  Mask segment(const Frame& frame);
+  Segmentation segment(const Frame& frame, bool keep_inference);
 
  private:
+  Frame keep(const Frame& frame, std::vector<Command>& commands);
+
   Backend& backend_;
-  infer::Network network_;
-  Recycler masks_;
+  MaskNetwork network_;
+  Recycler host_frames_, device_frames_;
 };
 
 }  // namespace cameo::vision

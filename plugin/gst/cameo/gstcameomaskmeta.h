@@ -23,7 +23,7 @@ typedef struct GstCameoMaskMeta GstCameoMaskMeta;
  *
  * Rises when masks gain information. Whatever an earlier version offered stays.
  */
-#define GST_CAMEO_MASK_META_VERSION 1
+#define GST_CAMEO_MASK_META_VERSION 2
 
 /**
  * GstCameoFrameId:
@@ -116,6 +116,17 @@ GST_CAMEO_API const gchar* gst_cameo_mask_meta_get_producer(const GstCameoMaskMe
  */
 GST_CAMEO_API void gst_cameo_mask_meta_get_source(const GstCameoMaskMeta* meta,
                                                   GstCameoFrameId* id);
+
+/**
+ * gst_cameo_mask_meta_get_age:
+ * @meta: a mask
+ *
+ * With an `interval`, cameosegment reuses a mask on the frames between two runs of its model. Masks
+ * have an age from version 2 on.
+ *
+ * Returns: how many frames before this one the mask's source was; 0 unless it is reused
+ */
+GST_CAMEO_API guint gst_cameo_mask_meta_get_age(const GstCameoMaskMeta* meta);
 
 /**
  * gst_cameo_mask_meta_get_size:

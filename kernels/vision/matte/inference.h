@@ -1,0 +1,57 @@
+// One run of a segmentation model, kept so that another back end can repeat it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/core/recycler.h"
+#include "kernels/infer/network.h"
+
+namespace cameo::vision {
+
+using Model = std::shared_ptr<const infer::Graph>;
+
+// Reads a model, and throws unless it takes an RGB picture and gives one value a pixel.
+Model load_segmenter(const std::string& path);
+
+struct Inference {
+  Frame source;  // A private copy.
+  Crop crop;
+  Model model;
+  Grid output;  // As the model gave it. It is the mask's own buffer if nothing changed it.
+  std::string device;
+  std::string driver;
+};
+
+// A model that is ready on one back end.
+class MaskNetwork {
+ public:
+  MaskNetwork(Backend& backend, Model model);
+
+  const Model& model() const { return model_; }
+  Size input_size() const;
+  Size output_size() const;
+
+  // Adds the commands that run the model on the crop, and returns the grid that they fill.
+  Grid run(const Frame& frame, const Crop& crop, std::vector<Command>& commands);
+
+ private:
+  Model model_;
+  infer::Network network_;
+  Recycler outputs_;
+};
+
+class Recomputer {
+ public:
+  explicit Recomputer(Backend& backend) : backend_(backend) {}
+
+  // What `inference.output` should hold.
+  Grid recompute(const Inference& inference);
+
+ private:
+  Backend& backend_;
+  std::vector<MaskNetwork> networks_;  // The latest few.
+};
+
+}  // namespace cameo::vision
