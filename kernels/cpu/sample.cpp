@@ -11,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-// One component's taps along a row, with positions in bytes.
+// One component's taps along a row, with positions in slots.
 struct Columns {
   int* first;
   int* second;
@@ -34,37 +34,59 @@ Columns columns_of(const Sample& sample, int index, Workspace& workspace) {
   return columns;
 }
 
-// A vector gather would read whole words, and so past the end of a frame. Single loads put the
-// four codes of each output into one word instead.
-HWY_INLINE uint32_t load_corners(const uint8_t* upper, const uint8_t* lower, int left, int right) {
-  return upper[left] | uint32_t{upper[right]} << 8U | uint32_t{lower[left]} << 16U |
-         uint32_t{lower[right]} << 24U;
-}
+// The four codes around each of several outputs. A vector gather would read whole words, and so
+// past the end of a frame. Single loads put them into as few words as will hold them instead.
+template <Packing kPacking>
+struct Corners {
+  static constexpr bool kOneWord = kPacking == Packing::bytes;
+  static constexpr int kBits = kOneWord ? 8 : 16;
 
-HWY_INLINE hn::Vec<Floats> interpolate(const uint32_t* corners, hn::Vec<Floats> across,
-                                       hn::Vec<Floats> down) {
-  const hn::RebindToUnsigned<Floats> du;
-  const auto code = [&](auto word) HWY_ATTR {
-    return hn::ConvertTo(
-        Floats(), hn::BitCast(hn::RebindToSigned<Floats>(), hn::And(word, hn::Set(du, 0xff))));
-  };
-  const auto word = hn::LoadU(du, corners);
-  return mix(mix(code(word), code(hn::ShiftRight<8>(word)), across),
-             mix(code(hn::ShiftRight<16>(word)), code(hn::ShiftRight<24>(word)), across), down);
-}
+  uint32_t* HWY_RESTRICT top;
+  uint32_t* HWY_RESTRICT bottom;
 
+  HWY_INLINE void load(int x, const uint8_t* upper, const uint8_t* lower, int left,
+                       int right) const {
+    const auto pair = [&](const uint8_t* row) HWY_ATTR {
+      return load_slot(kPacking, row, left) | uint32_t{load_slot(kPacking, row, right)} << kBits;
+    };
+    if constexpr (kOneWord) {
+      top[x] = pair(upper) | pair(lower) << 16U;
+    } else {
+      top[x] = pair(upper);
+      bottom[x] = pair(lower);
+    }
+  }
+
+  HWY_INLINE hn::Vec<Floats> interpolate(int x, hn::Vec<Floats> across,
+                                         hn::Vec<Floats> down) const {
+    const hn::RebindToUnsigned<Floats> du;
+    const auto code = [&](auto word) HWY_ATTR {
+      return hn::ConvertTo(Floats(), hn::BitCast(hn::RebindToSigned<Floats>(),
+                                                 hn::And(word, hn::Set(du, (1U << kBits) - 1))));
+    };
+    const auto between = [&](auto pair) HWY_ATTR {
+      return mix(code(pair), code(hn::ShiftRight<kBits>(pair)), across);
+    };
+    const auto upper = hn::LoadU(du, top + x);
+    const auto lower = kOneWord ? hn::ShiftRight<16>(upper) : hn::LoadU(du, bottom + x);
+    return mix(between(upper), between(lower), down);
+  }
+};
+
+template <Packing kPacking>
 void interpolate_row(const Columns columns, const uint8_t* upper, const uint8_t* lower, float down,
-                     int width, uint32_t* HWY_RESTRICT corners, float* HWY_RESTRICT codes) {
+                     int width, const Corners<kPacking> corners, float* HWY_RESTRICT codes) {
   for (int x = 0; x < width; ++x)
-    corners[x] = load_corners(upper, lower, columns.first[x], columns.second[x]);
+    corners.load(x, upper, lower, columns.first[x], columns.second[x]);
   const Floats d;
   for (int x = 0; x < width; x += kLanes) {
-    hn::StoreU(interpolate(corners + x, hn::LoadU(d, columns.weight + x), hn::Set(d, down)), d,
+    hn::StoreU(corners.interpolate(x, hn::LoadU(d, columns.weight + x), hn::Set(d, down)), d,
                codes + x);
   }
 }
 
 // The same along any line through a component. `inside` gets each output's share of the picture.
+template <Packing kPacking>
 void interpolate_line(const Rows plane, const Component component, Size size, Point start,
                       Point step, int width, float* HWY_RESTRICT codes,
                       float* HWY_RESTRICT inside) {
@@ -86,14 +108,18 @@ void interpolate_line(const Rows plane, const Component component, Size size, Po
     int32_t rows[kLanes];
     const auto across = locate(start.x, step.x, size.width, columns);
     const auto down = locate(start.y, step.y, size.height, rows);
-    uint32_t corners[kLanes];
+    uint32_t words[2][kLanes];
+    const Corners<kPacking> corners{words[0], words[1]};
+    // Only in v210 does a slot's place not grow evenly with its number.
+    const int offset = kPacking == Packing::v210 ? component.offset : 0;
+    const Rows shifted{plane.data + bytes_of_slots(kPacking, component.offset - offset),
+                       plane.stride};
     for (int i = 0; i < kLanes; ++i) {
-      corners[i] = load_corners(plane[rows[i]] + component.offset,
-                                plane[std::min(rows[i] + 1, size.height - 1)] + component.offset,
-                                columns[i] * component.step,
-                                std::min(columns[i] + 1, size.width - 1) * component.step);
+      corners.load(i, shifted[rows[i]], shifted[std::min(rows[i] + 1, size.height - 1)],
+                   offset + columns[i] * component.step,
+                   offset + std::min(columns[i] + 1, size.width - 1) * component.step);
     }
-    hn::StoreU(interpolate(corners, across, down), d, codes + x);
+    hn::StoreU(corners.interpolate(0, across, down), d, codes + x);
     if (inside != nullptr) hn::StoreU(share, d, inside + x);
   }
 }
@@ -129,7 +155,7 @@ void run_sample(const Sample& sample, Workspace& workspace) {
   const ColourMatrix matrix = rgb_from_codes(format, sample.frame.colorimetry);
   const std::array columns{columns_of(sample, 0, workspace), columns_of(sample, 1, workspace),
                            columns_of(sample, 2, workspace)};
-  const auto corners = workspace.take_per_thread<uint32_t>(pitch);
+  const auto corners = workspace.take_per_thread<uint32_t>(2 * pitch);
   const auto codes = workspace.take_per_thread<float>(3 * pitch);
   float* to = sample.to->write_floats() + sample.to_offset / sizeof(float);
 
@@ -138,8 +164,11 @@ void run_sample(const Sample& sample, Workspace& workspace) {
       for (int c = 0; c < 3; ++c) {
         const Rows& plane = planes[format.components[c].plane];
         const Tap down = sample.axis_y(c).tap(y);
-        interpolate_row(columns[c], plane[down.first], plane[down.second], down.weight, width,
-                        corners[thread], codes[thread] + c * pitch);
+        with_packing(format.packing, [&](auto packing) HWY_ATTR {
+          interpolate_row<packing()>(columns[c], plane[down.first], plane[down.second], down.weight,
+                                     width, {corners[thread], corners[thread] + pitch},
+                                     codes[thread] + c * pitch);
+        });
       }
       convert_row(matrix, codes[thread], pitch, width, to + ptrdiff_t{y} * width * kQuad);
     }
@@ -162,9 +191,12 @@ void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
     for (int y = begin; y < end; ++y) {
       for (int c = 0; c < 3; ++c) {
         const Component& component = format.components[c];
-        interpolate_line(planes[component.plane], component, component.samples(sample.frame.size),
-                         maps[c]({0, 1.0 * y}), {maps[c].xx, maps[c].yx}, width,
-                         codes[thread] + c * pitch, c == 0 ? inside : nullptr);
+        with_packing(format.packing, [&](auto packing) HWY_ATTR {
+          interpolate_line<packing()>(planes[component.plane], component,
+                                      component.samples(sample.frame.size), maps[c]({0, 1.0 * y}),
+                                      {maps[c].xx, maps[c].yx}, width, codes[thread] + c * pitch,
+                                      c == 0 ? inside : nullptr);
+        });
       }
       convert_row(matrix, codes[thread], pitch, width, to + ptrdiff_t{y} * width * kQuad, inside,
                   sample.low);

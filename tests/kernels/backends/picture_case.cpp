@@ -1,65 +1,11 @@
 #include "tests/kernels/backends/picture_case.h"
 
 #include <algorithm>
-#include <cmath>
-
-#include "kernels/reference/reference.h"
-#include "tests/support/buffers.h"
 
 namespace cameo::test {
 namespace {
 
 constexpr int kWord = 4;
-
-// The buffers that a command writes, scratch memory aside.
-std::vector<BufferPtr> results_of(const Command& command) {
-  if (const auto* copy = std::get_if<CopyBytes>(&command)) return {copy->to};
-  if (const auto* sample = std::get_if<Sample>(&command)) return {sample->to};
-  if (const auto* join = std::get_if<JoinMask>(&command)) return {join->to.buffer};
-  if (const auto* shrink = std::get_if<Shrink>(&command)) return {shrink->to.buffer};
-  if (const auto* blur = std::get_if<Blur>(&command)) return {blur->cells.buffer};
-  const Frame& frame = std::get<Blend>(command).to;
-  std::vector<BufferPtr> buffers;
-  buffers.reserve(kMaxPlanes);
-  for (int i = 0; i < frame.format->plane_count(); ++i) buffers.push_back(frame.planes[i].buffer);
-  return buffers;
-}
-
-Tolerance tolerance_of(const Command& command) {
-  if (const auto* join = std::get_if<JoinMask>(&command)) {
-    // A position is off by a few roundings of its largest term. The mask changes by at most 1 for
-    // each of its pixels, and its edge by the slope.
-    const Affine& m = join->to_source;
-    const Size size = join->to.size;
-    const double u = std::abs(m.xx * size.width) + std::abs(m.xy * size.height) + std::abs(m.x0);
-    const double v = std::abs(m.yx * size.width) + std::abs(m.yy * size.height) + std::abs(m.y0);
-    const auto slopes = join->edge_slopes();
-    return {static_cast<float>(2 * kEpsilon * (4 + u * (1 + slopes[0]) + v * (1 + slopes[1])))};
-  }
-  if (const auto* blur = std::get_if<Blur>(&command)) {
-    // Every term is positive. Vulkan lets exp(x) be off by 3 + 2|x| units in the last place, and
-    // weights that span e^17 make taps matter down to x = -17.
-    return {0, kEpsilon * (40 + 4 * std::sqrt(static_cast<float>(2 * blur->radius() + 1)))};
-  }
-  // The sums of codes are exact, and an eighth power multiplies a rounding by eight.
-  if (std::holds_alternative<Shrink>(command)) return {0, 16 * kEpsilon};
-  // Three interpolations of each code, and a matrix whose terms add up to as much as 4.
-  return {16 * kEpsilon};
-}
-
-// Whether the mask leaves no doubt about a byte, so that no rounding is allowed.
-bool is_certain(const Blend& blend, const float* mask, const Tap& x, const Tap& y) {
-  float sum = 0;
-  bool whole = true;
-  for (const int row : {y.first, y.second}) {
-    for (const int column : {x.first, x.second}) {
-      const float share = clamp_share(mask[row * blend.mask.size.width + column]);
-      sum += share;
-      whole = whole && share == 1;
-    }
-  }
-  return whole || (sum == 0 && std::holds_alternative<Codes>(blend.background));
-}
 
 }  // namespace
 
@@ -72,6 +18,14 @@ FrameInfo PictureCase::info(const Format& format, Size size) {
       text(format.name, " ", size.width, "x", size.height, ", kr ", colours.kr, ", full range ",
            colours.full_range, ", cosited ", colours.cosited_x, " ", colours.cosited_y, "; ");
   return {&format, size, colours};
+}
+
+FrameInfo PictureCase::broadcast_info(const Format& format, Size size) {
+  FrameInfo result = info(format, size);
+  result.interlaced = random.one_in(2) && size.height > 1;
+  result.pixel_aspect = random.pick({1.0, 1.0, 10.0 / 11, 4.0 / 3, 0.5, 2.0});
+  description_ += text("interlaced ", result.interlaced, ", aspect ", result.pixel_aspect, "; ");
+  return result;
 }
 
 Frame PictureCase::frame(const FrameInfo& info, int alignment, bool on_device) {
@@ -87,8 +41,7 @@ Frame PictureCase::frame(const FrameInfo& info, int alignment, bool on_device) {
     Plane& plane = frame.planes[index];
     plane.offset = round_up<size_t>(end + random.integer(0, widest_gap), alignment);
     plane.stride = round_up(row_bytes + random.integer(0, widest_gap), alignment);
-    end =
-        plane.offset + static_cast<size_t>(plane.stride) * (layout.rows(info.size) - 1) + row_bytes;
+    end = plane.offset + static_cast<size_t>(plane.stride) * (info.rows(index) - 1) + row_bytes;
     description_ += text("plane at ", plane.offset, " by ", plane.stride, ", ");
     if (!separate && index + 1 < count) continue;
 
@@ -102,10 +55,12 @@ Frame PictureCase::frame(const FrameInfo& info, int alignment, bool on_device) {
   return frame;
 }
 
-Frame PictureCase::source(const FrameInfo& info) { return frame(info, 1, random.one_in(3)); }
+Frame PictureCase::source(const FrameInfo& info) {
+  return frame(info, unit_bytes(info.format->packing), random.one_in(3));
+}
 
 Frame PictureCase::target(const FrameInfo& info) {
-  return frame(info, word_aligned_ ? kWord : 1, true);
+  return frame(info, word_aligned_ ? kWord : unit_bytes(info.format->packing), true);
 }
 
 Grid PictureCase::mask(Size size) {
@@ -130,13 +85,6 @@ Grid PictureCase::mask(Size size) {
   return {input(shares), size};
 }
 
-Grid PictureCase::blurred_cells(Size size) {
-  std::vector<float> cells = random.reals(4 * size.area(), 0, 255);
-  for (size_t i = 3; i < cells.size(); i += 4) cells[i] = 1;
-  description_ += text("cells ", size.width, "x", size.height, "; ");
-  return {input(cells), size};
-}
-
 BufferPtr PictureCase::working_memory(size_t size, bool on_device) {
   return on_device && backend_.gpu() ? backend_.allocate(size) : allocate_guarded(size);
 }
@@ -154,75 +102,37 @@ BufferPtr PictureCase::nan_output(size_t bytes) {
   return output(std::vector<float>(bytes / sizeof(float), kNan));
 }
 
-void PictureTest::verify(int seed, const std::function<Command(PictureCase&)>& make) {
-  std::string description;
-  const auto run = [&](Backend& runner) {
-    PictureCase test(runner, seed, GetParam().on_gpu());
-    Command command = make(test);
-    description = test.description();
-    runner.submit({&command, 1});
-    return command;
-  };
-  const Command expected = run(*reference::create_backend());
-  SCOPED_TRACE(description);
-  const Command actual = run(backend());
-  const std::vector<BufferPtr> results = results_of(actual);
-
-  if (const auto* blend = std::get_if<Blend>(&actual)) {
-    compare(*blend, std::get<Blend>(expected));
-  } else if (std::holds_alternative<CopyBytes>(actual)) {
-    EXPECT_TRUE(same_bytes(bytes_of(results[0]), bytes_of(results_of(expected)[0])));
-  } else {
-    EXPECT_TRUE(
-        agree(floats_of(results[0]), floats_of(results_of(expected)[0]), tolerance_of(actual)));
-  }
-  if (single_threaded() == nullptr) return;
-  const std::vector<BufferPtr> alone = results_of(run(*single_threaded()));
-  for (size_t i = 0; i < results.size(); ++i) {
-    EXPECT_TRUE(same_bytes(bytes_of(results[i]), bytes_of(alone[i])));
-  }
-}
-
-// Each byte that may differ and passes is copied to the reference's frame. The buffers must then be
-// equal, which covers the padding.
-void PictureTest::compare(const Blend& actual, const Blend& expected) {
-  const Frame& frame = expected.to;
-  const auto got = map_planes(actual.to, Access::read);
-  const auto wanted = map_planes(frame, Access::write);
-  const float* mask = expected.mask.buffer->read_floats();
-  for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
-    const PlaneLayout layout = frame.format->layout(plane);
-    const int row_bytes = layout.row_bytes(frame.size);
-    const int spill = GetParam().on_gpu() ? round_up(row_bytes, kWord) : row_bytes;
-    const auto buffer = bytes_of(frame.planes[plane].buffer);
-    for (int y = 0; y < layout.rows(frame.size); ++y) {
-      for (int i = 0; i < row_bytes; ++i) {
-        const int error = got[plane][y][i] - wanted[plane][y][i];
-        if (error == 0) continue;
-        const Tap across =
-            expected.mask_x(layout, i % layout.group_bytes).tap(i / layout.group_bytes);
-        const bool certain = is_certain(expected, mask, across, expected.mask_y(layout).tap(y));
-        ASSERT_LE(std::abs(error), certain ? 0 : 1)
-            << "plane " << plane << ", row " << y << ", byte " << i << " should be "
-            << int{wanted[plane][y][i]};
-        blend_error_ += error;
+// The rows that pass are copied to `expected`. The buffers must then be equal.
+void PictureTest::compare_frames(const Frame& actual, const Frame& expected, int allowed) {
+  const auto got = map_planes(actual, Access::read);
+  const auto wanted = map_planes(expected, Access::write);
+  for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
+    const PlaneLayout layout = actual.format->layout(plane);
+    const int slots = layout.row_slots(actual.size);
+    const int spill = round_up(layout.row_bytes(actual.size), GetParam().on_gpu() ? kWord : 1);
+    const auto buffer = bytes_of(expected.planes[plane].buffer);
+    for (int y = 0; y < actual.rows(plane); ++y) {
+      for (int i = 0; i < slots; ++i) {
+        const int code = load_slot(layout.packing, got[plane][y], i);
+        const int right = load_slot(layout.packing, wanted[plane][y], i);
+        if (code == right) continue;
+        ASSERT_NEAR(code, right, allowed) << "plane " << plane << ", row " << y << ", slot " << i;
+        ++differences_.unequal;
+        differences_.sum += code - right;
       }
-      blended_bytes_ += row_bytes;
+      differences_.compared += slots;
       const ptrdiff_t left = buffer.data() + buffer.size() - wanted[plane][y];
       std::copy_n(got[plane][y], std::min<ptrdiff_t>(spill, left), wanted[plane][y]);
     }
   }
-  for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
-    EXPECT_TRUE(
-        same_bytes(bytes_of(actual.to.planes[plane].buffer), bytes_of(frame.planes[plane].buffer)))
-        << "outside the rows of plane " << plane;
+  for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
+    SCOPED_TRACE(text("outside the rows of plane ", plane));
+    expect_same_bytes(actual.planes[plane].buffer, expected.planes[plane].buffer);
   }
 }
 
-// Cutting instead of rounding would cost half a code on each byte that is mixed.
-void PictureTest::expect_no_bias() const {
-  ASSERT_GT(blended_bytes_, 0);
-  EXPECT_NEAR(static_cast<double>(blend_error_) / static_cast<double>(blended_bytes_), 0, 0.05);
+void PictureTest::expect_same_bytes(const BufferPtr& actual, const BufferPtr& expected) {
+  EXPECT_TRUE(same_bytes(bytes_of(actual), bytes_of(expected)));
 }
 
 }  // namespace cameo::test

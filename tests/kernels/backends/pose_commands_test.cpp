@@ -17,14 +17,8 @@ using Floats = std::vector<float>;
 // Even without padding, it takes more than one of the smallest bindings.
 constexpr Size kVideoSize{401, 227};
 
-// Consecutive seeds go through the formats that have colour.
-const Format& format_for(int seed) {
-  std::vector<const Format*> formats;
-  for (const Format& format : all_formats()) {
-    if (format.family != Family::gray) formats.push_back(&format);
-  }
-  return *formats[seed % formats.size()];
-}
+// Consecutive seeds go through the formats.
+const Format& format_for(int seed) { return all_formats()[seed % all_formats().size()]; }
 
 Size size_for(Random& random) {
   if (random.one_in(5)) return {random.integer(1, 4), random.integer(1, 4)};
@@ -33,14 +27,17 @@ Size size_for(Random& random) {
 
 // Each family of layouts comes once at the size of a video.
 FrameInfo info_for(PictureCase& test, int seed) {
-  constexpr std::array kLayouts{"NV12", "I420", "UYVY", "RGB", "BGRx"};
-  if (seed < std::ssize(kLayouts)) return test.info(*find_format(kLayouts[seed]), kVideoSize);
-  return test.info(format_for(seed), size_for(test.random));
+  constexpr std::array kLayouts{"NV12", "I420", "UYVY", "RGB", "BGRx", "P010_10LE", "v210"};
+  if (seed < std::ssize(kLayouts)) {
+    return test.broadcast_info(*find_format(kLayouts[seed]), kVideoSize);
+  }
+  return test.broadcast_info(format_for(seed), size_for(test.random));
 }
 
-Codes codes_for(Random& random) {
-  const Bytes bytes = random.bytes(4);
-  return {bytes[0], bytes[1], bytes[2], bytes[3]};
+Codes codes_for(Random& random, const Format& format) {
+  Codes codes{};
+  for (uint16_t& code : codes) code = random.integer(0, format.max_code());
+  return codes;
 }
 
 // Turns `from` about its middle, and puts it on `to`, across an edge, or outside.
@@ -55,12 +52,16 @@ Affine region_for(Random& random, Size from, Size to) {
        1.0 * to.height * random.real(-0.3F, 1.3F)});
 }
 
-Stroke stroke_for(Random& random, Size size) {
+Stroke stroke_for(Random& random, const FrameInfo& frame) {
+  const Size size = frame.size;
   const auto place = [&](int side) { return random.real(-0.3F, 1.3F) * side + random.real(-2, 2); };
-  Stroke stroke{place(size.width),    place(size.height),
-                place(size.width),    place(size.height),
-                random.real(0.3F, 5), std::clamp(random.real(-0.2F, 1.5F), 0.0F, 1.0F),
-                codes_for(random)};
+  Stroke stroke{place(size.width),
+                place(size.height),
+                place(size.width),
+                place(size.height),
+                random.real(0.3F, 5),
+                std::clamp(random.real(-0.2F, 1.5F), 0.0F, 1.0F),
+                codes_for(random, *frame.format)};
   if (random.one_in(4)) stroke.x1 = stroke.x0;
   if (random.one_in(3)) stroke.y1 = stroke.y0;
   return stroke;
@@ -70,64 +71,26 @@ void run(Backend& backend, const Command& command) { backend.submit({&command, 1
 
 class PoseCommands : public PictureTest {
  protected:
-  // Runs the command here and on the reference, for each seed, and calls compare(actual, expected).
-  template <class Make, class Compare>
-  void for_cases(int count, Make make, Compare compare) {
+  template <class Make, class Compare, class ResultOf>
+  void for_cases(int count, Make make, Compare compare, ResultOf result_of) {
     for_each_seed(count, [&](int seed) {
-      PictureCase own(backend(), seed, GetParam().on_gpu());
-      const auto scalar = reference::create_backend();
-      PictureCase other(*scalar, seed, GetParam().on_gpu());
-      const auto actual = make(own, seed);
-      const auto expected = make(other, seed);
-      SCOPED_TRACE(own.description());
-      run(backend(), actual);
-      run(*scalar, expected);
-      compare(actual, expected);
+      verify(
+          seed, [&](PictureCase& test) { return make(test, seed); }, compare, result_of);
     });
   }
 
-  // For commands that write the frame `to`. A byte may be off by `codes`, but only where a result
+  // For commands that write the frame `to`. A code may be off by `codes`, but only where a result
   // lies next to a half, which is rare.
   template <class Make>
   void for_frames(int count, int codes, Make make) {
-    for_cases(count, make, [&](const auto& actual, const auto& expected) {
-      compare_frames(actual.to, expected.to, codes);
-    });
-    EXPECT_LT(rounded_, compared_ / 200);
+    for_cases(
+        count, make,
+        [&](const auto& actual, const auto& expected) {
+          compare_frames(actual.to, expected.to, codes);
+        },
+        [](const auto& command) { return command.to.planes[0].buffer; });
+    EXPECT_LT(differences().unequal, differences().compared / 200);
   }
-
- private:
-  // The rows that pass are copied to `expected`. The buffers must then be equal, which covers the
-  // padding. A GPU may write the rest of a row's last word.
-  void compare_frames(const Frame& actual, const Frame& expected, int codes) {
-    const auto got = map_planes(actual, Access::read);
-    const auto wanted = map_planes(expected, Access::write);
-    for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
-      const PlaneLayout layout = actual.format->layout(plane);
-      const int row_bytes = layout.row_bytes(actual.size);
-      const int spill = round_up(row_bytes, GetParam().on_gpu() ? 4 : 1);
-      const auto buffer = bytes_of(expected.planes[plane].buffer);
-      for (int y = 0; y < layout.rows(actual.size); ++y) {
-        for (int i = 0; i < row_bytes; ++i) {
-          if (got[plane][y][i] == wanted[plane][y][i]) continue;
-          ASSERT_NEAR(got[plane][y][i], wanted[plane][y][i], codes)
-              << "plane " << plane << ", row " << y << ", byte " << i;
-          ++rounded_;
-        }
-        compared_ += row_bytes;
-        const ptrdiff_t left = buffer.data() + buffer.size() - wanted[plane][y];
-        std::copy_n(got[plane][y], std::min<ptrdiff_t>(spill, left), wanted[plane][y]);
-      }
-    }
-    for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
-      EXPECT_TRUE(same_bytes(bytes_of(actual.planes[plane].buffer),
-                             bytes_of(expected.planes[plane].buffer)))
-          << "outside the rows of plane " << plane;
-    }
-  }
-
-  int64_t compared_ = 0;
-  int64_t rounded_ = 0;
 };
 
 TEST_P(PoseCommands, SampleRegion) {
@@ -146,13 +109,14 @@ TEST_P(PoseCommands, SampleRegion) {
     if (random.one_in(12)) sample.to_frame.x0 = random.pick({-1e8, 1e8});
     return sample;
   };
-  for_cases(56, make, [](const SampleRegion& actual, const SampleRegion& expected) {
+  const auto compare = [](const SampleRegion& actual, const SampleRegion& expected) {
     // A position is off by a few roundings of the frame's size, and the matrix makes as much as 4
     // of a step from one sample to the next.
     const Size frame = actual.frame.size;
     const float allowed = 4 * kEpsilon * (4 + 2 * std::max(frame.width, frame.height));
     EXPECT_TRUE(agree(floats_of(actual.to), floats_of(expected.to), {allowed * (1 - actual.low)}));
-  });
+  };
+  for_cases(61, make, compare, std::mem_fn(&SampleRegion::to));
 }
 
 TEST_P(PoseCommands, RefinePoints) {
@@ -174,16 +138,17 @@ TEST_P(PoseCommands, RefinePoints) {
     }
     return RefinePoints{test.output(points), count, test.input(heat), offset, size, cell};
   };
-  for_cases(20, make, [](const RefinePoints& actual, const RefinePoints& expected) {
+  const auto compare = [](const RefinePoints& actual, const RefinePoints& expected) {
     EXPECT_TRUE(agree(floats_of(actual.points), floats_of(expected.points), {0, 64 * kEpsilon}));
-  });
+  };
+  for_cases(20, make, compare, std::mem_fn(&RefinePoints::points));
 }
 
 TEST_P(PoseCommands, Draw) {
-  for_frames(42, 1, [](PictureCase& test, int seed) {
+  for_frames(61, 1, [](PictureCase& test, int seed) {
     Draw draw{test.target(info_for(test, seed))};
     const int count = test.random.pick({0, 1, 3, 12});
-    for (int i = 0; i < count; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to.size));
+    for (int i = 0; i < count; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to));
     return draw;
   });
 }
@@ -193,43 +158,19 @@ TEST_P(PoseCommands, DrawManyStrokesAndLongOnes) {
   for_frames(1, 1, [](PictureCase& test, int seed) {
     constexpr float kFar = Draw::kFarthest;
     Draw draw{test.target(test.info(format_for(seed), {37, 9}))};
-    for (int i = 0; i < 800; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to.size));
-    draw.strokes.push_back({-kFar, 7.31F, kFar, 7.31F, 2, 1, codes_for(test.random)});
-    draw.strokes.push_back({kFar, -kFar, kFar, kFar, 5, 1, codes_for(test.random)});
+    for (int i = 0; i < 800; ++i) draw.strokes.push_back(stroke_for(test.random, draw.to));
+    draw.strokes.push_back(
+        {-kFar, 7.31F, kFar, 7.31F, 2, 1, codes_for(test.random, *draw.to.format)});
+    draw.strokes.push_back(
+        {kFar, -kFar, kFar, kFar, 5, 1, codes_for(test.random, *draw.to.format)});
     return draw;
   });
 }
 
-TEST_P(PoseCommands, BlendWithATint) {
-  for_frames(28, 1, [](PictureCase& test, int seed) {
-    const FrameInfo info = info_for(test, seed);
-    return Blend{test.target(info),
-                 test.mask(size_for(test.random)),
-                 test.source(info),
-                 codes_for(test.random),
-                 1,
-                 test.random.one_in(4) ? 1 : test.random.real(0.01F, 1)};
-  });
-}
-
 TEST_P(PoseCommands, CopyFrame) {
-  for_frames(28, 0, [](PictureCase& test, int seed) {
+  for_frames(34, 0, [](PictureCase& test, int seed) {
     const FrameInfo info = info_for(test, seed);
     return CopyFrame{test.source(info), test.target(info)};
-  });
-}
-
-TEST_P(PoseCommands, JoinMaskWithAPull) {
-  for_each_seed(20, [&](int seed) {
-    verify(seed, [](PictureCase& test) {
-      const Size from = size_for(test.random);
-      const Size to = size_for(test.random);
-      return JoinMask{test.mask(from),
-                      {test.output(test.random.reals(to.area() + 16, 0, 1)), to},
-                      region_for(test.random, to, from),
-                      false,
-                      test.random.real(0.1F, 1)};
-    });
   });
 }
 
@@ -328,23 +269,6 @@ TEST(ReferenceRefinePoints, MovesToTheWeightedMeanOfTheCellsInReach) {
                     {0, 8 * kEpsilon}));
 }
 
-TEST(ReferenceJoinMask, PullsDoubtfulSharesAndLeavesSureOnes) {
-  const Grid to{on_host(Floats{0, 0.25F, 0.5F, 1}), {4, 1}};
-  run(JoinMask{{on_host(Floats{1, 1, 0, 0}), {4, 1}}, to, {}, false, 0.5F});
-  EXPECT_TRUE(agree(floats_of(to.buffer), Floats{0, 0.25F + 0.375F * 15 / 16, 0.25F, 1}));
-}
-
-TEST(ReferenceBlend, TintsThePeopleAndKeepsTheBackground) {
-  const Frame to = packed("RGB", {3, 1}, Bytes(9));
-  run(Blend{to,
-            {on_host(Floats{0, 0.5F, 1}), {3, 1}},
-            packed("RGB", {3, 1}, Bytes(9, 100)),
-            Codes{180, 20, 100},
-            1,
-            0.25F});
-  EXPECT_TRUE(same_bytes(codes_of(to), Bytes{100, 100, 100, 110, 90, 100, 120, 80, 100}));
-}
-
 TEST(ReferenceDraw, CoversByDistanceWithRoundEndsAndInOrder) {
   const Frame to = packed("GRAY8", {6, 3}, Bytes(18));
   // A corner's centre is the root of 2 from an end, which leaves 0.336 of it. Then comes a dot.
@@ -365,6 +289,14 @@ TEST(ReferenceDraw, CoversChromaWhereItLies) {
     run(Draw{to, {{-4, -9, -4, 9, 5, 1, {200, 100, 40}}}});
     EXPECT_TRUE(same_bytes(codes_of(to), cosited ? Bytes{200, 75, 0, 30} : Bytes{200, 50, 0, 20}));
   }
+}
+
+TEST(ReferenceDraw, CountsWidePixelsAsTheyAreShown) {
+  Frame to = packed("GRAY8", {5, 1}, Bytes(5));
+  to.pixel_aspect = 2;
+  // It reaches from 2 to 8, and so over the middle three pixels.
+  run(Draw{to, {{5, 0.5F, 5, 0.5F, 3, 1, {200}}}});
+  EXPECT_TRUE(same_bytes(codes_of(to), Bytes{0, 200, 200, 200, 0}));
 }
 
 TEST(PoseCommandChecks, RefuseWhatReachesBeyondABuffer) {

@@ -16,7 +16,7 @@ struct Standard {
   std::array<Bar, 8> bars;
 };
 
-constexpr std::array<Bar, 8> bars(const std::array<std::array<uint8_t, 3>, 8>& codes) {
+constexpr std::array<Bar, 8> bars(const std::array<std::array<uint16_t, 3>, 8>& codes) {
   constexpr std::array kColours{0xffffffU, 0xffff00U, 0x00ffffU, 0x00ff00U,
                                 0xff00ffU, 0xff0000U, 0x0000ffU, 0x000000U};
   std::array<Bar, 8> result{};
@@ -51,13 +51,41 @@ TEST(Colour, DecodesColourBars) {
   // Half a code of luma, and half a code of chroma at its largest gain.
   constexpr double kRounding = 0.5 / 219 + 0.5 * 1.86 / 224;
   for (const Standard& standard : kStandards) {
-    const ColourMatrix matrix = rgb_from_codes(Family::yuv, standard.colorimetry);
+    const ColourMatrix matrix = rgb_from_codes(*find_format("NV12"), standard.colorimetry);
     for (const Bar& bar : standard.bars) {
       for (unsigned row = 0; row < 3; ++row) {
         double value = matrix[row][3];
         for (int c = 0; c < 3; ++c) value += double{matrix[row][c]} * bar.codes[c];
         EXPECT_NEAR(value, (bar.argb >> (16 - 8 * row)) & 1U, kRounding)
             << standard.name << ", " << std::hex << bar.argb << ", row " << row;
+      }
+    }
+  }
+}
+
+// The codes of 100% bars in SMPTE RP 219 and ARIB STD-B66.
+TEST(Colour, EncodesTenBits) {
+  const Format& format = *find_format("v210");
+  const Colorimetry bt709{0.2126, 0.0722, false};
+  const Colorimetry bt2020{0.2627, 0.0593, false};
+  EXPECT_EQ(encode_colour(0xffffff, format, bt709), (Codes{940, 512, 512, 1023}));
+  EXPECT_EQ(encode_colour(0xffff00, format, bt709), (Codes{877, 64, 553, 1023}));
+  EXPECT_EQ(encode_colour(0xff0000, format, bt709), (Codes{250, 409, 960, 1023}));
+  EXPECT_EQ(encode_colour(0xff0000, format, bt2020), (Codes{294, 387, 960, 1023}));
+  EXPECT_EQ(encode_colour(0x00ff00, format, bt2020), (Codes{658, 189, 100, 1023}));
+  EXPECT_EQ(encode_colour(0x55ffffff, *find_format("A422_10LE"), {}), (Codes{1023, 512, 512, 341}));
+}
+
+TEST(Colour, TheMatrixFromRgbGivesTheEncodedCodes) {
+  for (const Format& format : all_formats()) {
+    for (const bool full : {false, true}) {
+      const Colorimetry colours{0.2627, 0.0593, full};
+      const ColourMatrix matrix = codes_from_rgb(format, colours);
+      const Codes codes = encode_colour(0x3399cc, format, colours);
+      for (int c = 0; c < std::min(format.component_count, 3); ++c) {
+        const auto& row = matrix[c];
+        EXPECT_NEAR(0.2F * row[0] + 0.6F * row[1] + 0.8F * row[2] + row[3], codes[c], 0.501)
+            << format.name << ", " << c;
       }
     }
   }

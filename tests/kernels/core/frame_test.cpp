@@ -7,15 +7,15 @@
 namespace cameo::test {
 namespace {
 
-// The components of each plane's group of bytes.
+// The components of each plane's group of slots.
 std::string spelling(const Format& format) {
   const std::string_view letters =
-      format.family == Family::rgb ? (format.has_alpha ? "RGBA" : "RGBx") : "YUV";
+      format.family == Family::rgb ? (format.has_alpha ? "RGBA" : "RGBx") : "YUVA";
   std::string result;
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     const PlaneLayout layout = format.layout(plane);
     if (plane > 0) result += ' ';
-    for (int i = 0; i < layout.group_bytes; ++i) result += letters.at(layout.bytes[i].component);
+    for (int i = 0; i < layout.group_slots; ++i) result += letters.at(layout.slots[i].component);
   }
   return result;
 }
@@ -31,7 +31,35 @@ TEST(Formats, HaveTheirByteOrders) {
     ASSERT_NE(find_format(name), nullptr) << name;
     EXPECT_EQ(spelling(*find_format(name)), name);
   }
-  EXPECT_EQ(find_format("v210"), nullptr);
+  EXPECT_EQ(spelling(*find_format("YV12")), "Y V U");
+  EXPECT_EQ(spelling(*find_format("NV21")), "Y VU");
+  EXPECT_EQ(spelling(*find_format("v210")), "UYVY");
+  EXPECT_EQ(spelling(*find_format("AYUV")), "AYUV");
+  EXPECT_EQ(spelling(*find_format("A420")), "Y U V A");
+  EXPECT_EQ(find_format("Y41B"), nullptr);
+}
+
+TEST(Formats, CountBytesByTheirPacking) {
+  EXPECT_EQ(find_format("P010_10LE")->layout(1).row_bytes({5, 3}), 12);
+  EXPECT_EQ(find_format("v210")->layout(0).row_bytes({1920, 1}), 5120);
+  EXPECT_EQ(find_format("v210")->layout(0).row_bytes({1280, 1}), 3416);
+}
+
+TEST(Frames, HaveRoomForBothFieldsAndNoMore) {
+  for (int height = 2; height < 10; ++height) {
+    const int chroma = divide_up(height, 2) + (height % 4 == 2 ? 1 : 0);
+    const BufferPtr luma = allocate_host(2 * height);
+    Frame frame{{find_format("NV12"), {2, height}, {}, 1, true},
+                {Plane{luma, 0, 2}, Plane{allocate_host(2 * chroma), 0, 2}}};
+    ASSERT_EQ(frame.rows(1), chroma);
+    for (const int parity : {0, 1}) {
+      const Frame field = frame.field(parity);
+      EXPECT_NO_THROW(field.check()) << height;
+      EXPECT_EQ(map_planes(field, Access::read)[0][1], luma->map(Access::read) + 2 * (2 + parity));
+      EXPECT_EQ(field_to_frame(parity)({0.5, 1.5}).y, 2.5 + parity);
+    }
+    EXPECT_EQ(frame.field(0).size.height + frame.field(1).size.height, height);
+  }
 }
 
 TEST(Formats, RoundOddSizesUp) {
@@ -41,7 +69,7 @@ TEST(Formats, RoundOddSizesUp) {
   EXPECT_EQ(find_format("I420")->components[2].samples(size), (Size{3, 2}));
   EXPECT_EQ(find_format("YUY2")->layout(0).row_bytes(size), 12);
   EXPECT_EQ(find_format("YUY2")->layout(0).rows(size), 3);
-  EXPECT_EQ(find_format("UYVY")->layout(0).bytes[3].pixel, 1);
+  EXPECT_EQ(find_format("UYVY")->layout(0).slots[3].pixel, 1);
 }
 
 // Its buffer ends at the last byte.
@@ -71,18 +99,10 @@ TEST(Commands, MustLieInsideTheirBuffers) {
   const Size size{3, 2};
   const Grid mask{allocate_host(mask_bytes(size)), size};
   const Grid cells{allocate_host(cell_bytes(size)), size};
-  const Grid short_mask{allocate_host(mask_bytes(size) - 1), size};
-  const Grid short_cells{allocate_host(cell_bytes(size) - 1), size};
-  Frame narrow = frame;
-  narrow.size.width = 4;
 
   const Command good[] = {
       CopyBytes{cells.buffer, 72, mask.buffer, 24},
       Sample{frame, cells.buffer, 0, size},
-      JoinMask{mask, mask},
-      Shrink{frame, mask, 2, cells},
-      Blur{cells, cells.buffer, 1},
-      Blend{frame, mask, frame, cells, 2},
   };
   for (const Command& command : good) EXPECT_NO_THROW(check(command)) << &command - good;
 
@@ -93,18 +113,6 @@ TEST(Commands, MustLieInsideTheirBuffers) {
       CopyBytes{cells.buffer, 0, mask.buffer, 25},
       Sample{frame, cells.buffer, 4, size},
       Sample{frame, cells.buffer, 0, {0, 2}},
-      JoinMask{short_mask, mask},
-      JoinMask{mask, {nullptr, size}},
-      Shrink{frame, short_mask, 2, cells},
-      Shrink{frame, mask, 2, short_cells},
-      Shrink{frame, mask, 0, cells},
-      Shrink{frame, mask, 4, cells},
-      Shrink{frame, mask, 2 * Shrink::kMaxCell, {cells.buffer, {1, 1}}},
-      Blur{cells, short_cells.buffer, 1},
-      Blur{cells, cells.buffer, kNan},
-      Blend{frame, short_mask, frame, cells, 2},
-      Blend{frame, mask, narrow, cells, 2},
-      Blend{frame, mask, frame, short_cells, 2},
   };
   for (const Command& command : bad) {
     EXPECT_TRUE(refuses([&] { check(command); }, Fault::internal)) << &command - bad;

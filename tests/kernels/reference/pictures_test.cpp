@@ -28,8 +28,6 @@ BufferPtr borrow(const cv::Mat& matrix) {
                      std::make_shared<cv::Mat>(matrix));
 }
 
-Grid grid_of(const cv::Mat& matrix) { return {borrow(matrix), {matrix.cols, matrix.rows}}; }
-
 // The planes follow each other without padding.
 Frame frame_of(const BufferPtr& buffer, const char* format, Size size, Colorimetry colours = {}) {
   Frame frame{{find_format(format), size, colours}};
@@ -49,9 +47,9 @@ cv::Mat as_floats(const cv::Mat& matrix, double scale = 1) {
   return floats;
 }
 
-cv::Mat resized(const cv::Mat& matrix, Size size, int method = cv::INTER_LINEAR) {
+cv::Mat resized(const cv::Mat& matrix, Size size) {
   cv::Mat result;
-  cv::resize(matrix, result, {size.width, size.height}, 0, 0, method);
+  cv::resize(matrix, result, {size.width, size.height});
   return result;
 }
 
@@ -135,110 +133,25 @@ TEST(ReferenceSample, FollowsTheChromaSiting) {
   EXPECT_TRUE(matches(excess({1, 4}, false, true), cosited, allowed));
 }
 
-// OpenCV rounds positions to 1/32 of a pixel, on which these all lie.
-TEST(ReferenceJoinMask, WarpsAsOpenCvDoes) {
-  cv::Mat from = random_matrix({20, 16}, CV_32FC1, 1);
-  // The two treat the mask's own edge differently.
-  cv::rectangle(from, {0, 0, from.cols, from.rows}, 0);
-  const Affine m{0.75, -0.25, 1.5, 0.375, 0.5, -4.25};
-  const cv::Mat actual(31, 33, CV_32FC1);
-  reference::run(JoinMask{grid_of(from), grid_of(actual), m, true});
-
-  // OpenCV's pixel centres are whole numbers.
-  const cv::Matx23d centred(m.xx, m.xy, m.x0 + (m.xx + m.xy - 1) / 2, m.yx, m.yy,
-                            m.y0 + (m.yx + m.yy - 1) / 2);
-  cv::Mat expected;
-  cv::warpAffine(from, expected, centred, actual.size(), cv::INTER_LINEAR | cv::WARP_INVERSE_MAP);
-  EXPECT_TRUE(matches(actual, expected, {4 * kEpsilon}));
-}
-
-TEST(ReferenceJoinMask, CleansSharesSoftensItsEdgeAndKeepsTheLarger) {
-  const Grid from{on_host(Floats{7, kNan, -1, 1}), {4, 1}};
-  const Grid to{on_host(Floats(6, 0.125F)), {6, 1}};
-  reference::run(JoinMask{from, to, {.x0 = -0.75}, false});
-  EXPECT_TRUE(agree(floats_of(to.buffer), Floats{0.25F, 0.75F, 0.125F, 0.25F, 0.75F, 0.125F}));
-}
-
-TEST(ReferenceShrink, AveragesAsOpenCvDoes) {
-  const Size size{48, 32};
-  const cv::Mat rgb = random_matrix(size, CV_8UC3, 256);
-  for (int cell = 1; cell <= Shrink::kMaxCell; cell *= 2) {
-    const Size count = cells_of(size, cell);
-    const cv::Mat cells(count.height, count.width, CV_32FC4);
-    reference::run(Shrink{
-        frame_of(borrow(rgb), "RGB", size), {on_host(Floats{0}), {1, 1}}, cell, grid_of(cells)});
-    const double weight = cell * cell * double{Shrink::weight(0)};
-    EXPECT_TRUE(matches(without_fourth(cells),
-                        as_floats(resized(as_floats(rgb), count, cv::INTER_AREA), weight),
-                        {0, 4 * kEpsilon}))
-        << cell;
+// The codes are those of SMPTE RP 219's 100% red in 10 bits, packed by hand.
+TEST(ReferenceSample, ReadsEveryPackingOfTenBits) {
+  constexpr uint16_t kY = 250;
+  constexpr uint16_t kU = 409;
+  constexpr uint16_t kV = 960;
+  const std::pair<const char*, BufferPtr> frames[] = {
+      {"I422_10LE", on_host(std::vector<uint16_t>{kY, kY, kU, kV})},
+      {"P010_10LE", on_host(std::vector<uint16_t>{kY * 64, kY * 64, kU * 64, kV * 64})},
+      {"v210", on_host(std::vector<uint32_t>{kU + kY * 1024 + kV * 1024 * 1024, kY})}};
+  for (const auto& [format, codes] : frames) {
+    const Frame frame = frame_of(codes, format, {2, 1}, {.full_range = false});
+    EXPECT_TRUE(matches(sampled(frame, {2, 1}), cv::Mat3f(1, 2, {1, 0, 0}), {1 / 876.0F}))
+        << format;
   }
 }
 
-TEST(ReferenceShrink, WeighsACellByItsPixelsAndItsLargestShare) {
-  const Frame frame = frame_of(on_host(Bytes{10, 20, 30, 100, 110, 200, 210}), "I420", {3, 1});
-  const Grid cells{allocate_host(cell_bytes({2, 1})), {2, 1}};
-  reference::run(Shrink{frame, {on_host(Floats{kNan, 0.5F, 2}), {3, 1}}, 2, cells});
-  const float half = 2 * (1 / 256.0F + 1e-5F);
-  const float least = 1e-5F;
-  EXPECT_TRUE(agree(
-      floats_of(cells.buffer),
-      Floats{15 * half, 100 * half, 200 * half, half, 30 * least, 110 * least, 210 * least, least},
-      {0, 2 * kEpsilon}));
-}
-
-TEST(ReferenceBlur, IsOpenCvsGaussianDividedByThatOfTheWeights) {
-  const Size size{29, 17};
-  for (const float sigma : {0.4F, 1.0F, 2.5F, 12.0F}) {
-    const cv::Mat cells = random_matrix(size, CV_32FC4, 1);
-    const Blur blur{grid_of(cells), allocate_host(cell_bytes(size)), sigma};
-    const int side = 2 * static_cast<int>(std::ceil(3 * sigma)) + 1;
-    cv::Mat_<cv::Vec4f> expected;
-    cv::GaussianBlur(cells, expected, {side, side}, sigma, sigma, cv::BORDER_CONSTANT);
-    for (cv::Vec4f& cell : expected) cell *= 1 / cell[3];
-    reference::run(blur);
-    EXPECT_TRUE(matches(cells, expected, {0, 16 * kEpsilon})) << sigma;
-  }
-}
-
-TEST(ReferenceBlend, EnlargesMaskAndCellsAsOpenCvDoes) {
-  const Size size{40, 24};
-  const cv::Mat mask = random_matrix({7, 9}, CV_32FC1, 1);
-  const cv::Mat cells = random_matrix(cells_of(size, 4), CV_32FC4, 255);
-  const cv::Mat front = random_matrix(size, CV_8UC3, 256);
-  const cv::Mat actual(size.height, size.width, CV_8UC3);
-  reference::run(Blend{frame_of(borrow(actual), "RGB", size), grid_of(mask),
-                       frame_of(borrow(front), "RGB", size), grid_of(cells), 4});
-
-  const cv::Mat stretched = (resized(mask, size) - 0.5) * Blend::kContrast + 0.5;
-  const cv::Mat share = converted(cv::min(cv::max(stretched, 0), 1), cv::COLOR_GRAY2RGB);
-  const cv::Mat back = resized(without_fourth(cells), size);
-  const cv::Mat expected = back + share.mul(as_floats(front) - back);
-  EXPECT_TRUE(matches(actual, expected, {0.5F + 255 * kOpenCvResize.absolute}));
-}
-
-TEST(ReferenceBlend, ReadsTheMaskWhereTheChromaLies) {
-  const auto blended = [](bool cosited) {
-    const BufferPtr codes = allocate_host(4);
-    reference::run(Blend{frame_of(codes, "YUY2", {2, 1}, {.cosited_x = cosited}),
-                         {on_host(Floats{1, 0}), {2, 1}},
-                         Codes{200, 100, 50},
-                         Codes{10, 20, 30}});
-    return Bytes(bytes_of(codes).begin(), bytes_of(codes).end());
-  };
-  EXPECT_EQ(blended(false), (Bytes{200, 60, 10, 40}));
-  EXPECT_EQ(blended(true), (Bytes{200, 100, 10, 50}));
-}
-
-TEST(ReferenceBlend, CellsLeaveAlphaAloneAndAColourDoesNot) {
-  const Frame to = frame_of(allocate_host(4), "ARGB", {1, 1});
-  const Frame front = frame_of(on_host(Bytes{77, 1, 2, 3}), "ARGB", {1, 1});
-  const Grid mask{on_host(Floats{0}), {1, 1}};
-  const Grid cells{on_host(Floats{10.4F, 20.6F, 30, 1}), {1, 1}};
-  reference::run(Blend{to, mask, front, cells});
-  EXPECT_TRUE(same_bytes(bytes_of(to.planes[0].buffer), Bytes{77, 10, 21, 30}));
-  reference::run(Blend{to, mask, front, Codes{4, 5, 6, 7}});
-  EXPECT_TRUE(same_bytes(bytes_of(to.planes[0].buffer), Bytes{7, 4, 5, 6}));
+TEST(ReferenceSample, GivesGrayNoColour) {
+  const Frame frame = frame_of(on_host(Bytes{51}), "GRAY8", {1, 1});
+  EXPECT_TRUE(matches(sampled(frame, {1, 1}), cv::Mat3f(1, 1, {0.2F, 0.2F, 0.2F}), {kEpsilon}));
 }
 
 }  // namespace
