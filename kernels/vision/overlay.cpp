@@ -123,11 +123,8 @@ std::vector<Stroke> strokes_of(std::span<const Pose> poses, const Style& style,
 void Overlay::draw(const Frame& frame, std::vector<Stroke> strokes, std::span<const Mask> masks,
                    uint32_t tint, const Frame& to) {
   std::vector<Command> commands;
-  const float strength = (tint >> 24U) / 255.0F;
-  if (strength > 0 && !masks.empty()) {
-    const Grid mask = masks_.stretched(masks, frame.size, commands);
-    commands.emplace_back(
-        Blend{to, mask, frame, encode_colour(tint, *to.format, to.colorimetry), 1, strength});
+  if (tint >> 24U != 0 && !masks.empty()) {
+    tint_.draw(frame, masks, tint, to, commands);
   } else {
     commands.emplace_back(CopyFrame{frame, to});
   }

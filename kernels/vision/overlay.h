@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/vision/matte/masks.h"
+#include "kernels/vision/composite/tint.h"
 #include "kernels/vision/pose.h"
 
 namespace cameo::vision {
@@ -23,7 +23,7 @@ std::vector<Stroke> strokes_of(std::span<const Pose> poses, const Style& style,
 
 class Overlay {
  public:
-  explicit Overlay(Backend& backend) : backend_(backend), masks_(backend) {}
+  explicit Overlay(Backend& backend) : backend_(backend), tint_(backend) {}
 
   // Writes `to`, which has the frame's size and format.
   void draw(const Frame& frame, std::vector<Stroke> strokes, std::span<const Mask> masks,
@@ -31,7 +31,7 @@ class Overlay {
 
  private:
   Backend& backend_;
-  MaskUnion masks_;
+  Tint tint_;
 };
 
 }  // namespace cameo::vision
