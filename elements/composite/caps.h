@@ -1,11 +1,24 @@
-// Which outputs cameocomposite can make of which inputs: the same frames, and GRAY8 for a mask.
+// Which outputs cameocomposite can make of which inputs.
 #pragma once
 
 #include "elements/support/ref.h"
+#include "kernels/vision/composite/compositor.h"
 
 namespace cameo {
 
-Ref<GstCaps> composite_outputs(GstCaps* inputs, bool mask_mode);
-Ref<GstCaps> composite_inputs(GstCaps* outputs, bool mask_mode);
+// The kinds of output on offer. All have the input's size and rate.
+struct Offer {
+  bool alpha_first = false;  // Formats with alpha, the one that loses least in front.
+  bool same = false;         // The input's format.
+  bool gray = false;
+  bool alpha_last = false;
+};
+
+// Both list the best first.
+Ref<GstCaps> composite_outputs(GstCaps* inputs, const Offer& offer);
+Ref<GstCaps> composite_inputs(GstCaps* outputs, const Offer& offer);
+
+// Whether a stream that goes from one format to the other can change to the mode as it is.
+bool suits(vision::Mode mode, const Format& input, const Format& output);
 
 }  // namespace cameo

@@ -1,28 +1,26 @@
-// cameocomposite: keeps the people that a frame's masks mark, and hides the rest.
-#include <optional>
-
-#include "elements/composite/caps.h"
+// cameocomposite: keeps the people that a frame's masks or key mark, and hides the rest.
+#include "elements/composite/backdrop.h"
+#include "elements/composite/negotiator.h"
+#include "elements/composite/pace.h"
+#include "elements/composite/people_source.h"
 #include "elements/elements.h"
-#include "elements/support/buffers.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/log.h"
 #include "elements/support/main_pad.h"
 #include "elements/support/pools.h"
 #include "elements/support/qos.h"
 #include "elements/support/shell.h"
-#include "kernels/core/error.h"
-#include "kernels/vision/composite/compositor.h"
-#include "plugin/metas.h"
 
 namespace cameo {
 namespace {
 
-using vision::Mode;
+using Role = FrameQueue::Role;
 
-struct CompositeSettings : EngineSettings, vision::Effect {
-  bool refine = false;
-  bool qos = true;
-};
+void add_request_template(gpointer klass, const char* name, GstPadDirection direction, GType type) {
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass), gst_pad_template_new_with_gtype(name, direction, GST_PAD_REQUEST,
+                                                                own(picture_caps()).get(), type));
+}
 
 class Composite : public Element<CompositeSettings> {
  public:
@@ -31,32 +29,25 @@ class Composite : public Element<CompositeSettings> {
   static constexpr const char* kTypeName = "GstCameoComposite";
   static GType parent_type() { return GST_TYPE_AGGREGATOR; }
 
-  static void describe(PropertyTable<Settings>& table) {
-    static constexpr GEnumValue kModes[] = {
-        {static_cast<int>(Mode::blur), "Blur the background", "blur"},
-        {static_cast<int>(Mode::color), "Replace the background with a colour", "color"},
-        {static_cast<int>(Mode::mask), "Show the mask, with people white", "mask"},
-        {}};
-    describe_engine(table);
-    table.choice("mode", "What becomes of the background", &Settings::mode, "GstCameoCompositeMode",
-                 kModes, Change::any_time);
-    table.real("blur-sigma", "The blur's standard deviation, in pixels of a 1080-line frame",
-               &Settings::blur_sigma, 0, 200, Change::any_time);
-    table.count("color", "The background of mode=color, as 0xAARRGGBB", &Settings::color, 0,
-                G_MAXUINT32, Change::any_time);
-    table.flag("refine", "Fits the mask to the picture's edges; this release takes only false",
-               &Settings::refine, Change::at_start);
-    table.flag("qos", "Drops frames that would reach the sink too late", &Settings::qos,
-               Change::any_time);
-  }
+  static void describe(PropertyTable<Settings>& table) { describe_composite(table); }
 
   static void init_class(ParentClass* klass) {
+    GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Cameo compositor", "Filter/Effect/Video",
-        "Blurs or replaces the background behind the people in a mask", "The Cameo authors");
+        element_class, "Cameo compositor", "Filter/Effect/Video",
+        "Blurs, replaces or keys out the background behind the people in a mask",
+        "The Cameo authors");
     add_pad_template(klass, GST_PAD_SINK, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
     add_pad_template(klass, GST_PAD_SRC, any_format_caps(), GST_TYPE_AGGREGATOR_PAD);
+    add_request_template(klass, "background", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
+    add_request_template(klass, "mask", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
+    add_request_template(klass, "key", GST_PAD_SRC, GST_TYPE_PAD);
     using Self = Shell<Composite>;
+    Self::bind<&Composite::change_state, GST_STATE_CHANGE_FAILURE>(element_class->change_state);
+    Self::bind<&Composite::request_pad, nullptr>(element_class->request_new_pad);
+    element_class->release_pad = [](GstElement* self, GstPad* pad) {
+      Self::impl(self).release_pad(pad);
+    };
     Self::bind<&Composite::start>(klass->start);
     Self::bind<&Composite::stop>(klass->stop);
     Self::bind<&Composite::flush, GST_FLOW_ERROR>(klass->flush);
@@ -72,43 +63,94 @@ class Composite : public Element<CompositeSettings> {
     Self::bind<&Composite::aggregate, GST_FLOW_ERROR>(klass->aggregate);
   }
 
-  explicit Composite(GstAggregator* base) : Element(base), base_(base), main_(base) {}
+  explicit Composite(GstAggregator* base)
+      : Element(base),
+        base_(base),
+        main_(base, [this](GstEvent* event) { on_output(event); }),
+        background_(base, Role::background, engine(), std::bind_front(&Composite::query, this)),
+        mask_(base, Role::key, engine(), std::bind_front(&Composite::query, this)),
+        key_(element(), base->srcpad, std::bind_front(&Composite::send_upstream, this)),
+        pace_(base, main_.pad(), mask_),
+        caps_(base, main_.pad(), key_),
+        loader_(element(), [this] { return settings().background; }) {}
 
  private:
   // Exists only while streaming, and belongs to the source pad's thread.
   struct State {
-    std::optional<vision::Compositor> compositor;
-    Ref<GstCaps> input_caps;
-    VideoInfo input{};
-    VideoInfo output{};
-    bool negotiated = false;
-    bool warned_of_no_mask = false;
+    explicit State(GstElement* element) : people(element), backdrop(element) {}
+
+    std::optional<Renderer> renderer;
+    PeopleSource people;
+    Backdrop backdrop;
     bool after_drop = false;
+    bool on_air = false;
+    bool warned_of_key = false;
+  };
+
+  // What the other inputs have for a frame.
+  struct Sides {
+    std::optional<FrameQueue::Match> key;  // Empty without a mask pad.
+    PicturePtr background;
   };
 
   static ParentClass* parent() { return Shell<Composite>::parent_class(); }
-  bool mask_mode() const { return settings().mode == Mode::mask; }
+  std::array<SidePad*, 2> sides() { return {&mask_, &background_}; }
+
+  // A link that names no pad must not fall back on a request pad when the main one refuses it.
+  GstPad* request_pad(GstPadTemplate* kind, const gchar* name, const GstCaps* /*caps*/) {
+    const bool source = kind->direction == GST_PAD_SRC;
+    if (name == nullptr && !gst_pad_is_linked(source ? base_->srcpad : main_.pad())) return nullptr;
+    if (source) return key_.request(kind);
+    GstPad* pad = (g_str_equal(kind->name_template, "mask") ? mask_ : background_).request(kind);
+    pace_.forget();
+    return pad;
+  }
+
+  void release_pad(GstPad* pad) {
+    if (pad == key_.pad().get()) key_.release();
+    for (SidePad* side : sides()) {
+      if (pad == side->pad().get()) side->release();
+    }
+    pace_.forget();
+  }
+
+  GstStateChangeReturn change_state(GstStateChange transition) {
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) set_interrupted(true);
+    return GST_ELEMENT_CLASS(parent())->change_state(element(), transition);
+  }
+
+  void set_interrupted(bool interrupted) {
+    for (SidePad* side : sides()) side->queue().set_interrupted(interrupted);
+    loader_.set_interrupted(interrupted);
+  }
 
   bool start() {
-    const Settings chosen = settings();
-    if (chosen.refine)
-      throw Error(Fault::settings, "This release has no refine. Set refine=false.");
-    engine().start(chosen);
-    state_ = std::make_unique<State>();
-    qos_.reset();
-    main_.reset();
-    return true;
+    engine().start(settings());
+    try {
+      loader_.start();
+    } catch (...) {
+      engine().stop();
+      throw;
+    }
+    state_ = std::make_unique<State>(element());
+    pace_.forget();
+    return flush() == GST_FLOW_OK;
   }
 
   bool stop() {
     state_.reset();
+    caps_.reset();
+    loader_.stop();
+    for (SidePad* side : sides()) side->stop();
     engine().stop();
     return true;
   }
 
   GstFlowReturn flush() {
+    if (state_) state_->people.forget();
     qos_.reset();
     main_.reset();
+    set_interrupted(false);
     return GST_FLOW_OK;
   }
 
@@ -117,65 +159,76 @@ class Composite : public Element<CompositeSettings> {
     if (GST_EVENT_TYPE(given) != GST_EVENT_CAPS) return main_.sink_event(std::move(event));
     GstCaps* caps = nullptr;
     gst_event_parse_caps(given, &caps);
-    state_->input = parse_caps(caps);
-    state_->input_caps = own(gst_caps_ref(caps));
-    // At once, so that the events that follow reach downstream in their order.
-    return gst_aggregator_negotiate(base_);
+    pace_.forget();
+    if (mask_.pad())
+      gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(base_)));
+    return caps_.set_input(caps);
+  }
+
+  void on_output(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) set_interrupted(true);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
+      for (SidePad* side : sides()) side->queue().close();
+    }
+    key_.follow(event);
   }
 
   bool src_event(GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) qos_.observe(event);
-    return main_.src_event(own(event));
+    return send_upstream(base_->srcpad, own(event));
   }
 
-  bool sink_query(GstAggregatorPad* pad, GstQuery* query) {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
-      return answer_caps(query, base_->srcpad, composite_inputs);
-    return engine().query(query, settings(),
-                          [&] { return parent()->sink_query(base_, pad, query); });
+  bool send_upstream(GstPad* from, Ref<GstEvent> event) {
+    if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEEK) return main_.src_event(std::move(event));
+    // A pipeline sends one seek to the sinks of both the fill and the key.
+    const guint32 number = gst_event_get_seqnum(event.get());
+    const bool by_fill = from == base_->srcpad;
+    if ((by_fill ? seek_by_key_ : seek_by_fill_) == number) return true;
+
+    const bool flushing = is_flushing_seek(event.get());
+    for (SidePad* side : sides()) {
+      if (flushing) side->queue().set_seeking(true);
+    }
+    const bool made = main_.src_event(own(gst_event_ref(event.get())));
+    for (SidePad* side : sides()) {
+      if (made) side->follow(event.get());
+      if (flushing) side->queue().set_seeking(false);
+    }
+    if (made) (by_fill ? seek_by_fill_ : seek_by_key_) = number;
+    return made;
   }
 
-  bool src_query(GstQuery* query) {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
-      return answer_caps(query, main_.pad(), composite_outputs);
-    return engine().query(query, settings(), [&] { return main_.src_query(query); });
+  bool query(GstQuery* query, const std::function<bool()>& pass_on) {
+    return engine().query(query, settings(), pass_on);
   }
 
-  bool answer_caps(GstQuery* query, GstPad* other, Ref<GstCaps> (*convert)(GstCaps*, bool)) const {
-    auto caps = convert(own(gst_pad_peer_query_caps(other, nullptr)).get(), mask_mode());
-    GstCaps* filter = nullptr;
-    gst_query_parse_caps(query, &filter);
-    gst_query_set_caps_result(query, filtered(std::move(caps), filter).get());
+  bool sink_query(GstAggregatorPad* pad, GstQuery* asked) {
+    if (GST_QUERY_TYPE(asked) != GST_QUERY_CAPS) {
+      return query(asked, [&] { return parent()->sink_query(base_, pad, asked); });
+    }
+    caps_.answer_sink(asked, settings().mode);
     return true;
   }
 
-  bool negotiate() {
-    if (!state_->input_caps) return true;
-    state_->negotiated = parent()->negotiate(base_);
-    if (state_->negotiated || GST_PAD_IS_FLUSHING(base_->srcpad)) return state_->negotiated;
-    GST_ELEMENT_ERROR(element(), CORE, NEGOTIATION,
-                      ("The next element does not take %s. The output has the input's format and "
-                       "size, or GRAY8 with mode=mask. Put videoconvert and videoscale after this "
-                       "element.",
-                       to_string(state_->input_caps.get()).c_str()),
-                      (nullptr));
-    return false;
+  bool src_query(GstQuery* asked) {
+    if (GST_QUERY_TYPE(asked) == GST_QUERY_CAPS) {
+      caps_.answer_source(asked, settings().mode);
+      return true;
+    }
+    const bool answered = query(asked, [&] { return main_.src_query(asked); });
+    if (answered && GST_QUERY_TYPE(asked) == GST_QUERY_LATENCY) pace_.observe(asked);
+    return answered;
   }
 
+  bool negotiate() { return caps_.negotiate(settings().mode); }
+
   GstFlowReturn update_src_caps(GstCaps* downstream, GstCaps** result) {
-    GstCaps* input = state_->input_caps.get();
-    const auto labels =
-        own(gst_caps_merge(with_clear_colorimetry(input).release(), gst_caps_ref(input)));
-    *result =
-        filtered(own(gst_caps_ref(downstream)), composite_outputs(labels.get(), mask_mode()).get())
-            .release();
+    *result = caps_.update_src_caps(downstream).release();
     return GST_FLOW_OK;
   }
 
   bool negotiated_src_caps(GstCaps* caps) {
-    state_->output = parse_caps(caps);
-    // Downstream may fill in fields that the input left open, but the pixels stay what they are.
-    if (state_->output.frame.format == state_->input.frame.format) state_->output = state_->input;
+    caps_.negotiated_src_caps(caps);
     return true;
   }
 
@@ -199,76 +252,109 @@ class Composite : public Element<CompositeSettings> {
       engine().backend().drain();
       return GST_FLOW_EOS;
     }
-    State& state = *state_;
-    if (!state.input_caps) {
+    if (!caps_.input().caps) {
       throw Error(Fault::frame, "A buffer came before any caps. Set the caps on the source.");
     }
     const GstSegment& segment = main_.get()->segment;
-    const GstClockTime pts = GST_BUFFER_PTS(input.get());
     if (segment.format == GST_FORMAT_TIME) {
-      const GstClockTime time = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, pts);
+      const GstClockTime time = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, input->pts);
       if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(base_), time);
     }
     const Settings current = settings();
-    if (current.qos && qos_.drops(element(), segment, input.get())) {
-      state.after_drop = true;
+    const bool dropped = current.qos && qos_.drops(element(), segment, input.get());
+    const std::optional<Sides> found = gather(
+        span_of(segment, input->pts, input->duration, caps_.input().info.gst), current, dropped);
+    if (!found) return GST_FLOW_FLUSHING;
+    if (dropped) {
+      state_->after_drop = true;
       return GST_FLOW_OK;
     }
-    gst_aggregator_selected_samples(base_, pts, GST_BUFFER_DTS(input.get()),
-                                    GST_BUFFER_DURATION(input.get()), nullptr);
-    Ref<GstBuffer> output;
-    const GstFlowReturn flow = render(input.get(), current, output);
+    gst_aggregator_selected_samples(base_, input->pts, input->dts, input->duration, nullptr);
+    Ref<GstBuffer> fill;
+    Ref<GstBuffer> key;
+    const GstFlowReturn flow = render(input.get(), *found, current, fill, key);
     input.reset();
-    if (flow != GST_FLOW_OK) return flow;
-    if (std::exchange(state.after_drop, false)) {
-      GST_BUFFER_FLAG_SET(output.get(), GST_BUFFER_FLAG_DISCONT);
-    }
-    return main_.finish(std::move(output));
+    return flow == GST_FLOW_OK ? push(std::move(fill), std::move(key)) : flow;
   }
 
-  GstFlowReturn render(GstBuffer* input, const vision::Effect& effect, Ref<GstBuffer>& output) {
+  // Empty if a flush or a change of state ends the wait.
+  std::optional<Sides> gather(const Span& frame, const Settings& current, bool dropped) {
+    const std::chrono::milliseconds timeout(current.stall_timeout_ms);
+    const bool shown = current.mode == vision::Mode::replace && !current.bypass && !dropped;
+    const auto key =
+        mask_.queue().take(frame, dropped ? Patience{} : pace_.for_key(frame, timeout));
+    const Patience patience = shown ? pace_.for_background(timeout) : Patience{};
+    if (shown) {
+      background_.find_liveness();
+      loader_.wait(patience.always);
+    }
+    const auto video = background_.queue().take(frame, patience);
+    if (!key || !video) return std::nullopt;
+    return Sides{
+        mask_.pad() ? key : std::nullopt,
+        state_->backdrop.choose(*video, background_.pad() != nullptr, loader_.loaded(), shown)};
+  }
+
+  GstFlowReturn render(GstBuffer* input, const Sides& found, const Settings& current,
+                       Ref<GstBuffer>& fill, Ref<GstBuffer>& key) {
     const GstClockTime begun = gst_util_get_timestamp();
     State& state = *state_;
-    const Frame frame = view_frame(input, state.input, Access::read);
-    const std::vector<Mask> masks = masks_on(input, frame.size);
-    if (masks.empty()) warn_of_no_mask();
-
-    if (const auto gpu = engine().gpu_to_follow(frame, masks)) {
-      state.compositor.reset();
+    const Frame frame = view_frame(input, caps_.input().info, Access::read);
+    const vision::People people = found.key ? state.people.from_key(*found.key, current)
+                                            : state.people.from_masks(input, frame.size, current);
+    const auto gpu = engine().gpu_to_follow(frame, people.masks);
+    if (gpu) {
+      state.renderer.reset();
       engine().move_to(gpu);
-      state.negotiated = false;  // The output's pool moves too.
     }
-    const auto ready = [&] {
-      return state.negotiated &&
-             (effect.mode == Mode::mask || state.output.frame.format == frame.format);
-    };
-    if (!ready() && !gst_aggregator_negotiate(base_)) {
+    // The output's pool moves too.
+    if (!caps_.prepare(current.mode, gpu != nullptr)) {
       return GST_PAD_IS_FLUSHING(base_->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
-    if (!state.compositor) state.compositor.emplace(engine().backend());
+    if (!state.renderer) state.renderer.emplace(engine().backend(), caps_.input(), caps_.output());
 
-    output = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
-    if (!output) return GST_FLOW_FLUSHING;
-    // Not ready means that the mode went back to mask while GRAY8 was being given up.
-    state.compositor->composite(frame, masks, ready() ? effect : vision::Effect{Mode::mask},
-                                view_frame(output.get(), state.output, Access::write));
-    copy_metadata(input, output.get());
+    fill = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
+    if (!fill) return GST_FLOW_FLUSHING;
+    const vision::Effect& effect = current;
+    key = state.renderer->render({input, frame, people, effect, found.background, key_.linked()},
+                                 fill.get());
     stats().add_frame(begun);
     return GST_FLOW_OK;
   }
 
-  void warn_of_no_mask() {
-    if (std::exchange(state_->warned_of_no_mask, true)) return;
-    GST_ELEMENT_WARNING(element(), STREAM, FAILED,
-                        ("A frame has no mask, so the whole picture is hidden. Put cameosegment "
-                         "before this element, and after anything that crops, flips, mixes or "
-                         "changes the picture's shape."),
-                        (nullptr));
+  GstFlowReturn push(Ref<GstBuffer> fill, Ref<GstBuffer> key) {
+    State& state = *state_;
+    if (std::exchange(state.after_drop, false)) {
+      GST_BUFFER_FLAG_SET(fill.get(), GST_BUFFER_FLAG_DISCONT);
+      if (key) GST_BUFFER_FLAG_SET(key.get(), GST_BUFFER_FLAG_DISCONT);
+    }
+    const bool on_air = std::exchange(state.on_air, true);
+    const GstFlowReturn flow = main_.finish(std::move(fill), key != nullptr);
+    if (!key || (flow != GST_FLOW_OK && flow != GST_FLOW_EOS)) return flow;
+    const GstFlowReturn key_flow = key_.push(std::move(key));
+    if (key_flow != GST_FLOW_NOT_NEGOTIATED) return key_flow == GST_FLOW_OK ? flow : key_flow;
+
+    const std::string refusal =
+        text("The element after the key pad does not take ", to_string(caps_.output().caps.get()),
+             ". The key has the fill's caps. Put videoconvert after the key pad.");
+    if (!on_air) throw Error(Fault::frame, refusal);
+    if (!std::exchange(state.warned_of_key, true)) {
+      GST_ELEMENT_WARNING(element(), CORE, NEGOTIATION, ("%s", refusal.c_str()), (nullptr));
+    }
+    return flow;
   }
 
   GstAggregator* base_;
   MainPad main_;
+  SidePad background_;
+  SidePad mask_;
+  KeyOutput key_;
+  Pace pace_;
+  Negotiator caps_;
+  PictureLoader loader_;
   Qos qos_;
+  std::atomic<guint32> seek_by_fill_{GST_SEQNUM_INVALID};
+  std::atomic<guint32> seek_by_key_{GST_SEQNUM_INVALID};
   std::unique_ptr<State> state_;
 };
 

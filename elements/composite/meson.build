@@ -1,1 +1,15 @@
-element_sources += files('caps.cpp', 'composite.cpp')
+element_sources += files(
+  'backdrop.cpp',
+  'caps.cpp',
+  'composite.cpp',
+  'exif.cpp',
+  'frame_queue.cpp',
+  'key_output.cpp',
+  'negotiator.cpp',
+  'pace.cpp',
+  'people_source.cpp',
+  'picture_file.cpp',
+  'picture_loader.cpp',
+  'renderer.cpp',
+  'side_pad.cpp',
+)

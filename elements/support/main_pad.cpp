@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "elements/support/guard.h"
 #include "elements/support/log.h"
 
 namespace cameo {
@@ -18,17 +19,70 @@ bool peer_has(GstPad* pad, GstEvent* event) {
   return known && gst_event_get_seqnum(known.get()) == gst_event_get_seqnum(event);
 }
 
+// Whatever the pad passes on by default goes to `other` alone.
+void link_inside(GstPad* pad, GstPad* other) {
+  const auto iterate = [](GstPad* self, GstObject* /*parent*/) {
+    GValue value = G_VALUE_INIT;
+    g_value_set_object(g_value_init(&value, GST_TYPE_PAD), self->iterintlinkdata);
+    GstIterator* links = gst_iterator_new_single(GST_TYPE_PAD, &value);
+    g_value_unset(&value);
+    return links;
+  };
+  gst_pad_set_iterate_internal_links_function_full(pad, iterate, other, nullptr);
+}
+
+guint32 pads_cookie(GstAggregator* aggregator) {
+  GST_OBJECT_LOCK(aggregator);
+  const guint32 cookie = GST_ELEMENT(aggregator)->pads_cookie;
+  GST_OBJECT_UNLOCK(aggregator);
+  return cookie;
+}
+
 }  // namespace
 
-MainPad::MainPad(GstAggregator* aggregator)
+bool is_flushing_seek(GstEvent* seek) {
+  GstSeekFlags flags{};
+  gst_event_parse_seek(seek, nullptr, nullptr, &flags, nullptr, nullptr, nullptr, nullptr);
+  return (flags & GST_SEEK_FLAG_FLUSH) != 0;
+}
+
+MainPad::MainPad(GstAggregator* aggregator, std::function<void(GstEvent*)> on_output)
     : aggregator_(aggregator),
       pad_(GST_AGGREGATOR_PAD(gst_pad_new_from_template(
           gst_element_get_pad_template(GST_ELEMENT(aggregator), "sink"), "sink"))),
-      base_chain_(GST_PAD_CHAINFUNC(pad())) {
+      base_chain_(GST_PAD_CHAINFUNC(pad())),
+      on_output_(std::move(on_output)) {
   gst_pad_set_chain_function_full(pad(), chain, this, nullptr);
   gst_element_add_pad(GST_ELEMENT(aggregator), pad());
-  gst_pad_add_probe(aggregator->srcpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, correct_event, this,
-                    nullptr);
+  link_inside(pad(), aggregator->srcpad);
+  link_inside(aggregator->srcpad, pad());
+  gst_pad_add_probe(aggregator->srcpad,
+                    static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
+                                                 GST_PAD_PROBE_TYPE_EVENT_FLUSH),
+                    correct_event, this, nullptr);
+}
+
+// The base class takes it for a stream that has ended.
+void MainPad::sideline(GstAggregator* aggregator, GstPad* pad) {
+  base_class()->sink_event(aggregator, GST_AGGREGATOR_PAD(pad), gst_event_new_eos());
+}
+
+// The base class flushes only once all its sink pads have, so this speaks for the others too. A pad
+// that is added meanwhile needs another round.
+bool MainPad::flush_all(GstEvent* event) {
+  const auto flush_other = [](GstElement* element, GstPad* pad, gpointer flush) -> gboolean {
+    if (GST_PAD_TEMPLATE_PRESENCE(GST_PAD_PAD_TEMPLATE(pad)) == GST_PAD_ALWAYS) return TRUE;
+    base_class()->sink_event(GST_AGGREGATOR(element), GST_AGGREGATOR_PAD(pad),
+                             gst_event_ref(GST_EVENT(flush)));
+    sideline(GST_AGGREGATOR(element), pad);
+    return TRUE;
+  };
+  while (true) {
+    const guint32 cookie = pads_cookie(aggregator_);
+    gst_element_foreach_sink_pad(GST_ELEMENT(aggregator_), flush_other, event);
+    const bool taken = base_class()->sink_event(aggregator_, pad_, gst_event_ref(event));
+    if (cookie == pads_cookie(aggregator_)) return taken;
+  }
 }
 
 // The base class makes up a stream-start event, without upstream's group and GstStream. Before the
@@ -36,6 +90,8 @@ MainPad::MainPad(GstAggregator* aggregator)
 GstPadProbeReturn MainPad::correct_event(GstPad* pad, GstPadProbeInfo* info, gpointer data) {
   auto* self = static_cast<MainPad*>(data);
   GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
+  // A probe for flushes also sees those that go upstream.
+  if ((info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) == 0) return GST_PAD_PROBE_OK;
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START && self->stream_start_) {
     GST_PAD_PROBE_INFO_DATA(info) = gst_event_ref(self->stream_start_.get());
     gst_event_unref(event);
@@ -44,7 +100,10 @@ GstPadProbeReturn MainPad::correct_event(GstPad* pad, GstPadProbeInfo* info, gpo
     gst_event_unref(event);
     return GST_PAD_PROBE_HANDLED;
   }
-  return GST_PAD_PROBE_OK;
+  return guarded(GST_ELEMENT(self->aggregator_), GST_PAD_PROBE_OK, [&] {
+    self->on_output_(GST_PAD_PROBE_INFO_EVENT(info));
+    return GST_PAD_PROBE_OK;
+  });
 }
 
 // The base class would stop for good at the first frame that finds no peer. A filter goes on, and
@@ -69,6 +128,9 @@ bool MainPad::sink_event(Ref<GstEvent> event) {
   // Until it has caps, the base class is still to send the stream's start and its segment.
   const bool started = gst_pad_has_current_caps(aggregator_->srcpad);
   switch (GST_EVENT_TYPE(event.get())) {
+    case GST_EVENT_FLUSH_START:
+    case GST_EVENT_FLUSH_STOP:
+      return flush_all(event.get());
     case GST_EVENT_STREAM_START:
       stream_start_ = own(gst_event_ref(event.get()));
       if (started) forward(event.get());
@@ -116,9 +178,9 @@ bool MainPad::src_query(GstQuery* query) const {
 }
 
 // Upstream learns of a failure from its next buffer, and there may be none.
-GstFlowReturn MainPad::finish(Ref<GstBuffer> buffer) {
+GstFlowReturn MainPad::finish(Ref<GstBuffer> buffer, bool used_elsewhere) {
   const GstFlowReturn flow = gst_aggregator_finish_buffer(aggregator_, buffer.release());
-  unlinked_ = flow == GST_FLOW_NOT_LINKED;
+  unlinked_ = flow == GST_FLOW_NOT_LINKED && !used_elsewhere;
   if (flow == GST_FLOW_NOT_LINKED) return GST_FLOW_OK;
   if (flow != GST_FLOW_NOT_NEGOTIATED) return flow;
   GST_ELEMENT_FLOW_ERROR(aggregator_, flow);

@@ -6,16 +6,23 @@
 #include <gst/base/gstaggregator.h>
 
 #include <atomic>
+#include <functional>
 
 #include "elements/support/ref.h"
 #include "kernels/core/buffer.h"
 
 namespace cameo {
 
+bool is_flushing_seek(GstEvent* seek);
+
 class MainPad : Pinned {
  public:
-  // Adds the pad, from the class's "sink" template.
-  explicit MainPad(GstAggregator* aggregator);
+  // Adds the pad, from the class's "sink" template. `on_output` sees each event as it leaves.
+  MainPad(GstAggregator* aggregator, std::function<void(GstEvent*)> on_output);
+
+  // Keeps the aggregator from waiting for another sink pad, which handles its own data. Call it
+  // before adding the pad, and whenever the pad becomes active.
+  static void sideline(GstAggregator* aggregator, GstPad* pad);
 
   GstAggregatorPad* get() const { return pad_; }
   GstPad* pad() const { return GST_PAD(pad_); }
@@ -28,17 +35,20 @@ class MainPad : Pinned {
   bool src_event(Ref<GstEvent> event);
   bool src_query(GstQuery* query) const;
 
-  // Pushes a frame, and reports a failure that upstream may never hear of.
-  GstFlowReturn finish(Ref<GstBuffer> buffer);
+  // Pushes a frame, and reports a failure that upstream may never hear of. Having no peer is none
+  // if the frame is `used_elsewhere`.
+  GstFlowReturn finish(Ref<GstBuffer> buffer, bool used_elsewhere);
 
  private:
   static GstPadProbeReturn correct_event(GstPad* pad, GstPadProbeInfo* info, gpointer data);
   static GstFlowReturn chain(GstPad* pad, GstObject* parent, GstBuffer* buffer);
   bool forward(GstEvent* event);
+  bool flush_all(GstEvent* event);
 
   GstAggregator* aggregator_;
   GstAggregatorPad* pad_;
   GstPadChainFunction base_chain_;
+  std::function<void(GstEvent*)> on_output_;
   std::atomic<bool> unlinked_{false};
   std::atomic<bool> told_upstream_{false};
 

@@ -1,0 +1,102 @@
+// The frames of a background or a key, between their own thread and the main stream's, and the
+// rules that match them to the main stream's frames.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "elements/composite/picture.h"
+
+namespace cameo {
+
+// When a frame is shown.
+struct Span {
+  std::optional<GstClockTimeDiff> start;  // In running time.
+  GstClockTimeDiff length = 0;            // 0 if neither the buffer nor the caps tell.
+};
+
+Span span_of(const GstSegment& segment, GstClockTime pts, GstClockTime duration,
+             const GstVideoInfo& info);
+
+// How long a frame of the main stream may wait.
+struct Patience {
+  std::chrono::nanoseconds always{0};
+  std::chrono::nanoseconds in_step{0};  // For an input that had reached the frame before.
+  bool until_stalled = false;  // Once this runs out, nothing waits until the input delivers again.
+};
+
+class FrameQueue : Pinned {
+ public:
+  // A background's frame lasts until the next one starts. A key belongs to the frames that it
+  // overlaps by half.
+  enum class Role { background, key };
+
+  struct Match {
+    PicturePtr own;     // The frame's own, if it has come.
+    PicturePtr latest;  // The last one that does not lie ahead.
+    bool over = false;  // The input has ended, stalled or gone.
+  };
+
+  // How many frames an input that is not live may run ahead.
+  static constexpr size_t kAhead = 4;
+
+  explicit FrameQueue(Role role) : role_(role) {}
+
+  // For the input. A null picture is a gap. This blocks while the input is too far ahead, unless it
+  // is a live background, whose oldest frame is then shown early.
+  GstFlowReturn push(PicturePtr picture, const Span& span);
+  void set_live(bool live);
+  void set_flushing(bool flushing);
+  void set_ended(bool ended);
+  void set_awaited(bool awaited);
+  // Whether a frame of the main stream has been here since reset().
+  bool in_use() const;
+
+  // For the main stream. The result is empty if it is interrupted.
+  std::optional<Match> take(const Span& frame, const Patience& patience);
+  void set_interrupted(bool interrupted);
+  // The main stream has moved, and the input is about to follow. Until then take() waits.
+  void set_seeking(bool seeking);
+  // The main stream has ended.
+  void close();
+  // Forgets both streams.
+  void reset();
+
+ private:
+  struct Entry {
+    PicturePtr picture;
+    Span span;
+    bool used = false;
+  };
+
+  template <class Edit>
+  void change(const Edit& edit);
+  GstClockTimeDiff moment(const Span& frame, const Span& entry) const;
+  GstClockTimeDiff end_of(const Span& frame, const Span& entry) const;
+  bool covers(const Span& frame) const;
+  bool in_order(const Span& frame) const;
+  bool settled(const Span& frame) const;
+  void advance(const Span& frame);
+  void promote();
+
+  const Role role_;
+  mutable std::mutex mutex_;  // Under it, buffers go back to their pools, and nothing else is done.
+  std::condition_variable changed_;
+  std::deque<Entry> ahead_;
+  std::optional<Entry> current_;
+  PicturePtr latest_;
+  Span position_;  // The main stream's last frame.
+  bool live_ = false;
+  bool flushing_ = true;
+  bool ended_ = false;
+  bool awaited_ = false;
+  bool in_use_ = false;
+  bool interrupted_ = false;
+  bool closed_ = false;
+  int seeks_ = 0;
+};
+
+}  // namespace cameo

@@ -1,0 +1,44 @@
+// The request source pad `key`, which repeats the fill's events and has a frame for each of its.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "elements/support/ref.h"
+#include "kernels/core/buffer.h"
+
+namespace cameo {
+
+class KeyOutput : Pinned {
+ public:
+  // `upstream` takes the events that come from downstream.
+  using Upstream = std::function<bool(GstPad*, Ref<GstEvent>)>;
+  KeyOutput(GstElement* element, GstPad* fill, Upstream upstream)
+      : element_(element), fill_(fill), upstream_(std::move(upstream)) {}
+
+  // Null if there is one already.
+  GstPad* request(GstPadTemplate* pad_template);
+  void release();
+  Ref<GstPad> pad() const;
+  bool linked() const;
+
+  // Those of the fill's caps that the key's peer takes too, or all if it takes none.
+  Ref<GstCaps> narrow(Ref<GstCaps> caps) const;
+
+  // For each event that leaves by the fill's pad.
+  void follow(GstEvent* event);
+  // Fails only if downstream does, or refuses the caps.
+  GstFlowReturn push(Ref<GstBuffer> buffer);
+
+ private:
+  bool catch_up(GstPad* pad, GstEvent* newest);
+
+  GstElement* element_;
+  GstPad* fill_;
+  Upstream upstream_;
+  mutable std::mutex mutex_;  // Guards the rest. No other lock is taken under it.
+  Ref<GstPad> pad_;
+  bool behind_ = false;  // The pad lacks the sticky events from before it was requested.
+};
+
+}  // namespace cameo

@@ -1,0 +1,31 @@
+// Says where a frame's people are: by its key or its masks, or else by on-missing-mask.
+#pragma once
+
+#include "elements/composite/frame_queue.h"
+#include "elements/composite/settings.h"
+
+namespace cameo {
+
+// It lasts for one run of the stream.
+class PeopleSource {
+ public:
+  explicit PeopleSource(GstElement* element) : element_(element) {}
+
+  // Each result lasts until the next call.
+  vision::People from_masks(GstBuffer* buffer, Size frame, const CompositeSettings& settings);
+  vision::People from_key(const FrameQueue::Match& key, const CompositeSettings& settings);
+
+  // The next frame does not follow the last.
+  void forget() { masks_.clear(); }
+
+ private:
+  vision::People missing(const char* cause, const char* cure, vision::People last,
+                         const CompositeSettings& settings);
+
+  GstElement* element_;
+  std::vector<Mask> masks_;
+  Size size_;  // Of the frame that had them.
+  bool warned_ = false;
+};
+
+}  // namespace cameo

@@ -1,0 +1,55 @@
+// Keeps the picture that the `background` property names, and reads a new one on its own thread.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "elements/composite/picture.h"
+
+namespace cameo {
+
+class PictureLoader : Pinned {
+ public:
+  struct Loaded {
+    PicturePtr picture;
+    uint64_t version = 0;  // Grows with each picture, and when the property is emptied.
+    bool pending = false;
+  };
+
+  // `location` reads the property.
+  PictureLoader(GstElement* element, std::function<std::string()> location);
+  ~PictureLoader() { stop(); }
+
+  // Reads the picture at once, and throws if it cannot. Later failures are warnings.
+  void start();
+  void stop();
+
+  Loaded loaded() const;
+  // Waits for the picture that is being read, but not twice for the same one.
+  void wait(std::chrono::nanoseconds patience);
+  void set_interrupted(bool interrupted);
+
+ private:
+  void request();
+  void begin_work();
+  void work();
+  void load(uint64_t request);
+
+  GstElement* element_;
+  std::function<std::string()> location_;
+  mutable std::mutex mutex_;  // Guards the rest. No other lock is taken under it.
+  std::condition_variable changed_;
+  PicturePtr picture_;
+  uint64_t version_ = 0;
+  uint64_t requested_ = 0;  // These three count the times that the property was set.
+  uint64_t finished_ = 0;
+  uint64_t waited_ = 0;
+  bool running_ = false;
+  bool interrupted_ = false;
+  std::thread worker_;
+};
+
+}  // namespace cameo

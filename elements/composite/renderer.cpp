@@ -1,0 +1,82 @@
+#include "elements/composite/renderer.h"
+
+#include "elements/support/buffers.h"
+#include "elements/support/frame_view.h"
+#include "elements/support/pools.h"
+
+namespace cameo {
+namespace {
+
+using vision::Mode;
+
+// imagefreeze and videorate repeat a frame in new buffers. Memory that is held cannot be rewritten.
+bool same_pixels(const Picture& a, const Picture& b) {
+  const auto whole = [](const Picture& picture) {
+    GstBuffer* buffer = picture.buffer.get();
+    const bool plain =
+        gst_buffer_n_memory(buffer) == 1 && gst_buffer_get_video_crop_meta(buffer) == nullptr;
+    return plain ? gst_buffer_peek_memory(buffer, 0) : nullptr;
+  };
+  return a.info.frame == b.info.frame && whole(a) != nullptr && whole(a) == whole(b);
+}
+
+// Cameo's own metadata describes the fill's pixels.
+void remove_results(GstBuffer* buffer) {
+  const auto remove = [](GstBuffer* /*buffer*/, GstMeta** meta, gpointer /*data*/) -> gboolean {
+    if (g_str_has_prefix(g_type_name((*meta)->info->type), "GstCameo")) *meta = nullptr;
+    return TRUE;
+  };
+  gst_buffer_foreach_meta(buffer, remove, nullptr);
+}
+
+}  // namespace
+
+Ref<GstBuffer> Renderer::frame_from(Pool& pool, const Stream& stream) const {
+  if (!pool.caps || !gst_caps_is_equal(pool.caps.get(), stream.caps.get())) {
+    pool = {own(gst_caps_ref(stream.caps.get())),
+            create_frame_pool(backend_.gpu(), stream.caps.get())};
+  }
+  return acquire(pool.frames.get());
+}
+
+void Renderer::set_background(const PicturePtr& picture) {
+  if (picture == background_ || (picture && background_ && same_pixels(*picture, *background_))) {
+    return;
+  }
+  std::optional<Frame> frame;
+  if (picture) frame = view_frame(picture->buffer.get(), picture->info, Access::read);
+  compositor_.set_background(std::move(frame));
+  background_ = picture;
+}
+
+Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
+  // In mixed interlace, the flags say how a frame's rows lie.
+  const auto open = [&](GstBuffer* buffer, const Stream& stream) {
+    gst_buffer_copy_into(buffer, job.input, GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
+    return view_frame(buffer, stream.info, Access::write);
+  };
+  const Mode mode = job.effect.mode;
+  if (mode == Mode::replace) set_background(job.background);
+  Ref<GstBuffer> key = job.keyed ? frame_from(keys_, output_) : nullptr;
+  vision::Outputs to{open(fill, output_), std::nullopt};
+  if (key) to.key = open(key.get(), output_);
+
+  if (mode == Mode::mask || mode == Mode::alpha || output_.info.frame == input_.info.frame) {
+    compositor_.composite(job.frame, job.people, job.effect, to);
+  } else {
+    // The caps are still those of mode=alpha, so the result is converted.
+    const Ref<GstBuffer> buffer = frame_from(steps_, input_);
+    const Frame step = open(buffer.get(), input_);
+    compositor_.composite(job.frame, job.people, job.effect, {step, to.key});
+    compositor_.composite(step, {}, {.mode = Mode::alpha, .bypass = true}, {to.fill, std::nullopt});
+  }
+
+  copy_metadata(job.input, fill);
+  if (key) {
+    copy_metadata(job.input, key.get());
+    remove_results(key.get());
+  }
+  return key;
+}
+
+}  // namespace cameo

@@ -1,0 +1,51 @@
+// Draws the fill and the key into buffers, on one back end.
+#pragma once
+
+#include "elements/composite/picture.h"
+#include "kernels/vision/composite/compositor.h"
+
+namespace cameo {
+
+// Fixed caps, and what they say.
+struct Stream {
+  Ref<GstCaps> caps;
+  VideoInfo info{};
+};
+
+class Renderer {
+ public:
+  struct Job {
+    GstBuffer* input;
+    Frame frame;
+    vision::People people;
+    vision::Effect effect;
+    PicturePtr background;
+    bool keyed;
+  };
+
+  Renderer(Backend& backend, const Stream& input, const Stream& output)
+      : backend_(backend), input_(input), output_(output), compositor_(backend) {}
+
+  // Writes the fill, and returns the key if the job has one. Both get the input's metadata.
+  Ref<GstBuffer> render(const Job& job, GstBuffer* fill);
+
+ private:
+  // Frames besides the fill, on the back end's device.
+  struct Pool {
+    Ref<GstCaps> caps;
+    Ref<GstBufferPool> frames;
+  };
+
+  Ref<GstBuffer> frame_from(Pool& pool, const Stream& stream) const;
+  void set_background(const PicturePtr& picture);
+
+  Backend& backend_;
+  const Stream& input_;
+  const Stream& output_;
+  PicturePtr background_;
+  vision::Compositor compositor_;
+  Pool keys_;
+  Pool steps_;
+};
+
+}  // namespace cameo

@@ -1,0 +1,60 @@
+// A request sink pad whose stream cannot hold up the main one. The aggregator would wait for it,
+// and flush only together with it, so its data goes to a FrameQueue instead.
+#pragma once
+
+#include <gst/base/gstaggregator.h>
+
+#include <atomic>
+
+#include "elements/composite/frame_queue.h"
+#include "elements/support/engine.h"
+
+namespace cameo {
+
+// It stands for the input whether or not its pad is requested at the moment.
+class SidePad : Pinned {
+ public:
+  // `query` answers those for a Vulkan device, and the rest through its second argument.
+  using Query = std::function<bool(GstQuery*, const std::function<bool()>&)>;
+  SidePad(GstAggregator* aggregator, FrameQueue::Role role, Engine& engine, Query query);
+
+  // Null if there is one already.
+  GstPad* request(GstPadTemplate* pad_template);
+  void release();
+  Ref<GstPad> pad() const;
+
+  FrameQueue& queue() { return queue_; }
+  void stop();
+
+  // Passes on a seek that the main stream has made.
+  void follow(GstEvent* seek);
+  // Asks upstream, unless it has answered. No answer counts as not live.
+  void find_liveness();
+
+ private:
+  void connect(GstPad* pad);
+  GstFlowReturn chain(Ref<GstBuffer> buffer);
+  bool event(Ref<GstEvent> event);
+  bool query(GstPad* pad, GstQuery* query);
+  void activate(GstPad* pad, bool active);
+  void set_linked(bool linked);
+  void announce_latency() const;
+
+  GstElement* element_;
+  const FrameQueue::Role role_;
+  Engine& engine_;
+  Query query_;
+  FrameQueue queue_;
+  mutable std::mutex mutex_;  // Guards `pad_`. No other lock is taken under it.
+  Ref<GstPad> pad_;
+  std::atomic<bool> was_linked_{false};
+  std::atomic<bool> knows_liveness_{false};
+  std::atomic<guint32> flushed_by_{GST_SEQNUM_INVALID};
+
+  // The rest belongs to the pad's thread.
+  GstSegment segment_{};
+  std::optional<VideoInfo> info_;
+  bool warned_ = false;
+};
+
+}  // namespace cameo
