@@ -7,6 +7,7 @@
 #include "elements/support/filter.h"
 #include "elements/support/frame_maker.h"
 #include "elements/support/frame_view.h"
+#include "elements/support/orientation.h"
 #include "plugin/metas.h"
 
 namespace cameo {
@@ -18,6 +19,7 @@ struct OverlayState {
   std::optional<FrameMaker> frames;
   std::optional<vision::Overlay> overlay;
   Downstream downstream;
+  OrientationTag orientation;
 };
 
 class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlayState> {
@@ -50,6 +52,7 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     Self::bind<&OverlayElement::set_caps>(klass->set_caps);
     Self::bind<&OverlayElement::decide_allocation>(klass->decide_allocation);
     Self::bind<&OverlayElement::propose_allocation>(klass->propose_allocation);
+    Self::bind<&OverlayElement::sink_event>(klass->sink_event);
   }
 
   using Filter::Filter;
@@ -66,13 +69,18 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     return true;
   }
 
+  bool sink_event(GstEvent* event) {
+    if (is_started()) state().orientation.follow(event);
+    return Filter::sink_event(event);
+  }
+
   bool decide_allocation(GstQuery* query) {
     state().downstream = decline_pools(query);
     return true;
   }
 
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    accept_any_layout(query);
     propose_pool(element(), query, engine().gpu(), 1 + state().downstream.held);
     return true;
   }
@@ -83,7 +91,8 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     OverlayState& current = state();
     const VideoInfo& info = current.frames->info();
     const Frame frame = view_frame(input, info, Access::read);
-    std::vector<Stroke> strokes = vision::strokes_of(poses_on(input, frame.size), style, frame);
+    std::vector<Stroke> strokes = vision::strokes_of(poses_on(input, frame.size), style, frame,
+                                                     current.orientation.current());
     const std::vector<Mask> masks =
         style.tint >> 24U != 0 ? masks_on(input, frame.size) : std::vector<Mask>();
     if (strokes.empty() && masks.empty() && current.downstream.can_read(input, info)) {

@@ -61,14 +61,20 @@ void init_pool_class(gpointer klass, gpointer /*data*/) {
 void pad(VideoInfo& info) {
   const Format& format = *info.frame.format;
   const PlaneLayout first = format.layout(0);
+  // How many times longer the first plane's rows are: 2 for planar chroma of half the width.
+  const auto ratio_of = [&](int plane) {
+    const PlaneLayout layout = format.layout(plane);
+    return first.group_slots * layout.group_pixels / (first.group_pixels * layout.group_slots);
+  };
   const int widest = round_up(first.row_bytes(info.frame.size),
-                              kStrideAlignment * (format.plane_count() == 3 ? 2 : 1));
+                              kStrideAlignment * (format.plane_count() > 1 ? ratio_of(1) : 1));
+  FrameInfo tallest = info.frame;
+  tallest.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&info.gst);
   info.gst.size = 0;
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     info.gst.offset[plane] = info.gst.size;
-    info.gst.stride[plane] = plane > 0 && format.plane_count() == 3 ? widest / 2 : widest;
-    info.gst.size +=
-        static_cast<gsize>(info.gst.stride[plane]) * format.layout(plane).rows(info.frame.size);
+    info.gst.stride[plane] = widest / ratio_of(plane);
+    info.gst.size += static_cast<gsize>(info.gst.stride[plane]) * tallest.rows(plane);
   }
 }
 

@@ -140,8 +140,12 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
 
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
     const bool passes_memory_on = state().memory == Memory::system;
-    if (!passes_memory_on || state().downstream.takes_video_meta) {
+    if (!passes_memory_on) {
+      accept_any_layout(query);
+    } else if (state().downstream.takes_video_meta) {
       gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+      if (state().downstream.takes_crop_meta)
+        gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
     }
     propose_pool(element(), query, engine().gpu(),
                  1 + (passes_memory_on ? state().downstream.held : 0));
@@ -179,9 +183,10 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
                                current.downstream.takes_video_meta);
     }
     DmaBufPool::Target target = current.dma_bufs->take();
+    target.frame.interlaced = frame.interlaced;
     engine().backend().submit(std::array<Command, 1>{CopyFrame{frame, target.frame}});
     engine().backend().drain();
-    copy_metadata(input, target.buffer.get());
+    copy_metadata(input, target.buffer.get(), frame.size);
     return std::move(target.buffer);
   }
 
@@ -189,7 +194,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     const auto gpu = engine().gpu();
     if (!state().images) state().images = create_vulkan_image_pool(*gpu, state().caps.get());
     Ref<GstBuffer> buffer = acquire(state().images.get());
-    copy_metadata(input, buffer.get());
+    copy_metadata(input, buffer.get(), frame.size);
     const auto images = vulkan_images_of(element(), buffer.get(), frame, gpu);
     require(images.has_value(), "a pool of images gives other memory");
     dynamic_cast<vulkan::ImageBackend&>(engine().backend())

@@ -117,12 +117,8 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   }
 
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
-    if (transparent()) {
-      if (!gst_pad_peer_query(base()->srcpad, query)) return false;
-      refuse_crop_meta(query);
-      return true;
-    }
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    if (transparent()) return gst_pad_peer_query(base()->srcpad, query);
+    accept_any_layout(query);
     const bool copies = state().mode == ImportMode::copy;
     propose_pool(element(), query, copies ? nullptr : engine().gpu(),
                  copies ? 1 : std::max(state().downstream.held, 1U));
@@ -194,7 +190,9 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   Ref<GstBuffer> passed(Ref<GstBuffer> buffer, const char* path) {
     stats().set("path", path);
     FrameMaker& frames = *state().frames;
-    if (transparent() || state().downstream.can_read(buffer.get(), frames.info())) {
+    // Each later element would make its own copy of a layout that kernels cannot reach.
+    if (transparent() || (state().downstream.can_read(buffer.get(), frames.info()) &&
+                          layout_of(buffer.get(), frames.info()).is_direct())) {
       return buffer;
     }
     stats().add("repacked", 1);

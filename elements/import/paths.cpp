@@ -3,6 +3,8 @@
 #include <gst/allocators/allocators.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "elements/import/cache.h"
 #include "elements/support/buffers.h"
 #include "elements/support/frame_view.h"
@@ -32,13 +34,14 @@ struct PlaneMemory {
 };
 
 std::vector<PlaneMemory> planes_of(const ImportRequest& request) {
-  const Frame frame = layout_of(request.buffer, request.info);
+  const Layout layout = layout_of(request.buffer, request.info);
+  const Frame& frame = layout.stored;
   std::vector<PlaneMemory> planes;
   for (int i = 0; i < frame.format->plane_count(); ++i) {
     guint index = 0;
     guint count = 0;
     gsize skip = 0;
-    gst_buffer_find_memory(request.buffer, frame.planes[i].offset, frame.plane_bytes(i), &index,
+    gst_buffer_find_memory(request.buffer, frame.planes[i].offset, layout.plane_bytes(i), &index,
                            &count, &skip);
     if (count != 1) throw ImportRefused("plane ", i, " is split over several memories");
     GstMemory* memory = gst_buffer_peek_memory(request.buffer, index);
@@ -92,8 +95,28 @@ Ref<GstMemory> lend_pages(GstMemory* memory, const std::shared_ptr<GstBuffer>& o
       offset, memory->size, owner);
 }
 
-Ref<GstBuffer> read_images(const ImportRequest& request, std::span<const vulkan::Image> images,
-                           std::shared_ptr<void> owner) {
+// Images have no layout that a GstVideoMeta could describe, so only the crop meta counts.
+Window window_of(const ImportRequest& request) {
+  const FrameInfo& frame = request.info.frame;
+  if (!is_cropped(request.buffer, frame.size)) return {0, 0, frame.size};
+  const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(request.buffer);
+  const Window window{static_cast<int>(std::min<guint>(crop->x, kMaxSide)),
+                      static_cast<int>(std::min<guint>(crop->y, kMaxSide)), frame.size};
+  FrameInfo strictest = frame;
+  strictest.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&request.info.gst);
+  if (!window.is_direct(strictest)) {
+    throw ImportRefused("an image of ", frame.format->name, " cannot be cropped at ", window.x, ",",
+                        window.y);
+  }
+  return window;
+}
+
+Ref<GstBuffer> read_images(const ImportRequest& request, std::vector<vulkan::Image> images,
+                           const Window& window, std::shared_ptr<void> owner) {
+  for (int plane = 0; plane < std::ssize(images); ++plane) {
+    const Component texels = request.info.frame.format->texels(plane);
+    images[plane].origin = {window.x >> texels.shift_x, window.y >> texels.shift_y, 0};
+  }
   Ref<GstBuffer> output = request.new_frame();
   dynamic_cast<vulkan::ImageBackend&>(request.engine.backend())
       .read_images(images, view_frame(output.get(), request.info, Access::write), std::move(owner));
@@ -124,13 +147,13 @@ Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
   };
   const auto held = std::make_shared<Held>(Held{hold(request.buffer), {}});
   std::vector<vulkan::Image> images;
-  const FrameInfo& frame = request.info.frame;
+  const FrameInfo frame = layout_of(request.buffer, request.info).stored;
   for (const PlaneMemory& place : planes_of(request)) {
     const Component texels = frame.format->texels(static_cast<int>(images.size()));
     const vulkan::ImagePlane plane{request.modifier, texels.step, texels.samples(frame.size),
                                    place.offset, place.stride};
     if (!vulkan::image_can_hold(frame, texels.plane)) {
-      throw ImportRefused("an image cannot hold ", frame.format->name, " of odd width");
+      throw ImportRefused("an image cannot hold ", frame.format->name, " of this width");
     }
     const int fd = gst_fd_memory_get_fd(place.memory);
     held->imports.push_back(cached_import(place.memory, gpu, {Way::image, nullptr, 0, plane}, [&] {
@@ -141,15 +164,21 @@ Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
         {.image = static_cast<vulkan::ImportedImage*>(held->imports.back().get())->get(),
          .dma_buf = true});
   }
-  return read_images(request, images, held);
+  return read_images(request, std::move(images), window_of(request), held);
 }
 
 Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
+  if (!all_memories(request.buffer,
+                    [](GstMemory* memory) { return gst_memory_is_type(memory, "VulkanImage"); }))
+    return nullptr;
+  const Window window = window_of(request);
+  FrameInfo needed = request.info.frame;
+  needed.size = {window.x + window.size.width, window.y + window.size.height};
   const auto images =
-      vulkan_images_of(request.element, request.buffer, request.info.frame, request.engine.gpu());
+      vulkan_images_of(request.element, request.buffer, needed, request.engine.gpu());
   if (!images) return nullptr;
   if (images->gpu != request.engine.gpu()) request.engine.move_to(images->gpu);
-  Ref<GstBuffer> output = read_images(request, images->planes, hold(request.buffer));
+  Ref<GstBuffer> output = read_images(request, images->planes, window, hold(request.buffer));
   note_transfer(request.buffer, Access::read);
   // vulkanupload lets its staging buffer be refilled before the GPU has copied from it. Behind a
   // model on the same queue, that copy would see the next frame, so upstream must not run ahead.
@@ -160,7 +189,9 @@ Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
 Ref<GstBuffer> from_pool(const ImportRequest& request) {
   if (!all_memories(request.buffer, gpu_buffer_of)) return nullptr;
   planes_of(request);
-  const Frame frame = view_frame(request.buffer, request.info, Access::read);
+  // Only the memory matters here. A crop could make a view of the frame a copy on the host.
+  Frame frame{request.info.frame, {}};
+  frame.planes.fill({gpu_buffer_of(gst_buffer_peek_memory(request.buffer, 0))});
   if (const auto gpu = request.engine.gpu_to_follow(frame)) request.engine.move_to(gpu);
   if (!request.engine.gpu()) return nullptr;
   if (frame.planes[0].buffer->gpu() != request.engine.gpu())

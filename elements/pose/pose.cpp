@@ -6,6 +6,7 @@
 #include "elements/support/analyser.h"
 #include "elements/support/line_file.h"
 #include "elements/support/model_path.h"
+#include "elements/support/orientation.h"
 #include "kernels/vision/pose_tracker.h"
 
 namespace cameo {
@@ -28,6 +29,7 @@ struct PoseState {
   guint64 frames = 0;
   GstClockTime last_pts = GST_CLOCK_TIME_NONE;
   bool flushed = false;
+  OrientationTag orientation;
 };
 
 class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
@@ -94,7 +96,8 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     const Settings current = settings();
     if (std::exchange(state().flushed, false)) tracker().drop_tracks();
     if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
-    vision::People people = tracker().track(frame, seconds_since_last(buffer), current);
+    vision::People people =
+        tracker().track(frame, state().orientation.current(), seconds_since_last(buffer), current);
     if (people.detected) stats().add("detections", 1);
 
     const PoseReport report{state().frames++, GST_BUFFER_PTS(buffer), frame.size, people.poses};
@@ -121,6 +124,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   // A flush-stop is serialized with the frames, but may also reach an element that has stopped.
   bool sink_event(GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && is_started()) state().flushed = true;
+    if (is_started()) state().orientation.follow(event);
     return Analyser::sink_event(event);
   }
 

@@ -50,10 +50,9 @@ class Analyser : public Filter<Impl, SettingsType, State> {
     return true;
   }
 
-  // Frames pass through, so downstream decides whether they may be padded.
+  // Frames pass through, so downstream decides whether they may be padded or cropped.
   bool propose_allocation(GstQuery* decided, GstQuery* query) {
     const bool answered = Base::parent()->propose_allocation(this->base(), decided, query);
-    refuse_crop_meta(query);
     const auto gpu = this->engine().gpu();
     if (gpu) propose_pool(this->element(), query, gpu, 1);
     return answered || gpu;

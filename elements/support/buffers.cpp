@@ -12,6 +12,11 @@ void copy_meta(GstMeta* meta, GstBuffer* from, GstBuffer* to) {
   meta->info->transform_func(to, meta, from, _gst_meta_transform_copy, &whole);
 }
 
+void copy_crop(GstBuffer* from, GstBuffer* to) {
+  if (GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(from))
+    copy_meta(&crop->meta, from, to);
+}
+
 // Null for a kind of memory that downstream may want to recognise, such as a DMA-BUF.
 Ref<GstMemory> alias_in_kind(GstMemory* memory, const std::shared_ptr<GstBuffer>& owner) {
   if (BufferPtr buffer = gpu_buffer_of(memory)) {
@@ -30,11 +35,17 @@ void copy_metadata(GstBuffer* from, GstBuffer* to) {
   static const GQuark kReference = g_quark_from_static_string(GST_META_TAG_MEMORY_REFERENCE_STR);
   gpointer state = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta(from, &state)) {
-    if (!gst_meta_api_type_has_tag(meta->info->api, _gst_meta_tag_memory) &&
+    if (meta->info->api != GST_VIDEO_CROP_META_API_TYPE &&
+        !gst_meta_api_type_has_tag(meta->info->api, _gst_meta_tag_memory) &&
         !gst_meta_api_type_has_tag(meta->info->api, kReference)) {
       copy_meta(meta, from, to);
     }
   }
+}
+
+void copy_metadata(GstBuffer* from, GstBuffer* to, Size caps_size) {
+  copy_metadata(from, to);
+  if (!is_cropped(from, caps_size)) copy_crop(from, to);
 }
 
 Ref<GstBuffer> alias_frame(GstBuffer* buffer, const Alias& alias) {
@@ -46,6 +57,7 @@ Ref<GstBuffer> alias_frame(GstBuffer* buffer, const Alias& alias) {
     gst_buffer_append_memory(result.get(), memory.release());
   }
   copy_metadata(buffer, result.get());
+  copy_crop(buffer, result.get());
   if (GstVideoMeta* meta = gst_buffer_get_video_meta(buffer))
     copy_meta(&meta->meta, buffer, result.get());
   return result;

@@ -4,11 +4,14 @@
 #include <functional>
 
 #include "elements/support/ref.h"
+#include "kernels/core/geometry.h"
 
 namespace cameo {
 
-// Copies flags, timestamps, and the metadata that does not describe memory.
+// Copies flags, timestamps, and the metadata that describes neither memory nor a crop.
 void copy_metadata(GstBuffer* from, GstBuffer* to);
+// For a new picture of the caps' size. It also keeps a crop that view_frame() leaves to downstream.
+void copy_metadata(GstBuffer* from, GstBuffer* to, Size caps_size);
 
 // Gives read-only memory with the same bytes, which keeps `owner` from going back to its pool.
 using Alias = std::function<Ref<GstMemory>(GstMemory*, const std::shared_ptr<GstBuffer>& owner)>;

@@ -1,5 +1,7 @@
 #include "elements/support/caps.h"
 
+#include <algorithm>
+
 #include "kernels/core/error.h"
 
 namespace cameo {
@@ -58,7 +60,9 @@ VideoInfo parse_caps(const GstCaps* caps) {
                   {info.gst.width, info.gst.height},
                   colorimetry_of(caps, info.gst)};
     if (info.gst.par_n > 0 && info.gst.par_d > 0) {
-      info.frame.pixel_aspect = 1.0 * info.gst.par_n / info.gst.par_d;
+      constexpr double kWidest = 16;  // Beyond any real format, and safe for every transform.
+      info.frame.pixel_aspect =
+          std::clamp(1.0 * info.gst.par_n / info.gst.par_d, 1 / kWidest, kWidest);
     }
     info.frame.interlaced =
         info.gst.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED && info.gst.height > 1;
@@ -67,6 +71,13 @@ VideoInfo parse_caps(const GstCaps* caps) {
     throw Error(Fault::frame, "The caps ", to_string(caps),
                 " are not supported. Put videoconvert, and for frames above 8192x8192 videoscale, "
                 "before this element.");
+  }
+  if (info.gst.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS ||
+      info.gst.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+    throw Error(Fault::frame, "The caps have interlace-mode=",
+                gst_video_interlace_mode_to_string(info.gst.interlace_mode),
+                ", which stores the fields apart. Make the source send interleaved frames, or put "
+                "deinterlace before this element.");
   }
   return info;
 }

@@ -14,7 +14,7 @@ Ref<GstBuffer> FrameMaker::blank(GstBuffer* model) {
     pool_ = create_frame_pool(gpu_, caps_.get());
   }
   Ref<GstBuffer> buffer = acquire(pool_.get());
-  copy_metadata(model, buffer.get());
+  copy_metadata(model, buffer.get(), info_.frame.size);
   return buffer;
 }
 

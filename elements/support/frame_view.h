@@ -4,6 +4,7 @@
 #include "elements/support/caps.h"
 #include "elements/support/ref.h"
 #include "kernels/core/error.h"
+#include "kernels/core/window.h"
 
 namespace cameo {
 
@@ -22,16 +23,33 @@ struct Mapping : Pinned {
   GstMapInfo info{};
 };
 
-// Where the planes lie, counted from the start of the GstBuffer, without touching the memory.
-// Throws if the buffer is smaller than its caps or its GstVideoMeta say, or a file than its memory
-// says.
-Frame layout_of(GstBuffer* buffer, const VideoInfo& info);
+// Whether a GstVideoCropMeta picks the caps' picture out of a larger one. Where the caps describe
+// the larger one instead, all of it is the picture, and the meta is a note for downstream.
+bool is_cropped(GstBuffer* buffer, Size caps_size);
 
-// Whether an element that ignores GstVideoMeta would read the buffer rightly.
+// A buffer's frame, before any crop. Its planes count from the start of the GstBuffer.
+struct Layout {
+  Frame stored;
+  Window window;
+
+  // The caps' frame.
+  FrameInfo shown() const;
+  // The bytes of a plane that are sure to be there.
+  size_t plane_bytes(int index) const;
+  // Whether kernels can reach the shown frame where it lies.
+  bool is_direct() const;
+};
+
+// It does not touch the memory. Throws if the buffer is smaller than its caps or its metadata say,
+// or a file than its memory says.
+Layout layout_of(GstBuffer* buffer, const VideoInfo& info);
+
+// Whether an element that ignores GstVideoMeta and GstVideoCropMeta would read the buffer rightly.
 bool has_default_layout(GstBuffer* buffer, const VideoInfo& info);
 
-// The pixels of a buffer, checked as by layout_of(). Memory on a GPU stays there, and any other
-// stays mapped while the result lives.
+// The pixels of a buffer, checked as by layout_of(), and cropped. Memory on a GPU stays there, and
+// any other stays mapped while the result lives. A layout that is not direct is read through a copy
+// on the host.
 Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access);
 
 }  // namespace cameo

@@ -24,9 +24,11 @@ struct DrmName {
 
 // DRM names the bits of a little-endian word, and GStreamer the bytes in memory.
 constexpr DrmName kDrmNames[] = {
-    {"NV12", "NV12"}, {"I420", "YU12"}, {"YUY2", "YUYV"}, {"UYVY", "UYVY"}, {"BGRA", "AR24"},
-    {"RGBA", "AB24"}, {"ARGB", "BA24"}, {"ABGR", "RA24"}, {"BGRx", "XR24"}, {"RGBx", "XB24"},
-    {"xRGB", "BX24"}, {"xBGR", "RX24"}, {"RGB", "BG24"},  {"BGR", "RG24"},  {"GRAY8", "R8  "},
+    {"NV12", "NV12"},      {"I420", "YU12"}, {"YUY2", "YUYV"}, {"UYVY", "UYVY"}, {"BGRA", "AR24"},
+    {"RGBA", "AB24"},      {"ARGB", "BA24"}, {"ABGR", "RA24"}, {"BGRx", "XR24"}, {"RGBx", "XB24"},
+    {"xRGB", "BX24"},      {"xBGR", "RX24"}, {"RGB", "BG24"},  {"BGR", "RG24"},  {"GRAY8", "R8  "},
+    {"YV12", "YV12"},      {"NV21", "NV21"}, {"Y42B", "YU16"}, {"NV16", "NV16"}, {"Y444", "YU24"},
+    {"P010_10LE", "P010"},
 };
 
 std::string_view trimmed(std::string_view fourcc) {
@@ -96,11 +98,14 @@ bool to_drm(GstStructure* structure, const Modifiers& modifiers) {
   return set_strings(structure, kDrmField, names);
 }
 
-// Few devices have images of three bytes a texel, and GStreamer's library aborts on the others.
+// GStreamer 1.22's library aborts on a format that it has no images for. That includes those of
+// three bytes a texel on most devices.
 bool to_vulkan_image(GstStructure* structure) {
   std::vector<std::string> formats = strings_of(structure, "format");
-  std::erase_if(formats,
-                [](const std::string& name) { return find_format(name)->texels(0).step == 3; });
+  std::erase_if(formats, [](const std::string& name) {
+    const Format& format = *find_format(name);
+    return format.depth > 8 || format.texels(0).step == 3 || name == "NV16" || name == "A420";
+  });
   return has_gst_vulkan() && set_strings(structure, "format", formats);
 }
 

@@ -162,12 +162,14 @@ Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* c
 }
 
 bool Downstream::can_read(GstBuffer* buffer, const VideoInfo& info) const {
+  if (is_cropped(buffer, info.frame.size) && !takes_crop_meta) return false;
   return takes_video_meta || has_default_layout(buffer, info);
 }
 
 Downstream decline_pools(GstQuery* query) {
   const Downstream downstream{
       gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) != FALSE,
+      gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr) != FALSE,
       first_offer(query).least};
   while (gst_query_get_n_allocation_pools(query) > 0)
     gst_query_remove_nth_allocation_pool(query, 0);
@@ -215,11 +217,9 @@ void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gp
   }
 }
 
-void refuse_crop_meta(GstQuery* query) {
-  guint index = 0;
-  while (gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &index)) {
-    gst_query_remove_nth_allocation_meta(query, index);
-  }
+void accept_any_layout(GstQuery* query) {
+  gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
 }
 
 }  // namespace cameo

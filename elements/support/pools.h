@@ -18,6 +18,7 @@ Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* c
 // What an element that passes frames on must know of downstream.
 struct Downstream {
   bool takes_video_meta = false;
+  bool takes_crop_meta = false;
   guint held = 0;  // How many buffers it keeps at once.
 
   // Whether it would find the planes where they are.
@@ -37,7 +38,7 @@ Ref<GstBuffer> acquire(GstBufferPool* pool);
 void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gpu>& gpu,
                   guint held);
 
-// The kernels would see the whole of a frame that is only marked as cropped.
-void refuse_crop_meta(GstQuery* query);
+// Tells upstream that the element reads frames in any layout, and cropped ones.
+void accept_any_layout(GstQuery* query);
 
 }  // namespace cameo

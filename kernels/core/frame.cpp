@@ -31,7 +31,19 @@ size_t Frame::plane_bytes(int index) const {
   return static_cast<size_t>(planes[index].stride) * (rows(index) - 1) + layout.row_bytes(size);
 }
 
+bool Frame::is_aligned() const {
+  const int unit = unit_bytes(format->packing);
+  return std::all_of(planes.begin(), planes.end(), [unit](const Plane& plane) {
+    return plane.offset % unit == 0 && plane.stride % unit == 0;
+  });
+}
+
 void Frame::check() const {
+  check_bounds();
+  require(is_aligned(), "a frame's rows do not start on its words");
+}
+
+void Frame::check_bounds() const {
   require(format != nullptr && size.within_limits(), "a frame has no format or no legal size");
   for (int index = 0; index < format->plane_count(); ++index) {
     const Plane& plane = planes[index];
@@ -43,10 +55,6 @@ void Frame::check() const {
     };
     if (plane.stride < row_bytes) {
       refuse("has a stride of ", plane.stride, ", but its rows are ", row_bytes, " bytes long");
-    }
-    if (const int unit = unit_bytes(format->packing);
-        plane.offset % unit != 0 || plane.stride % unit != 0) {
-      refuse("has an offset or a stride that is no multiple of ", unit, " bytes");
     }
     const size_t needed = plane_bytes(index);
     const size_t total = plane.buffer ? plane.buffer->size() : 0;

@@ -46,6 +46,10 @@ struct Frame : FrameInfo {
   // From a plane's first byte to its last, which may end before the stride does.
   size_t plane_bytes(int index) const;
   // Throws unless every row of every plane lies inside its buffer.
+  void check_bounds() const;
+  // Whether every offset and stride is a multiple of the packing's unit.
+  bool is_aligned() const;
+  // Throws unless both hold.
   void check() const;
 
   // The even (0) or odd (1) rows, as a progressive frame in the same memory.

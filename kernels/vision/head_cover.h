@@ -7,10 +7,11 @@
 #include "kernels/core/backend.h"
 #include "kernels/core/recycler.h"
 #include "kernels/vision/pose.h"
+#include "kernels/vision/scene.h"
 
 namespace cameo::vision {
 
-// A disc in pixels of the frame.
+// A disc in the Scene.
 struct Head {
   Head(Point face, const Region& body) : centre(face), radius(kBodyRadii * body.radius()) {}
 
@@ -26,7 +27,7 @@ class HeadCover {
 
   // The frame for looking at `region`, with black over the heads in it that are clear of `own`.
   // It is a copy only if there are any.
-  Frame apply(const Frame& frame, const Region& region, const Head& own,
+  Sight apply(const Sight& sight, const Region& region, const Head& own,
               std::span<const Head> heads);
 
  private:

@@ -34,17 +34,17 @@ bool fits(Output output, const Shape& shape) {
   return shape == Shape{1, 1, std::array{kPoints * kPointFloats, kPoints * 3, 1}[output]};
 }
 
-std::optional<Body> project(const Results& results, const Affine& to_frame) {
+std::optional<Body> project(const Results& results, const Affine& to_scene) {
   const auto* numbers = reinterpret_cast<const float*>(&results);
   if (!std::all_of(numbers, numbers + sizeof(results) / sizeof(float),
                    [](float x) { return std::abs(x) < 1e6F; })) {
     return std::nullopt;
   }
-  const double scale = std::hypot(to_frame.xx, to_frame.yx);
-  const Affine turn{to_frame.xx / scale, to_frame.xy / scale, 0,
-                    to_frame.yx / scale, to_frame.yy / scale, 0};
+  const double scale = std::hypot(to_scene.xx, to_scene.yx);
+  const Affine turn{to_scene.xx / scale, to_scene.xy / scale, 0,
+                    to_scene.yx / scale, to_scene.yy / scale, 0};
   const auto place = [&](int index) {
-    return to_frame({results.image[index][0], results.image[index][1]});
+    return to_scene({results.image[index][0], results.image[index][1]});
   };
   const auto single = [](double value) { return static_cast<float>(value); };
 
@@ -101,14 +101,16 @@ Landmarker::Landmarker(Backend& backend, infer::Graph model)
       results_(backend.allocate(sizeof(Results))),
       masks_([&backend](size_t size) { return backend.allocate(size); }) {}
 
-std::optional<Body> Landmarker::find(const Frame& frame, const Region& region,
+std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
                                      const std::optional<Mask>& earlier) {
   const BufferPtr& arena = network_.arena();
   const std::vector<Tensor>& outputs = network_.outputs();
   const int side = network_.input().width;
-  const Affine to_frame = region.from_square(side);
+  const Affine to_scene = region.from_square(side);
   std::vector<Command> commands{
-      SampleRegion{frame, arena, network_.input().offset, {side, side}, to_frame}, network_.run()};
+      SampleRegion{
+          sight.frame, arena, network_.input().offset, {side, side}, to_scene.then(sight.to_frame)},
+      network_.run()};
   size_t offset = 0;
   for (const Output output : {kImage, kWorld, kScore}) {
     commands.emplace_back(
@@ -137,7 +139,7 @@ std::optional<Body> Landmarker::find(const Frame& frame, const Region& region,
   backend_.submit(commands);
 
   std::optional<Body> body =
-      project(*reinterpret_cast<const Results*>(results_->map(Access::read)), to_frame);
+      project(*reinterpret_cast<const Results*>(results_->map(Access::read)), to_scene);
   if (body) body->mask = std::move(mask);
   return body;
 }

@@ -6,6 +6,7 @@
 #include "kernels/core/recycler.h"
 #include "kernels/infer/network.h"
 #include "kernels/vision/pose.h"
+#include "kernels/vision/scene.h"
 
 namespace cameo::vision {
 
@@ -15,9 +16,9 @@ infer::Graph load_landmarker(const std::string& path, bool mask);
 
 struct Body {
   float score = 0;
-  std::array<Landmark, kLandmarks> landmarks{};  // Here x, y and z are in pixels.
+  std::array<Landmark, kLandmarks> landmarks{};  // Here x, y and z are in the Scene.
   Region region;                                 // Where to look in the next frame.
-  std::optional<Mask> mask;                      // It stays on the back end.
+  std::optional<Mask> mask;  // It stays on the back end, and leads to the Scene.
 };
 
 class Landmarker {
@@ -26,7 +27,7 @@ class Landmarker {
 
   // The new mask is steadied with `earlier`, if there is one. It waits for the back end, and
   // returns nothing if the model's results are not finite.
-  std::optional<Body> find(const Frame& frame, const Region& region,
+  std::optional<Body> find(const Sight& sight, const Region& region,
                            const std::optional<Mask>& earlier);
 
  private:

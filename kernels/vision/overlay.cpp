@@ -33,9 +33,12 @@ constexpr unsigned kDigits[] = {0x3f, 0x06, 0x5b, 0x4f, 0x66, 0x6d, 0x7d, 0x07, 
 
 class Pen {
  public:
-  Pen(const Style& style, const FrameInfo& frame)
+  Pen(const Style& style, const FrameInfo& frame, Orientation orientation)
       : style_(style),
         frame_(frame),
+        scene_(frame, orientation),
+        to_scene_(*scene_.to_frame.inverse()),
+        to_strokes_(scene_.to_frame.then({.xx = frame.pixel_aspect})),
         radius_(std::max(style.line_width * frame.size.height / 1080, 1.5) / 2) {}
 
   void skeleton(const Pose& pose) {
@@ -67,9 +70,9 @@ class Pen {
     const double width = advance * (digits.size() - 1) + unit;
     if (!std::isfinite(nose.x + nose.y + face)) return;
     const double left =
-        std::max(std::min(nose.x - width / 2, frame_.size.width - width - unit / 2), unit / 2);
+        std::max(std::min(nose.x - width / 2, scene_.size.width - width - unit / 2), unit / 2);
     const double top =
-        std::max(std::min(nose.y - 2 * face - 3 * unit, frame_.size.height - 2.5 * unit), unit / 2);
+        std::max(std::min(nose.y - 2 * face - 3 * unit, scene_.size.height - 2.5 * unit), unit / 2);
     for (const auto& [radius, colour] :
          {std::pair(2 * radius_, kBlack), std::pair(radius_, kWhite)}) {
       for (size_t index = 0; index < digits.size(); ++index) {
@@ -88,10 +91,13 @@ class Pen {
 
  private:
   Point place(const Landmark& landmark) const {
-    return {double{landmark.x} * frame_.size.width, double{landmark.y} * frame_.size.height};
+    return to_scene_(
+        {double{landmark.x} * frame_.size.width, double{landmark.y} * frame_.size.height});
   }
 
   void line(Point from, Point to, float radius, uint32_t argb, float opacity) {
+    from = to_strokes_(from);
+    to = to_strokes_(to);
     for (const double value : {from.x, from.y, to.x, to.y}) {
       if (!(std::abs(value) < Draw::kFarthest)) return;
     }
@@ -103,14 +109,17 @@ class Pen {
 
   const Style& style_;
   const FrameInfo& frame_;
+  Scene scene_;  // The pen moves in it.
+  Affine to_scene_;
+  Affine to_strokes_;
   float radius_;
 };
 
 }  // namespace
 
 std::vector<Stroke> strokes_of(std::span<const Pose> poses, const Style& style,
-                               const FrameInfo& frame) {
-  Pen pen(style, frame);
+                               const FrameInfo& frame, Orientation orientation) {
+  Pen pen(style, frame, orientation);
   for (const Pose& pose : poses) {
     if (style.skeletons) pen.skeleton(pose);
   }

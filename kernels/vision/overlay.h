@@ -5,6 +5,7 @@
 
 #include "kernels/vision/composite/tint.h"
 #include "kernels/vision/pose.h"
+#include "kernels/vision/scene.h"
 
 namespace cameo::vision {
 
@@ -17,9 +18,9 @@ struct Style {
   uint32_t tint = 0;  // Its alpha is its strength.
 };
 
-// Points that are not finite are left out.
+// Points that are not finite are left out. Ids are upright once the frame is.
 std::vector<Stroke> strokes_of(std::span<const Pose> poses, const Style& style,
-                               const FrameInfo& frame);
+                               const FrameInfo& frame, Orientation orientation);
 
 class Overlay {
  public:

@@ -29,7 +29,7 @@ inline double distance(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.
 
 inline float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
 
-// Two points in pixels of the frame: the centre of the hips, and one on a circle around the body.
+// Two points in the Scene: the centre of the hips, and one on a circle around the body.
 struct Region {
   Point hips;
   Point rim;

@@ -89,17 +89,23 @@ PoseDetector::PoseDetector(Backend& backend, infer::Graph model)
       rows_(backend.allocate(network_.outputs()[0].bytes())),
       scores_(backend.allocate(network_.outputs()[1].bytes())) {}
 
-std::vector<Detection> PoseDetector::detect(const Frame& frame, double least_score) {
-  const double side = std::max(frame.size.width, frame.size.height);
+std::vector<Detection> PoseDetector::detect(const Sight& sight, double least_score) {
+  const double side = std::max(sight.size.width, sight.size.height);
   const Affine letterbox{side / kSide,
                          0,
-                         (frame.size.width - side) / 2,
+                         (sight.size.width - side) / 2,
                          0,
                          side / kSide,
-                         (frame.size.height - side) / 2};
+                         (sight.size.height - side) / 2};
   const BufferPtr& arena = network_.arena();
   backend_.submit(std::array<Command, 4>{
-      SampleRegion{frame, arena, network_.input().offset, {kSide, kSide}, letterbox, true, -1},
+      SampleRegion{sight.frame,
+                   arena,
+                   network_.input().offset,
+                   {kSide, kSide},
+                   letterbox.then(sight.to_frame),
+                   true,
+                   -1},
       network_.run(), CopyBytes{arena, network_.outputs()[0].offset, rows_, rows_->size()},
       CopyBytes{arena, network_.outputs()[1].offset, scores_, scores_->size()}});
 

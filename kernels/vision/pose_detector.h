@@ -5,6 +5,7 @@
 
 #include "kernels/infer/network.h"
 #include "kernels/vision/pose.h"
+#include "kernels/vision/scene.h"
 
 namespace cameo::vision {
 
@@ -21,7 +22,7 @@ class PoseDetector {
   PoseDetector(Backend& backend, infer::Graph model);
 
   // The surest first. It waits for the back end.
-  std::vector<Detection> detect(const Frame& frame, double least_score);
+  std::vector<Detection> detect(const Sight& sight, double least_score);
 
  private:
   Backend& backend_;

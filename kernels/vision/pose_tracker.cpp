@@ -39,12 +39,19 @@ constexpr double kSamePlace = 2;
 
 Head head_of(const Body& body) { return {nose_of(body), body.region}; }
 
-Pose pose_of(uint32_t id, const Body& body, Size frame) {
+Pose pose_of(uint32_t id, const Body& body, const Scene& scene, Orientation orientation,
+             Size frame) {
+  const Affine turn = orientation.to_stored({});
+  const auto width = static_cast<float>(orientation.turn(scene.size).width);
   Pose pose{id, body.score, body.landmarks};
   for (Landmark& landmark : pose.landmarks) {
-    landmark.x /= frame.width;
-    landmark.y /= frame.height;
-    landmark.z /= frame.width;
+    const Point pixel = scene.to_frame({landmark.x, landmark.y});
+    const Point metres = turn({landmark.world_x, landmark.world_y});
+    landmark.x = static_cast<float>(pixel.x) / frame.width;
+    landmark.y = static_cast<float>(pixel.y) / frame.height;
+    landmark.z /= width;
+    landmark.world_x = static_cast<float>(metres.x);
+    landmark.world_y = static_cast<float>(metres.y);
   }
   return pose;
 }
@@ -90,12 +97,15 @@ PoseTracker::PoseTracker(Backend& backend, infer::Graph detector, infer::Graph l
   if (masks) nobody_ = empty_mask(backend);
 }
 
-People PoseTracker::track(const Frame& frame, double seconds, const Tracking& tracking) {
+People PoseTracker::track(const Frame& frame, Orientation orientation, double seconds,
+                          const Tracking& tracking) {
   ++frame_;
-  if (frame.size != size_) {
+  const Scene scene(frame, orientation);
+  if (std::exchange(orientation_, orientation) != orientation) drop_tracks();
+  if (scene.size != size_) {
     // People stay where they were in the picture.
     drop_tracks();
-    const Affine scale = size_.area() > 0 ? Affine::stretch(size_, frame.size) : Affine{};
+    const Affine scale = size_.area() > 0 ? Affine::stretch(size_, scene.size) : Affine{};
     for (Memory& memory : lost_) {
       memory.body.region = {scale(memory.body.region.hips), scale(memory.body.region.rim)};
       for (Landmark& landmark : memory.body.landmarks) {
@@ -103,35 +113,36 @@ People PoseTracker::track(const Frame& frame, double seconds, const Tracking& tr
         landmark.y *= scale.yy;
       }
     }
-    size_ = frame.size;
+    size_ = scene.size;
   }
   if (!tracking.smoothing) reset_filters();
   std::erase_if(lost_, [&](const Memory& memory) { return frame_ - memory.frame > kPatience; });
 
   People people;
-  follow(frame, tracking);
+  const Sight sight = Sight::of(frame, scene);
+  follow(sight, tracking);
   if (tracks_.size() < tracking.max_poses &&
       (!last_detection_ || frame_ - *last_detection_ >= tracking.detect_interval)) {
-    recruit(frame, tracking);
+    recruit(sight, tracking);
     last_detection_ = frame_;
     people.detected = true;
   }
   for (Track& track : tracks_) {
     track.filters.apply(track.body, seconds);
-    people.poses.push_back(pose_of(track.id, track.body, frame.size));
+    people.poses.push_back(pose_of(track.id, track.body, scene, orientation, frame.size));
   }
   std::sort(people.poses.begin(), people.poses.end(),
             [](const Pose& a, const Pose& b) { return a.id < b.id; });
-  if (nobody_) people.mask = joined_mask(frame.size);
+  if (nobody_) people.mask = joined_mask(scene, frame.size);
   return people;
 }
 
-std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region, const Head& own,
+std::optional<Body> PoseTracker::look(const Sight& sight, const Region& region, const Head& own,
                                       std::span<const Head> heads,
                                       const std::optional<Mask>& earlier,
                                       const Tracking& tracking) {
   if (!region.is_usable()) return std::nullopt;
-  const Frame covered = cover_.apply(frame, region, own, heads);
+  const Sight covered = cover_.apply(sight, region, own, heads);
   std::optional<Body> body = landmarker_.find(covered, region, earlier);
   if (!body || !body->region.is_usable()) return std::nullopt;
   // The score alone clings to furniture. The model builds every pose around a head, and is sure of
@@ -139,14 +150,14 @@ std::optional<Body> PoseTracker::look(const Frame& frame, const Region& region, 
   if (body->score * body->landmarks[kNose].visibility < tracking.min_tracking_confidence)
     return std::nullopt;
   // A cover would leave a hole in the mask of whoever is behind it.
-  if (body->mask && covered.planes[0].buffer != frame.planes[0].buffer) {
-    if (auto whole = landmarker_.find(frame, region, earlier)) body->mask = std::move(whole->mask);
+  if (body->mask && covered.frame.planes[0].buffer != sight.frame.planes[0].buffer) {
+    if (auto whole = landmarker_.find(sight, region, earlier)) body->mask = std::move(whole->mask);
   }
   return body;
 }
 
 // Of two tracks that have come to one body, the one that moved less keeps it.
-void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
+void PoseTracker::follow(const Sight& sight, const Tracking& tracking) {
   struct Step {
     Track track;
     Body body;
@@ -158,7 +169,7 @@ void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
     std::optional<Body> body;
     if (steps.size() < tracking.max_poses) {
       const Region& region = track.body.region;
-      body = look(frame, region, head_of(track.body), heads, track.body.mask, tracking);
+      body = look(sight, region, head_of(track.body), heads, track.body.mask, tracking);
     }
     if (body) {
       const double moved = separation(track.body, *body);
@@ -185,10 +196,10 @@ void PoseTracker::follow(const Frame& frame, const Tracking& tracking) {
   }
 }
 
-void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
+void PoseTracker::recruit(const Sight& sight, const Tracking& tracking) {
   // A low threshold gives hundreds of candidates, and each costs an inference.
   int tries = 2 * kMaxPoses;
-  const std::vector<Detection> found = detector_.detect(frame, tracking.min_detection_confidence);
+  const std::vector<Detection> found = detector_.detect(sight, tracking.min_detection_confidence);
   for (const Detection& detection : found) {
     if (tracks_.size() >= tracking.max_poses || tries-- == 0) break;
     const Region& region = detection.region;
@@ -201,7 +212,7 @@ void PoseTracker::recruit(const Frame& frame, const Tracking& tracking) {
     for (size_t i = 0; i < std::min<size_t>(found.size(), tracking.max_poses); ++i) {
       heads.emplace_back(found[i].face, found[i].region);
     }
-    std::optional<Body> body = look(frame, region, own, heads, std::nullopt, tracking);
+    std::optional<Body> body = look(sight, region, own, heads, std::nullopt, tracking);
     // The detector claims a face here, so the landmarks must have one in the frame.
     if (!body || body->score * body->landmarks[kNose].visibility * body->landmarks[kNose].presence <
                      tracking.min_tracking_confidence)
@@ -251,10 +262,13 @@ void PoseTracker::drop_tracks() {
   last_detection_.reset();
 }
 
-Mask PoseTracker::joined_mask(Size frame) {
+Mask PoseTracker::joined_mask(const Scene& scene, Size frame) {
   std::vector<Mask> masks;
   masks.reserve(tracks_.size());
-  for (const Track& track : tracks_) masks.push_back(*track.body.mask);
+  for (const Track& track : tracks_) {
+    const Mask& mask = *track.body.mask;
+    masks.push_back({mask.grid, mask.to_frame.then(scene.to_frame)});
+  }
   if (masks.size() == 1) return masks[0];
 
   Grid joined = *nobody_;

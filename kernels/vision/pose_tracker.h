@@ -31,8 +31,10 @@ class PoseTracker {
   PoseTracker(Backend& backend, infer::Graph detector, infer::Graph landmarker, bool masks,
               uint32_t first_id = 0);
 
-  // `seconds`, which is above 0, have passed since the last frame.
-  People track(const Frame& frame, double seconds, const Tracking& tracking);
+  // `seconds`, which is above 0, have passed since the last frame. People are looked for in the
+  // upright picture, and reported in the frame as it is stored.
+  People track(const Frame& frame, Orientation orientation, double seconds,
+               const Tracking& tracking);
 
   // For a gap in the stream: the next frame is not smoothed with earlier ones.
   void reset_filters();
@@ -62,16 +64,16 @@ class PoseTracker {
     uint64_t frame;  // When the track was lost.
   };
 
-  std::optional<Body> look(const Frame& frame, const Region& region, const Head& own,
+  std::optional<Body> look(const Sight& sight, const Region& region, const Head& own,
                            std::span<const Head> heads, const std::optional<Mask>& earlier,
                            const Tracking& tracking);
-  void follow(const Frame& frame, const Tracking& tracking);
-  void recruit(const Frame& frame, const Tracking& tracking);
+  void follow(const Sight& sight, const Tracking& tracking);
+  void recruit(const Sight& sight, const Tracking& tracking);
   std::vector<Head> tracked_heads() const;
   bool is_tracked(const Body& body) const;
   void lose(Track track);
   uint32_t id_for(const Body& body);
-  Mask joined_mask(Size frame);
+  Mask joined_mask(const Scene& scene, Size frame);
 
   Backend& backend_;
   PoseDetector detector_;
@@ -82,7 +84,8 @@ class PoseTracker {
 
   std::vector<Track> tracks_;  // The oldest first.
   std::vector<Memory> lost_;
-  Size size_;
+  Size size_;  // Of the scene.
+  Orientation orientation_;
   uint64_t frame_ = 0;
   std::optional<uint64_t> last_detection_;  // Empty when the detector is due at once.
   uint32_t next_id_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/core/error.h"
 #include "kernels/vulkan/kernels.h"
 
@@ -12,7 +14,8 @@ bool suits_images(const Frame& frame) {
   for (int index = 0; index < frame.format->plane_count(); ++index) {
     const int texel = frame.format->texels(index).step;
     const Plane& plane = frame.planes[index];
-    if (plane.stride % texel != 0 || plane.offset % texel != 0 || plane.offset % 4 != 0)
+    if (plane.stride % texel != 0 || plane.offset % texel != 0 || plane.offset % 4 != 0 ||
+        plane.stride % 4 != 0)
       return false;
   }
   return true;
@@ -58,13 +61,19 @@ void transfer(Recorder& recorder, std::span<const Image> images, const Frame& fr
     const Size extent = texels.samples(frame.size);
     VkBuffer buffer =
         recorder.access({plane.buffer, plane.offset, frame.plane_bytes(index)}, access);
-    const VkBufferImageCopy region{
-        .bufferOffset = plane.offset,
-        .bufferRowLength = static_cast<uint32_t>(plane.stride / texels.step),
-        .imageSubresource = {images[index].aspect, 0, 0, 1},
-        .imageExtent = {static_cast<uint32_t>(extent.width), static_cast<uint32_t>(extent.height),
-                        1}};
+    VkBufferImageCopy region{.bufferOffset = plane.offset,
+                             .bufferRowLength = static_cast<uint32_t>(plane.stride / texels.step),
+                             .imageSubresource = {images[index].aspect, 0, 0, 1},
+                             .imageOffset = images[index].origin,
+                             .imageExtent = {static_cast<uint32_t>(extent.width),
+                                             static_cast<uint32_t>(extent.height), 1}};
     if (access == Access::write) {
+      vkCmdCopyImageToBuffer(recorder.get(), images[index].image, layout, buffer, 1, &region);
+      if (frame.rows(index) == extent.height) continue;
+      // The image lacks the bottom field's last row of chroma, which repeats the one above it.
+      region.bufferOffset += static_cast<size_t>(plane.stride) * extent.height;
+      region.imageOffset.y += std::max(extent.height - 2, 0);
+      region.imageExtent.height = 1;
       vkCmdCopyImageToBuffer(recorder.get(), images[index].image, layout, buffer, 1, &region);
     } else {
       vkCmdCopyBufferToImage(recorder.get(), buffer, images[index].image, layout, 1, &region);

@@ -15,13 +15,16 @@ struct Image {
   VkImageAspectFlags aspect = VK_IMAGE_ASPECT_COLOR_BIT;
   VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;  // Before the transfer.
   bool dma_buf = false;                            // Another device owns it before and after.
+  VkOffset3D origin{};                             // The frame's first texel.
 };
 
-// False for packed YUV of odd width, whose last V would lie beyond the image's last texel.
+// False for v210, and for packed YUV of odd width, whose last V would lie beyond the image's last
+// texel.
 inline bool image_can_hold(const FrameInfo& frame, int plane) {
   const Component texels = frame.format->texels(plane);
-  return texels.samples(frame.size).width * texels.step >=
-         frame.format->layout(plane).row_bytes(frame.size);
+  return frame.format->packing != Packing::v210 &&
+         texels.samples(frame.size).width * texels.step >=
+             frame.format->layout(plane).row_bytes(frame.size);
 }
 
 // Every back end that a Vulkan device makes is one. Each call is one submission, which holds

@@ -46,7 +46,8 @@ typedef struct {
  * @width: of the whole frame or mask, in pixels, also for a plane of subsampled chroma
  * @height: likewise
  *
- * A frame's planes hold the bytes of its video format. A mask is one plane of 32-bit floats.
+ * A frame has up to four planes, which hold the bytes of its video format. They start at the corner
+ * of a #GstVideoCropMeta that has the caps' size. A mask is one plane of 32-bit floats.
  */
 typedef struct {
   VkBuffer buffer;

@@ -1,0 +1,96 @@
+#include "kernels/core/window.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cameo {
+namespace {
+
+int slots_before(int x, const Component& component) {
+  return (x >> component.shift_x) * component.step;
+}
+
+// Whether a column of the plane starts on a byte, and at the same slot for all its components.
+bool splits_evenly(const Format& format, int plane, int x) {
+  const PlaneLayout layout = format.layout(plane);
+  const int skipped = x / layout.group_pixels * layout.group_slots;
+  if (format.packing == Packing::v210 && skipped % slots_per_word(format.packing) != 0)
+    return false;
+  return std::all_of(layout.slots.begin(), layout.slots.begin() + layout.group_slots,
+                     [&](const PlaneLayout::Slot& slot) {
+                       return slots_before(x, format.components[slot.component]) == skipped;
+                     });
+}
+
+int bytes_before(int x, const PlaneLayout& layout) {
+  return bytes_of_slots(layout.packing, x / layout.group_pixels * layout.group_slots);
+}
+
+// The stored row of a plane for a row of the window at `top`.
+int stored_row(int row, int top, const PlaneLayout& layout, const FrameInfo& stored) {
+  const int last = layout.rows(stored.size) - 1;
+  if (!stored.interlaced || layout.shift_y == 0) return (top >> layout.shift_y) + row;
+  // Two rows of chroma serve four of luma, one for each field.
+  const int luma = top + row / 2 * 4 + row % 2;
+  const int chroma = luma / 4 * 2 + luma % 2;
+  return chroma <= last ? chroma : std::max(chroma - 2, 0);
+}
+
+void copy_slots(const Format& format, int plane, int x, const uint8_t* from, Size stored,
+                uint8_t* to, Size size) {
+  const PlaneLayout layout = format.layout(plane);
+  const int last = layout.row_slots(stored) - 1;
+  for (int c = 0; c < format.component_count; ++c) {
+    const Component& component = format.components[c];
+    if (component.plane != plane) continue;
+    const int skipped = slots_before(x, component);
+    for (int slot = component.offset; slot < layout.row_slots(size); slot += component.step) {
+      // An odd width ends with the slot of a pixel that is not there.
+      const int source = slot + skipped <= last ? slot + skipped : slot;
+      store_slot(format.packing, to, slot, load_slot(format.packing, from, source));
+    }
+  }
+}
+
+}  // namespace
+
+bool Window::is_direct(const FrameInfo& stored) const {
+  for (int plane = 0; plane < stored.format->plane_count(); ++plane) {
+    if (!splits_evenly(*stored.format, plane, x)) return false;
+    if (stored.interlaced && stored.format->layout(plane).shift_y > 0 && y % 4 != 0) return false;
+  }
+  return true;
+}
+
+Frame Window::view(const Frame& stored) const {
+  Frame frame = stored;
+  frame.size = size;
+  for (int index = 0; index < stored.format->plane_count(); ++index) {
+    const PlaneLayout layout = stored.format->layout(index);
+    Plane& plane = frame.planes[index];
+    plane.offset +=
+        static_cast<size_t>(y >> layout.shift_y) * plane.stride + bytes_before(x, layout);
+  }
+  return frame;
+}
+
+void Window::copy(const Frame& stored, const Frame& to) const {
+  const Format& format = *stored.format;
+  const auto source = map_planes(stored, Access::read);
+  const auto target = map_planes(to, Access::write);
+  for (int plane = 0; plane < format.plane_count(); ++plane) {
+    const PlaneLayout layout = format.layout(plane);
+    const bool even = splits_evenly(format, plane, x);
+    const int rows = to.rows(plane);
+    for (int row = 0; row < rows; ++row) {
+      const uint8_t* from = source[plane][stored_row(row, y, layout, stored)];
+      if (even) {
+        std::memcpy(target[plane][row], from + bytes_before(x, layout), layout.row_bytes(size));
+      } else {
+        copy_slots(format, plane, x, from, stored.size, target[plane][row], size);
+      }
+    }
+  }
+}
+
+}  // namespace cameo

@@ -1,0 +1,39 @@
+// A frame as a viewer sees it: upright, and with square pixels.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/frame.h"
+#include "kernels/core/orientation.h"
+
+namespace cameo::vision {
+
+// Its units are as long as a pixel of the frame is high.
+struct Scene {
+  Scene(const FrameInfo& frame, Orientation orientation) {
+    const auto across = static_cast<int>(std::lround(frame.size.width * frame.pixel_aspect));
+    const Size stored{std::max(across, 1), frame.size.height};
+    size = orientation.turn(stored);
+    to_frame = orientation.to_stored(stored).then(Affine::stretch(stored, frame.size));
+  }
+
+  Size size;
+  Affine to_frame;
+};
+
+// The pixels in which the pose models see a scene.
+struct Sight {
+  Frame frame;
+  Size size;  // The scene's.
+  Affine to_frame;
+
+  // Of an interlaced frame it has the earlier field alone, so that a moving limb is in one place.
+  static Sight of(const Frame& frame, const Scene& scene) {
+    if (!frame.interlaced) return {frame, scene.size, scene.to_frame};
+    return {frame.field(frame.first_field), scene.size,
+            scene.to_frame.then(*field_to_frame(frame.first_field).inverse())};
+  }
+};
+
+}  // namespace cameo::vision

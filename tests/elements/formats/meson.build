@@ -1,0 +1,1 @@
+element_tests += {'formats': files('frames_test.cpp', 'poses_test.cpp')}
