@@ -60,7 +60,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Cameo exporter", "Filter/Video/Downloader",
         "Hands frames on as system memory, DMA-BUFs or Vulkan images", "The Cameo authors");
-    add_pad_template(klass, GST_PAD_SINK, any_format_caps());
+    add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, memory_template_caps());
     bind_filter(klass);
     bind_convert(klass);
@@ -90,7 +90,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
   GstCaps* transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter) {
     const std::vector<MemoryKind> kinds = kinds_for(settings());
     if (direction == GST_PAD_SINK) return filtered(to_memory_caps(caps, kinds), filter).release();
-    const auto possible = filtered(to_memory_caps(own(any_format_caps()).get(), kinds), caps);
+    const auto possible = filtered(to_memory_caps(own(picture_caps()).get(), kinds), caps);
     return filtered(to_plain_caps(possible.get()), filter).release();
   }
 

@@ -60,7 +60,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
         GST_ELEMENT_CLASS(klass), "Cameo importer", "Filter/Video/Uploader",
         "Puts frames on the GPU, without a copy where it can", "The Cameo authors");
     add_pad_template(klass, GST_PAD_SINK, memory_template_caps());
-    add_pad_template(klass, GST_PAD_SRC, any_format_caps());
+    add_pad_template(klass, GST_PAD_SRC, picture_caps());
     bind_filter(klass);
     bind_convert(klass);
     using Self = Shell<Import>;

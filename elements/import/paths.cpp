@@ -96,26 +96,26 @@ Ref<GstMemory> lend_pages(GstMemory* memory, const std::shared_ptr<GstBuffer>& o
 }
 
 // Images have no layout that a GstVideoMeta could describe, so only the crop meta counts.
-Window window_of(const ImportRequest& request) {
+Viewport viewport_of(const ImportRequest& request) {
   const FrameInfo& frame = request.info.frame;
   if (!is_cropped(request.buffer, frame.size)) return {0, 0, frame.size};
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(request.buffer);
-  const Window window{static_cast<int>(std::min<guint>(crop->x, kMaxSide)),
-                      static_cast<int>(std::min<guint>(crop->y, kMaxSide)), frame.size};
+  const Viewport viewport{static_cast<int>(std::min<guint>(crop->x, kMaxSide)),
+                          static_cast<int>(std::min<guint>(crop->y, kMaxSide)), frame.size};
   FrameInfo strictest = frame;
   strictest.interlaced = GST_VIDEO_INFO_IS_INTERLACED(&request.info.gst);
-  if (!window.is_direct(strictest)) {
-    throw ImportRefused("an image of ", frame.format->name, " cannot be cropped at ", window.x, ",",
-                        window.y);
+  if (!viewport.is_direct(strictest)) {
+    throw ImportRefused("an image of ", frame.format->name, " cannot be cropped at ", viewport.x,
+                        ",", viewport.y);
   }
-  return window;
+  return viewport;
 }
 
 Ref<GstBuffer> read_images(const ImportRequest& request, std::vector<vulkan::Image> images,
-                           const Window& window, std::shared_ptr<void> owner) {
+                           const Viewport& viewport, std::shared_ptr<void> owner) {
   for (int plane = 0; plane < std::ssize(images); ++plane) {
     const Component texels = request.info.frame.format->texels(plane);
-    images[plane].origin = {window.x >> texels.shift_x, window.y >> texels.shift_y, 0};
+    images[plane].origin = {viewport.x >> texels.shift_x, viewport.y >> texels.shift_y, 0};
   }
   Ref<GstBuffer> output = request.new_frame();
   dynamic_cast<vulkan::ImageBackend&>(request.engine.backend())
@@ -164,21 +164,21 @@ Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
         {.image = static_cast<vulkan::ImportedImage*>(held->imports.back().get())->get(),
          .dma_buf = true});
   }
-  return read_images(request, std::move(images), window_of(request), held);
+  return read_images(request, std::move(images), viewport_of(request), held);
 }
 
 Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
   if (!all_memories(request.buffer,
                     [](GstMemory* memory) { return gst_memory_is_type(memory, "VulkanImage"); }))
     return nullptr;
-  const Window window = window_of(request);
+  const Viewport viewport = viewport_of(request);
   FrameInfo needed = request.info.frame;
-  needed.size = {window.x + window.size.width, window.y + window.size.height};
+  needed.size = {viewport.x + viewport.size.width, viewport.y + viewport.size.height};
   const auto images =
       vulkan_images_of(request.element, request.buffer, needed, request.engine.gpu());
   if (!images) return nullptr;
   if (images->gpu != request.engine.gpu()) request.engine.move_to(images->gpu);
-  Ref<GstBuffer> output = read_images(request, images->planes, window, hold(request.buffer));
+  Ref<GstBuffer> output = read_images(request, images->planes, viewport, hold(request.buffer));
   note_transfer(request.buffer, Access::read);
   // vulkanupload lets its staging buffer be refilled before the GPU has copied from it. Behind a
   // model on the same queue, that copy would see the next frame, so upstream must not run ahead.

@@ -82,14 +82,20 @@ VideoInfo parse_caps(const GstCaps* caps) {
   return info;
 }
 
-GstCaps* picture_caps() { return any_format_caps(); }
-
 GstCaps* gray_caps() {
   return caps_for([](const Format& format) { return format.family == Family::gray; });
 }
 
-GstCaps* any_format_caps() {
-  return caps_for([](const Format& /*format*/) { return true; });
+// A source that can make anything takes its own favourite from the first structure, which would be
+// a deep format with alpha if that were in it.
+GstCaps* picture_caps() {
+  static constexpr std::array<std::string_view, 4> kEveryday{"NV12", "I420", "YUY2", "UYVY"};
+  const auto everyday = [](const Format& format) {
+    return format.family == Family::rgb || std::ranges::count(kEveryday, format.name) != 0;
+  };
+  GstCaps* caps = caps_for(everyday);
+  gst_caps_append(caps, caps_for([&](const Format& format) { return !everyday(format); }));
+  return caps;
 }
 
 Ref<GstCaps> with_clear_colorimetry(GstCaps* caps) {

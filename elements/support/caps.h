@@ -17,12 +17,12 @@ struct VideoInfo {
 // Throws unless the caps are fixed and supported.
 VideoInfo parse_caps(const GstCaps* caps);
 
-// Every size and colour format that the elements take. The caller owns the result.
+// Every size and format that the elements take, the everyday formats first. The caller owns the
+// result.
 GstCaps* picture_caps();
-// The same sizes in GRAY8.
+inline GstCaps* any_format_caps() { return picture_caps(); }
+// The same sizes in GRAY8 alone.
 GstCaps* gray_caps();
-// Both of those.
-GstCaps* any_format_caps();
 
 // The same fixed caps. If stock elements would misread their colorimetry, it is spelled out.
 Ref<GstCaps> with_clear_colorimetry(GstCaps* caps);

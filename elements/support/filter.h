@@ -64,6 +64,14 @@ class Filter : public Element<SettingsType> {
     return parent()->sink_event(base_, event.release());
   }
 
+  bool query(GstPadDirection direction, GstQuery* query) {
+    // Upstream stops later than this element, and may still be negotiating. A serialized query
+    // holds the stream lock, which stopping waits for.
+    if (GST_QUERY_IS_SERIALIZED(query) && !state_) return false;
+    return this->engine().query(query, this->settings(),
+                                [&] { return parent()->query(base_, direction, query); });
+  }
+
  private:
   bool stop() {
     state_.reset();
@@ -79,14 +87,6 @@ class Filter : public Element<SettingsType> {
     if (*output == input) gst_buffer_unref(input);
     this->stats().add_frame(begun);
     return GST_FLOW_OK;
-  }
-
-  bool query(GstPadDirection direction, GstQuery* query) {
-    // Upstream stops later than this element, and may still be negotiating. A serialized query
-    // holds the stream lock, which stopping waits for.
-    if (GST_QUERY_IS_SERIALIZED(query) && !state_) return false;
-    return this->engine().query(query, this->settings(),
-                                [&] { return parent()->query(base_, direction, query); });
   }
 
   GstBaseTransform* base_;

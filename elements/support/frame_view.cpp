@@ -41,12 +41,12 @@ void read_interlace(GstBuffer* buffer, const GstVideoInfo& info, FrameInfo& fram
   frame.first_field = top_first ? 0 : 1;
 }
 
-// Makes the layout's stored frame as large as the video meta says, and finds the window in it.
+// Makes the layout's stored frame as large as the video meta says, and finds the viewport in it.
 void read_crop(GstBuffer* buffer, Layout& layout) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
   if (crop == nullptr) return;
   const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
-  const Size size = layout.window.size;
+  const Size size = layout.viewport.size;
   const bool applies = is_cropped(buffer, size);
   const uint64_t width = applies && meta != nullptr ? meta->width : size.width;
   const uint64_t height = applies && meta != nullptr ? meta->height : size.height;
@@ -62,7 +62,7 @@ void read_crop(GstBuffer* buffer, Layout& layout) {
                 ", which is above 8192x8192. Put videoconvert before this element.");
   }
   layout.stored.size = {static_cast<int>(width), static_cast<int>(height)};
-  layout.window = {static_cast<int>(crop->x), static_cast<int>(crop->y), size};
+  layout.viewport = {static_cast<int>(crop->x), static_cast<int>(crop->y), size};
 }
 
 // Whether the plane has the further row of chroma that some interlaced frames need. GStreamer's own
@@ -112,8 +112,8 @@ bool is_cropped(GstBuffer* buffer, Size caps_size) {
 
 FrameInfo Layout::shown() const {
   FrameInfo info = stored;
-  info.size = window.size;
-  if (info.interlaced) info.first_field = (info.first_field + window.y) % 2;
+  info.size = viewport.size;
+  if (info.interlaced) info.first_field = (info.first_field + viewport.y) % 2;
   return info;
 }
 
@@ -127,7 +127,7 @@ bool Layout::is_direct() const {
   for (int index = 0; index < stored.format->plane_count(); ++index) {
     if (!has_room_for_fields(*this, index)) return false;
   }
-  return stored.is_aligned() && window.is_direct(stored);
+  return stored.is_aligned() && viewport.is_direct(stored);
 }
 
 Layout layout_of(GstBuffer* buffer, const VideoInfo& info) {
@@ -175,7 +175,7 @@ Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access) {
   const bool direct = layout.is_direct();
   const Frame stored = open_planes(buffer, layout, direct, access);
   // A memory may itself start at an odd byte of a GPU's buffer.
-  if (direct && stored.is_aligned()) return {layout.shown(), layout.window.view(stored).planes};
+  if (direct && stored.is_aligned()) return {layout.shown(), layout.viewport.view(stored).planes};
   if (access == Access::write) {
     throw Error(
         Fault::frame,
@@ -184,7 +184,7 @@ Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access) {
   }
   thread_local Recycler copies(allocate_host);
   Frame copy = copies.take_frame(layout.shown(), sizeof(uint32_t));
-  layout.window.copy(stored, copy);
+  layout.viewport.copy(stored, copy);
   return copy;
 }
 

@@ -4,7 +4,7 @@
 #include "elements/support/caps.h"
 #include "elements/support/ref.h"
 #include "kernels/core/error.h"
-#include "kernels/core/window.h"
+#include "kernels/core/viewport.h"
 
 namespace cameo {
 
@@ -30,7 +30,7 @@ bool is_cropped(GstBuffer* buffer, Size caps_size);
 // A buffer's frame, before any crop. Its planes count from the start of the GstBuffer.
 struct Layout {
   Frame stored;
-  Window window;
+  Viewport viewport;
 
   // The caps' frame.
   FrameInfo shown() const;

@@ -136,7 +136,7 @@ uint64_t drm_modifier(const GstCaps* caps) {
 }
 
 Ref<GstCaps> to_plain_caps(const GstCaps* caps) {
-  auto known = own(any_format_caps());
+  auto known = own(picture_caps());
   if (gst_caps_is_any(caps)) return known;
   auto plain = own(gst_caps_new_empty());
   for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
@@ -167,7 +167,7 @@ Ref<GstCaps> to_memory_caps(const GstCaps* plain, std::span<const MemoryKind> ki
 }
 
 GstCaps* memory_template_caps() {
-  auto caps = to_memory_caps(own(any_format_caps()).get(),
+  auto caps = to_memory_caps(own(picture_caps()).get(),
                              std::array{MemoryKind::system, MemoryKind::dma_buf,
                                         MemoryKind::dma_drm, MemoryKind::vulkan_image});
   // The modifiers depend on the device.

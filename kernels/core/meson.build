@@ -3,7 +3,7 @@ core_dep = declare_dependency(
     'cameo-core',
     'buffer.cpp', 'colour.cpp', 'commands.cpp', 'commands/bounds.cpp', 'commands/composite.cpp',
     'commands/frames.cpp', 'commands/matte.cpp', 'descriptor.cpp', 'format.cpp', 'frame.cpp',
-    'geometry.cpp', 'recycler.cpp', 'window.cpp',
+    'geometry.cpp', 'recycler.cpp', 'viewport.cpp',
     kwargs: kernel_options,
   ),
   include_directories: root_include,

@@ -183,7 +183,7 @@ bool eventually(const std::function<bool()>& condition) {
 
 Camera::Camera(Pipeline& pipeline, Memory memory, const Shape& shape)
     : pipeline_(pipeline), ledger_(std::make_shared<Ledger>()) {
-  const Picture blank = flat(shape.format, shape.size, {});
+  const DeepPicture blank = deep_flat(shape.format, shape.size, {});
   ledger_->memory = memory;
   ledger_->model = shape.padding != 0 || shape.memory_per_plane
                        ? padded_frame_of(blank, shape.padding, shape.memory_per_plane)

@@ -211,18 +211,19 @@ TEST_P(Export, GivesSystemMemoryInEveryFormat) {
   Pipeline pipeline(fed(importer(backend()) + " ! " + exporter(backend(), "memory=system")));
   guint64 least = 0;
   guint64 most = 0;
-  for (const std::string& format : transfer_formats()) {
-    for (const int padding : {0, 5}) {
-      const Frame in = padded_frame_of(noise(format, {37, 21}), padding);
+  for (const std::string& format : every_format()) {
+    for (const int padding : {0, padding_for(format)}) {
+      const DeepPicture picture = deep_noise(format, {37, 21});
+      const Frame in = padded_frame_of(picture, padding);
       const Frame out = pipeline.process(moved_to(Memory::aligned, in));
       EXPECT_TRUE(is_system_memory(out.buffer.get())) << format;
-      EXPECT_TRUE(rows_of(out) == rows_of(in)) << format;
-      least += rows_of(in).size();
+      EXPECT_TRUE(same_picture(out, in)) << format;
+      for (const cv::Mat1w& codes : picture.components) least += codes.total();
       most += bytes_of(in).size();
     }
   }
   const Stats stats = pipeline.stats("export");
-  EXPECT_EQ(stats.count("frames"), 2 * transfer_formats().size());
+  EXPECT_EQ(stats.count("frames"), 2 * every_format().size());
   EXPECT_GE(stats.count("readback-bytes"), backend().is_vulkan() ? least : 0);
   EXPECT_LE(stats.count("readback-bytes"), backend().is_vulkan() ? most : 0);
 }

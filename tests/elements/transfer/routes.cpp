@@ -48,24 +48,20 @@ bool is_system_memory(GstBuffer* buffer) {
 }
 
 bool same_picture(const Frame& a, const Frame& b) {
-  const Picture first = picture_of(a);
-  const Picture second = picture_of(b);
+  const DeepPicture first = deep_picture_of(a);
+  const DeepPicture second = deep_picture_of(b);
   return first.format == second.format && first.size() == second.size() &&
          std::equal(first.components.begin(), first.components.end(), second.components.begin(),
-                    [](const cv::Mat1b& x, const cv::Mat1b& y) { return cv::norm(x, y) == 0; });
+                    [](const cv::Mat1w& x, const cv::Mat1w& y) { return cv::norm(x, y) == 0; });
 }
 
-std::vector<std::string> transfer_formats() {
-  std::vector<std::string> formats = all_formats();
-  formats.emplace_back("GRAY8");
-  return formats;
-}
+int padding_for(const std::string& format) { return depth_of(format) > 8 ? 12 : 5; }
 
 std::ostream& operator<<(std::ostream& stream, const Route& route) { return stream << route.name; }
 
 void expect_exact(const Backend& backend, const Route& route, const Shape& shape, int frames) {
   SCOPED_TRACE(shape.format + " with padding " + std::to_string(shape.padding));
-  const bool gray = shape.format == "GRAY8";  // The compositor does not take it.
+  const bool gray = shape.format == "GRAY8";  // This one goes through the public views.
   Pipeline pipeline(fed(gray ? route.import_on(backend) : route.echo_on(backend)));
   pipeline.accept_meta(GST_VIDEO_META_API_TYPE);
   if (!route.upstream.empty()) mask_all(pipeline, "import");
@@ -98,8 +94,13 @@ void expect_exact(const Backend& backend, const Route& route, const Shape& shape
 }
 
 void expect_exact_at_length(const Backend& backend, const Route& route) {
-  for (const std::string& format : transfer_formats()) {
-    for (const int padding : {0, 5}) expect_exact(backend, route, {format, {37, 21}, padding}, 500);
+  // The buffers go round in the same way in every format, so the rarer ones need only a few turns.
+  const std::vector<std::string> common = all_formats();
+  for (const std::string& format : every_format()) {
+    const int frames = std::ranges::count(common, format) != 0 ? 500 : 2 * Camera::kBuffers;
+    for (const int padding : {0, padding_for(format)}) {
+      expect_exact(backend, route, {format, {37, 21}, padding}, frames);
+    }
   }
 }
 

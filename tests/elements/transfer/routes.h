@@ -20,8 +20,8 @@ void mask_all(Pipeline& pipeline, const char* element);
 bool is_system_memory(GstBuffer* buffer);
 bool same_picture(const Frame& a, const Frame& b);
 
-// Those of the other elements, and GRAY8.
-std::vector<std::string> transfer_formats();
+// The least aligned padding that leaves the GPU able to read the format in place.
+int padding_for(const std::string& format);
 
 // A way into the GPU.
 struct Route {
@@ -54,7 +54,7 @@ class RouteTest : public LavapipeTest, public testing::WithParamInterface<Route>
 
 // The GPU reads each of that many frames exactly, by the route's path, and changes none.
 void expect_exact(const Backend& backend, const Route& route, const Shape& shape, int frames);
-// A thousand frames in each format, half of them with padding.
+// A thousand frames in each common format and a few in the others, half of them with padding.
 void expect_exact_at_length(const Backend& backend, const Route& route);
 
 void expect_safe_from_writers(const Backend& backend, const Route& route);

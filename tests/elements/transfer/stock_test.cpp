@@ -33,11 +33,12 @@ const Route kImage{"image", Memory::aligned, "zero-copy", "vulkan-image", kUploa
 // vulkanupload 1.22 needs a memory for each plane, and rows with no padding.
 Shape stock_shape(const std::string& format) { return {format, {40, 22}, 0, true}; }
 
-// Few drivers have images with three bytes a pixel.
+// Few drivers have images with three bytes a pixel, and GStreamer 1.22 has none for the others.
 std::vector<std::string> image_formats() {
-  std::vector<std::string> formats = transfer_formats();
-  std::erase(formats, "RGB");
-  std::erase(formats, "BGR");
+  std::vector<std::string> formats = every_format();
+  std::erase_if(formats, [](const std::string& name) {
+    return name == "RGB" || name == "BGR" || name == "NV16" || name == "A420" || depth_of(name) > 8;
+  });
   return formats;
 }
 
@@ -84,7 +85,8 @@ class Stock : public LavapipeTest {
 
 TEST_F(Stock, ImagesGiveTheGpuEveryByteOfAThousandFramesInEveryFormat) {
   for (const std::string& format : image_formats()) {
-    expect_exact(kAnyGpu, kImage, stock_shape(format), 1000);
+    const bool common = std::ranges::count(all_formats(), format) != 0;
+    expect_exact(kAnyGpu, kImage, stock_shape(format), common ? 1000 : 8);
   }
 }
 

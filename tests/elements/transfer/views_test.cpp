@@ -21,10 +21,10 @@ CAMEO_ON_EVERY_DRIVER(Views);
 TEST_P(Views, DescribeAndHoldEveryByteOfAnImportedFrame) {
   Pipeline pipeline(fed(importer(backend(), "mode=zero-copy")));
   pipeline.accept_meta(GST_VIDEO_META_API_TYPE);
-  for (const std::string& format : transfer_formats()) {
+  for (const std::string& format : every_format()) {
     SCOPED_TRACE(format);
-    const Picture picture = noise(format, {37, 21});
-    const Frame in = padded_frame_of(picture, 5, format == "I420");
+    const DeepPicture picture = deep_noise(format, {37, 21});
+    const Frame in = padded_frame_of(picture, padding_for(format), format == "I420");
     const GstVideoMeta* layout = gst_buffer_get_video_meta(in.buffer.get());
     const Frame out = pipeline.process(moved_to(Memory::aligned, in));
     const View view = frame_view(out);
@@ -37,7 +37,7 @@ TEST_P(Views, DescribeAndHoldEveryByteOfAnImportedFrame) {
       EXPECT_GT(planes[i].size, (rows - 1) * planes[i].stride);
       EXPECT_LE(planes[i].size, rows * planes[i].stride - 5);
     }
-    EXPECT_TRUE(rows_of(read_on_gpu(out)) == rows_of(in));
+    EXPECT_TRUE(same_picture(read_on_gpu(out), in));
   }
   EXPECT_EQ(pipeline.stats("import").count("readback-bytes"), 0U);
 }

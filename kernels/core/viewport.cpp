@@ -1,4 +1,4 @@
-#include "kernels/core/window.h"
+#include "kernels/core/viewport.h"
 
 #include <algorithm>
 #include <cstring>
@@ -26,7 +26,7 @@ int bytes_before(int x, const PlaneLayout& layout) {
   return bytes_of_slots(layout.packing, x / layout.group_pixels * layout.group_slots);
 }
 
-// The stored row of a plane for a row of the window at `top`.
+// The stored row of a plane for a row of the viewport at `top`.
 int stored_row(int row, int top, const PlaneLayout& layout, const FrameInfo& stored) {
   const int last = layout.rows(stored.size) - 1;
   if (!stored.interlaced || layout.shift_y == 0) return (top >> layout.shift_y) + row;
@@ -54,7 +54,7 @@ void copy_slots(const Format& format, int plane, int x, const uint8_t* from, Siz
 
 }  // namespace
 
-bool Window::is_direct(const FrameInfo& stored) const {
+bool Viewport::is_direct(const FrameInfo& stored) const {
   for (int plane = 0; plane < stored.format->plane_count(); ++plane) {
     if (!splits_evenly(*stored.format, plane, x)) return false;
     if (stored.interlaced && stored.format->layout(plane).shift_y > 0 && y % 4 != 0) return false;
@@ -62,7 +62,7 @@ bool Window::is_direct(const FrameInfo& stored) const {
   return true;
 }
 
-Frame Window::view(const Frame& stored) const {
+Frame Viewport::view(const Frame& stored) const {
   Frame frame = stored;
   frame.size = size;
   for (int index = 0; index < stored.format->plane_count(); ++index) {
@@ -74,7 +74,7 @@ Frame Window::view(const Frame& stored) const {
   return frame;
 }
 
-void Window::copy(const Frame& stored, const Frame& to) const {
+void Viewport::copy(const Frame& stored, const Frame& to) const {
   const Format& format = *stored.format;
   const auto source = map_planes(stored, Access::read);
   const auto target = map_planes(to, Access::write);

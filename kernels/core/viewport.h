@@ -7,7 +7,7 @@ namespace cameo {
 
 // At an odd column or row, chroma starts with the sample that covers the first pixel, as it does
 // after videocrop.
-struct Window {
+struct Viewport {
   int x = 0;
   int y = 0;
   Size size;
@@ -17,7 +17,8 @@ struct Window {
   bool is_direct(const FrameInfo& stored) const;
   // Only if it is direct.
   Frame view(const Frame& stored) const;
-  // Any window, on the host. `stored` needs only the rows of a progressive frame, and no alignment.
+  // Any viewport, on the host. `stored` needs only the rows of a progressive frame, and no
+  // alignment.
   void copy(const Frame& stored, const Frame& to) const;
 };
 
