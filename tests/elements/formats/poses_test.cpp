@@ -38,10 +38,19 @@ class StudioPoses : public testing::Test {
 TEST_F(StudioPoses, AreFoundInEveryNewFormat) {
   for (const auto* formats : {&kStudioFormats, &kDeepFormats}) {
     for (const std::string& format : *formats) {
+      if (format == "GRAY8") continue;
       const Pose pose = pose_in(frame_of(deep_encode(astronaut(), format, "bt2020")));
       EXPECT_LT(cv::norm(pose.nose(kSize) - kNose), kNear) << format;
     }
   }
+}
+
+TEST_F(StudioPoses, InGrayAreThoseOfTheSamePictureInRgb) {
+  const Picture gray = encode(astronaut(), "GRAY8");
+  const Picture rgb{"RGB", "", std::vector(3, gray.components[0])};
+  EXPECT_LT(
+      largest_error(pose_in(frame_of(gray)).pixels(kSize), pose_in(frame_of(rgb)).pixels(kSize)),
+      0.1);
 }
 
 TEST_F(StudioPoses, AreThoseOfTheCroppedPicture) {

@@ -83,6 +83,8 @@ class Mapped {
       return;
     }
     uint8_t* row = GST_VIDEO_FRAME_COMP_DATA(&frame_, c) + start;
+    // GStreamer 1.22's table puts P010's V one byte after U, not one word.
+    if (format.depth[c] > 8) row += format.poffset[c] % 2;
     for (int x = 0; x < count; ++x) {
       visit(x, row + x * format.pixel_stride[c], format.depth[c] > 8 ? 2 : 1, format.shift[c],
             (1U << format.depth[c]) - 1);
