@@ -1,0 +1,24 @@
+// What `cameo` knows about each of its subcommands.
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+
+namespace cameo::command {
+
+// The arguments are wrong. It ends the program with status 2, and any other exception with 1.
+class Misuse : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view purpose;
+  // argv[0] is the subcommand's name.
+  void (*run)(int argc, char** argv);
+};
+
+void report(int argc, char** argv);
+
+}  // namespace cameo::command
