@@ -6,7 +6,7 @@ kernel_options = {
 }
 
 # Each of these has a folder in cpu/, vulkan/ and vision/.
-kernel_families = ['composite', 'matte']
+kernel_families = ['composite', 'matte', 'measure']
 
 subdir('core')
 subdir('reference')

@@ -4,6 +4,7 @@
 #include "kernels/core/commands/composite.h"
 #include "kernels/core/commands/frames.h"
 #include "kernels/core/commands/matte.h"
+#include "kernels/core/commands/measure.h"
 
 namespace cameo {
 
@@ -20,7 +21,7 @@ struct Joined<std::variant<First...>, std::variant<Second...>, Rest...>
     : Joined<std::variant<First..., Second...>, Rest...> {};
 
 // Each has check(), which throws unless it stays inside its buffers, and inputs().
-using Command = Joined<FrameCommand, MatteCommand, CompositeCommand>::Type;
+using Command = Joined<FrameCommand, MatteCommand, CompositeCommand, MeasureCommand>::Type;
 
 void check(const Command& command);
 

@@ -2,7 +2,8 @@ core_dep = declare_dependency(
   link_with: static_library(
     'cameo-core',
     'buffer.cpp', 'colour.cpp', 'commands.cpp', 'commands/bounds.cpp', 'commands/composite.cpp',
-    'commands/frames.cpp', 'commands/matte.cpp', 'descriptor.cpp', 'format.cpp', 'frame.cpp',
+    'commands/frames.cpp', 'commands/matte.cpp', 'commands/measure.cpp',
+    'descriptor.cpp', 'format.cpp', 'frame.cpp',
     'geometry.cpp', 'recycler.cpp', 'viewport.cpp',
     kwargs: kernel_options,
   ),

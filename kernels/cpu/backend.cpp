@@ -3,6 +3,7 @@
 #include "kernels/cpu/composite/kernels.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/matte/kernels.h"
+#include "kernels/cpu/measure/kernels.h"
 #include "kernels/cpu/program.h"
 
 namespace cameo::cpu {

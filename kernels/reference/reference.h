@@ -6,6 +6,7 @@
 #include "kernels/core/backend.h"
 #include "kernels/reference/composite.h"
 #include "kernels/reference/matte.h"
+#include "kernels/reference/measure.h"
 
 namespace cameo::reference {
 

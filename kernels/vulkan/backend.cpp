@@ -4,6 +4,7 @@
 #include "kernels/vulkan/composite/kernels.h"
 #include "kernels/vulkan/kernels.h"
 #include "kernels/vulkan/matte/kernels.h"
+#include "kernels/vulkan/measure/kernels.h"
 #include "kernels/vulkan/stream.h"
 
 namespace cameo::vulkan {

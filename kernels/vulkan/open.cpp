@@ -58,6 +58,7 @@ std::vector<Candidate> candidates_of(VkInstance instance) {
   auto count = static_cast<uint32_t>(found.size());
   if (vkEnumeratePhysicalDevices(instance, &count, found.data()) < VK_SUCCESS) count = 0;
   std::vector<Candidate> all;
+  all.reserve(count);
   for (uint32_t i = 0; i < count; ++i) all.push_back(describe(found[i], static_cast<int>(i)));
   return all;
 }

@@ -132,6 +132,7 @@ VkBuffer Recorder::access(const Range& range, Access access) {
 
 void Recorder::include(const Recorder& secondary) {
   std::vector<Touch> touches;
+  touches.reserve(secondary.uses_.size());
   for (const Use& inner : secondary.uses_) {
     touches.push_back(touch({inner.holder, 0, inner.buffer->size()}, inner.access));
   }
