@@ -11,5 +11,6 @@ GType segment_type();
 GType pose_type();
 GType composite_type();
 GType overlay_type();
+GType check_type();
 
 }  // namespace cameo

@@ -25,8 +25,10 @@ element_sources = frame_view_source + files(
   'support/model_path.cpp',
   'support/pools.cpp',
   'support/qos.cpp',
+  'support/stamps.cpp',
   'support/stats.cpp',
 )
+subdir('check')
 subdir('composite')
 subdir('segment')
 if gst_vulkan_dep.found()

@@ -12,7 +12,7 @@ namespace {
 bool wants_gpu(const EngineSettings& settings) {
   if (settings.backend != BackendChoice::automatic)
     return settings.backend == BackendChoice::vulkan;
-  return !settings.device.empty() || vulkan::has_hardware_gpu();
+  return !settings.device.empty() || (settings.worth_an_upload && vulkan::has_hardware_gpu());
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ struct EngineSettings {
   BackendChoice backend = BackendChoice::automatic;
   std::string device;
   uint32_t threads = 0;
+  // No property. For work that is cheaper than an upload, `auto` takes a GPU only to follow frames.
+  bool worth_an_upload = true;
 };
 
 template <class Settings>

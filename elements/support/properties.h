@@ -51,6 +51,12 @@ class PropertyTable {
               member, g_value_get_enum, g_value_set_enum);
   }
 
+  void set_of(const char* name, const char* blurb, uint32_t Settings::*member, GType flags_type,
+              Change change) {
+    add(g_param_spec_flags(name, name, blurb, flags_type, defaults_.*member, flags(change)), member,
+        g_value_get_flags, g_value_set_flags);
+  }
+
   // NULL restores the default.
   void string(const char* name, const char* blurb, std::string Settings::*member, Change change) {
     const std::string& fallback = defaults_.*member;

@@ -1,0 +1,262 @@
+#include "elements/check/clocks.h"
+
+#include <gst/audio/audio.h>
+#include <gst/video/video.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "elements/support/ref.h"
+#include "plugin/metas.h"
+
+namespace cameo {
+namespace {
+
+using vision::Kind;
+using vision::Nanoseconds;
+
+// A time beyond this is no time. It keeps every difference within 64 bits.
+std::optional<Nanoseconds> if_valid(GstClockTime time) {
+  if (time > G_MAXINT64 / 2) return std::nullopt;
+  return static_cast<Nanoseconds>(time);
+}
+
+std::optional<Nanoseconds> running_time(const GstSegment& segment, GstClockTime pts) {
+  if (segment.format != GST_FORMAT_TIME) return std::nullopt;
+  return if_valid(gst_segment_to_running_time(&segment, GST_FORMAT_TIME, pts));
+}
+
+bool plays_normally(const GstSegment& segment) {
+  return segment.rate > 0 && (segment.flags & GST_SEGMENT_FLAG_TRICKMODE) == 0;
+}
+
+std::optional<vision::Timecode> timecode_of(GstBuffer* buffer) {
+  const GstVideoTimeCodeMeta* meta = gst_buffer_get_video_time_code_meta(buffer);
+  if (meta == nullptr || meta->tc.config.fps_n == 0 || !gst_video_time_code_is_valid(&meta->tc)) {
+    return std::nullopt;
+  }
+  GstVideoTimeCode noon = meta->tc;
+  noon.hours = 12;
+  noon.minutes = noon.seconds = noon.frames = 0;
+  const auto frames = [](const GstVideoTimeCode& code) {
+    return static_cast<int64_t>(gst_video_time_code_frames_since_daily_jam(&code));
+  };
+  if (frames(noon) <= 0) return std::nullopt;
+  return vision::Timecode{frames(meta->tc), 2 * frames(noon),
+                          vision::kSecond * noon.config.fps_d / noon.config.fps_n};
+}
+
+}  // namespace
+
+Clocks::Stream::Stream(GstPad* its_pad, std::string its_name, double most_ppm)
+    : pad(its_pad), name(std::move(its_name)), cadence(most_ppm) {
+  gst_segment_init(&segment, GST_FORMAT_UNDEFINED);
+}
+
+Clocks::Clocks(GstPad* main, Journal& journal, CheckSettings settings)
+    : journal_(journal), settings_(std::move(settings)) {
+  streams_.emplace_back(main, "", settings_.max_drift);
+}
+
+Clocks::Stream* Clocks::find(GstPad* pad) {
+  const auto found = std::ranges::find(streams_, pad, &Stream::pad);
+  return found != streams_.end() ? &*found : nullptr;
+}
+
+void Clocks::add(GstPad* pad, bool is_audio) {
+  std::string name = own(gst_pad_get_name(pad)).get();
+  const std::lock_guard lock(mutex_);
+  Stream& stream = streams_.emplace_back(pad, std::move(name), settings_.max_drift);
+  if (is_audio) {
+    stream.sync.emplace(settings_.max_audio_early, settings_.max_audio_late);
+  } else {
+    stream.lock.emplace();
+    if (main().reached) stream.lock->count_from_meeting();
+  }
+}
+
+void Clocks::remove(GstPad* pad) {
+  const std::lock_guard lock(mutex_);
+  if (const Stream* stream = find(pad)) journal_.forget(stream->name);
+  streams_.remove_if([&](const Stream& stream) { return stream.pad == pad; });
+}
+
+void Clocks::follow_caps(Stream& stream, GstCaps* caps) const {
+  if (stream.sync) {
+    GstAudioInfo info;
+    const bool known = gst_audio_info_from_caps(&info, caps) && info.rate > 0 && info.bpf > 0;
+    stream.period = known ? vision::kSecond / info.rate / info.bpf : 0;
+    return;
+  }
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  gint frames = 0;
+  gint seconds = 1;
+  gst_structure_get_fraction(structure, "framerate", &frames, &seconds);
+  double period = frames > 0 && !settings_.variable_rate ? vision::kSecond * seconds / frames : 0;
+  if (g_strcmp0(gst_structure_get_string(structure, "interlace-mode"), "alternate") == 0)
+    period /= 2;
+  if (std::exchange(stream.period, period) != period) stream.cadence.restart(period);
+}
+
+void Clocks::follow_event(GstPad* pad, GstEvent* event) {
+  const std::lock_guard lock(mutex_);
+  Stream* stream = find(pad);
+  if (stream == nullptr) return;
+  const GstEventType type = GST_EVENT_TYPE(event);
+  if (type == GST_EVENT_CAPS) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    follow_caps(*stream, caps);
+  } else if (type == GST_EVENT_SEGMENT) {
+    gst_event_copy_segment(event, &stream->segment);
+    stream->cadence.restart(stream->period);
+    stream->after_break = true;
+    stream->ended = false;
+    stream->live.reset();
+  } else if (type == GST_EVENT_GAP) {
+    GstClockTime start = 0;
+    GstClockTime duration = 0;
+    gst_event_parse_gap(event, &start, &duration);
+    stream->cadence.excuse_until(if_valid(start).value_or(0) +
+                                 if_valid(duration).value_or(std::llround(stream->period)));
+    stream->after_break = true;
+  } else if (type == GST_EVENT_FLUSH_STOP) {
+    stream->reached.reset();
+    for (Stream& other : streams_) {
+      if (stream != &main() && stream != &other) continue;
+      if (other.sync) other.sync->restart();
+      if (other.lock) other.lock.emplace().count_from_meeting();
+    }
+  } else if (type == GST_EVENT_EOS) {
+    stream->ended = true;
+    progress_.notify_all();
+  }
+}
+
+// The query goes out without the lock.
+void Clocks::learn_whether_live(GstPad* pad, std::unique_lock<std::mutex>& lock) {
+  if (const Stream* stream = find(pad); stream == nullptr || stream->live) return;
+  lock.unlock();
+  const auto query = own(gst_query_new_latency());
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(pad, query.get()))
+    gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+  lock.lock();
+  Stream* stream = find(pad);
+  if (stream == nullptr) return;
+  if (live && !stream->reached && stream->lock) stream->lock->count_from_meeting();
+  stream->live = live != FALSE;
+}
+
+bool Clocks::follow_frame(Stream& stream, GstBuffer* buffer) {
+  vision::Beat beat{if_valid(GST_BUFFER_PTS(buffer)),
+                    running_time(stream.segment, GST_BUFFER_PTS(buffer)),
+                    if_valid(GST_BUFFER_DURATION(buffer)),
+                    timecode_of(buffer),
+                    std::nullopt,
+                    GST_BUFFER_IS_DISCONT(buffer)};
+  if (!plays_normally(stream.segment)) {
+    stream.cadence.skip(beat);
+    return false;
+  }
+  auto* element = GST_PAD_PARENT(main().pad);
+  if (stream.live.value_or(false) && GST_STATE(element) == GST_STATE_PLAYING) {
+    const GstClockTime base = gst_element_get_base_time(element);
+    if (std::exchange(stream.base_time, base) != base) stream.cadence.restart_clock();
+    beat.arrival = if_valid(gst_element_get_current_running_time(element));
+  }
+  vision::Verdicts verdicts;
+  const vision::Moment moment = stream.cadence.follow(beat, verdicts);
+  const bool spoiled = journal_.judge(stream.name, moment, verdicts);
+  if (!beat.time || (stream.reached && beat.time <= stream.reached)) return spoiled;
+
+  stream.reached = beat.time;
+  vision::FrameLock::Mark mark{
+      moment,       *beat.time,   stream.cadence.period() / stream.segment.rate,
+      std::nullopt, std::nullopt, stream.cadence.count()};
+  if (const FrameMeta* meta = find_frame_meta(buffer))
+    mark.identity = {meta->id.stream, meta->id.number};
+  if (beat.timecode) mark.timecode = beat.timecode->frames;
+  if (stream.lock) {
+    stream.lock->add_other(mark);
+    return spoiled;
+  }
+  for (Stream& other : streams_) {
+    if (other.lock) other.lock->add_main(mark);
+    if (other.sync) other.sync->add_video(*beat.time, stream.cadence.lateness());
+  }
+  return spoiled;
+}
+
+void Clocks::compare(Stream& other) {
+  while (const auto result = other.lock ? other.lock->judge_next() : std::nullopt) {
+    journal_.judge(other.name, result->moment, {result->verdict});
+  }
+  while (const auto result = other.sync ? other.sync->judge_next() : std::nullopt) {
+    journal_.judge(other.name, main().cadence.moment_at(result->first), {result->second});
+  }
+}
+
+Clocks::Arrival Clocks::follow_main(GstBuffer* buffer) {
+  std::unique_lock lock(mutex_);
+  learn_whether_live(main().pad, lock);
+  const bool spoiled = follow_frame(main(), buffer);
+  for (Stream& other : streams_) compare(other);
+  return {main().cadence.latest(), spoiled, main().live.value_or(false)};
+}
+
+void Clocks::follow_other(GstPad* pad, GstBuffer* buffer) {
+  std::unique_lock lock(mutex_);
+  learn_whether_live(pad, lock);
+  Stream* stream = find(pad);
+  if (stream == nullptr) return;
+  if (!stream->sync) {
+    follow_frame(*stream, buffer);
+  } else if (const auto time = running_time(stream->segment, GST_BUFFER_PTS(buffer));
+             time && stream->period > 0 && plays_normally(stream->segment)) {
+    const double duration = stream->period * static_cast<double>(gst_buffer_get_size(buffer));
+    const bool after_loss =
+        std::exchange(stream->after_break, false) || GST_BUFFER_IS_DISCONT(buffer);
+    stream->sync->add_sound(*time, duration / stream->segment.rate, after_loss);
+    stream->reached = *time + std::llround(duration);
+  } else {
+    stream->after_break = true;
+  }
+  compare(*stream);
+  progress_.notify_all();
+}
+
+void Clocks::conclude(bool wait) {
+  using namespace std::chrono_literals;
+  std::unique_lock lock(mutex_);
+  const auto is_behind = [&](const Stream& stream) {
+    return !stream.ended && stream.reached < main().reached && gst_pad_is_linked(stream.pad);
+  };
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (wait && std::ranges::any_of(streams_, is_behind) &&
+         progress_.wait_for(lock, 500ms) == std::cv_status::no_timeout) {
+    wait = std::chrono::steady_clock::now() < deadline;
+  }
+  for (Stream& stream : streams_) {
+    vision::Verdicts verdicts;
+    stream.cadence.conclude(verdicts);
+    journal_.judge(stream.name, stream.cadence.latest(), verdicts);
+  }
+}
+
+void Clocks::summarise(bool final) {
+  const std::lock_guard lock(mutex_);
+  std::vector<DriftReport> drifts;
+  for (Stream& stream : streams_) {
+    const auto add = [&](Kind kind, vision::DriftFit& fit) {
+      if (const auto drift = fit.drift())
+        drifts.push_back({kind, stream.name, *drift, fit.take_plot()});
+    };
+    add(Kind::rate_drift, stream.cadence.rate());
+    add(Kind::clock_drift, stream.cadence.clock());
+    if (stream.sync) add(Kind::av_drift, stream.sync->fit());
+  }
+  journal_.summarise(main().cadence.latest(), drifts, final);
+}
+
+}  // namespace cameo

@@ -1,0 +1,71 @@
+// Follows the time of every stream that enters cameocheck, and holds them against each other.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <condition_variable>
+#include <list>
+
+#include "elements/check/journal.h"
+#include "kernels/vision/measure/cadence.h"
+#include "kernels/vision/measure/frame_lock.h"
+#include "kernels/vision/measure/sound_sync.h"
+
+namespace cameo {
+
+// Each pad's thread calls it. No thread waits for another's data, but for conclude().
+class Clocks : Pinned {
+ public:
+  Clocks(GstPad* main, Journal& journal, CheckSettings settings);
+
+  void add(GstPad* pad, bool is_audio);
+  void remove(GstPad* pad);
+
+  void follow_event(GstPad* pad, GstEvent* event);
+  struct Arrival {
+    vision::Moment moment;
+    bool spoiled;  // By its timestamp.
+    bool live;
+  };
+  Arrival follow_main(GstBuffer* buffer);
+  void follow_other(GstPad* pad, GstBuffer* buffer);
+
+  // At the end of the main stream. With `wait`, streams that are behind may catch up for as long as
+  // they keep coming.
+  void conclude(bool wait);
+  void summarise(bool final);
+
+ private:
+  struct Stream {
+    Stream(GstPad* its_pad, std::string its_name, double most_ppm);
+
+    GstPad* pad;
+    std::string name;  // Empty for the main one.
+    GstSegment segment{};
+    double period = 0;  // Of a frame, or of a byte of sound.
+    bool ended = false;
+    bool after_break = false;
+    std::optional<bool> live;
+    GstClockTime base_time = 0;
+    std::optional<vision::Nanoseconds> reached;  // In running time.
+    vision::Cadence cadence;
+    // Against the main stream.
+    std::optional<vision::SoundSync> sync;
+    std::optional<vision::FrameLock> lock;
+  };
+
+  Stream* find(GstPad* pad);
+  void learn_whether_live(GstPad* pad, std::unique_lock<std::mutex>& lock);
+  void follow_caps(Stream& stream, GstCaps* caps) const;
+  bool follow_frame(Stream& stream, GstBuffer* buffer);
+  void compare(Stream& other);
+  Stream& main() { return streams_.front(); }
+
+  Journal& journal_;
+  CheckSettings settings_;
+  std::mutex mutex_;  // Taken before the journal's.
+  std::condition_variable progress_;
+  std::list<Stream> streams_;
+};
+
+}  // namespace cameo

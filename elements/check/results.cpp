@@ -1,0 +1,132 @@
+#include "elements/check/results.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/error.h"
+
+namespace cameo {
+namespace {
+
+using vision::counted;
+using vision::Kind;
+using vision::Symptom;
+
+bool same(GstCameoFrameId a, GstCameoFrameId b) {
+  return a.stream == b.stream && a.number == b.number;
+}
+
+std::optional<Symptom> lag(const std::string& result, int64_t frames) {
+  if (frames == 0) return std::nullopt;
+  return Symptom{text(result, " from the picture ", counted(std::abs(frames), "frame"),
+                      frames > 0 ? " before" : " after",
+                      " this one. Look for an element that moves metadata between buffers, or that "
+                      "delays the pictures alone."),
+                 {{"frames", frames}},
+                 frames};
+}
+
+std::optional<Symptom> invalid(const MaskRecord& mask, const SurveyMask::Counts& counts) {
+  if (counts.not_finite == 0 && counts.out_of_range == 0) return std::nullopt;
+  return Symptom{text("The mask of ", mask.producer, " has ", counted(counts.not_finite, "value"),
+                      " of NaN or infinity, and ", counts.out_of_range,
+                      " outside 0 to 1. Check that its model gives probabilities, and try "
+                      "backend=cpu on it."),
+                 {{"producer", mask.producer},
+                  {"not-finite", int64_t{counts.not_finite}},
+                  {"out-of-range", int64_t{counts.out_of_range}}}};
+}
+
+std::optional<Symptom> invalid(const vision::Pose& pose) {
+  // In a close-up, the feet are many frames away.
+  constexpr float kFarthest = 16;
+  constexpr float kMostMetres = 10;
+  const auto complain = [&](const std::string& part, float value) {
+    return Symptom{text("Person ", pose.id, "'s ", part, " is ", value,
+                        ". Check the pose model, and try backend=cpu on cameopose."),
+                   {{"id", int64_t{pose.id}}}};
+  };
+  if (!(pose.score >= 0 && pose.score <= 1)) return complain("score", pose.score);
+  for (const vision::Landmark& point : pose.landmarks) {
+    const struct {
+      const char* name;
+      float value, least, most;
+    } values[] = {{"x", point.x, -kFarthest, kFarthest},
+                  {"y", point.y, -kFarthest, kFarthest},
+                  {"z", point.z, -kFarthest, kFarthest},
+                  {"visibility", point.visibility, 0, 1},
+                  {"presence", point.presence, 0, 1},
+                  {"world x", point.world_x, -kMostMetres, kMostMetres},
+                  {"world y", point.world_y, -kMostMetres, kMostMetres},
+                  {"world z", point.world_z, -kMostMetres, kMostMetres}};
+    for (const auto& [name, value, least, most] : values) {
+      if (value >= least && value <= most) continue;
+      return complain(text(name, " of landmark ", &point - pose.landmarks.data()), value);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<const MaskRecord*> mask_records_on(GstBuffer* buffer) {
+  std::vector<const MaskRecord*> records;
+  while (const auto* meta = gst_buffer_get_cameo_mask_meta(buffer, records.size())) {
+    records.push_back(&meta->record);
+  }
+  return records;
+}
+
+int64_t ResultJudge::age_of(GstCameoFrameId source) const {
+  if (source.stream == recent_.front().stream) {
+    return static_cast<int64_t>(recent_.front().number - source.number);
+  }
+  // An application's masks give each frame a stream of its own.
+  const auto found =
+      std::ranges::find_if(recent_, [&](GstCameoFrameId id) { return same(id, source); });
+  return found != recent_.end() ? found - recent_.begin() : 0;
+}
+
+void ResultJudge::judge(GstBuffer* buffer, std::span<const MaskRecord* const> masks,
+                        std::span<const SurveyMask::Counts> surveys, vision::Verdicts& verdicts) {
+  constexpr size_t kRemembered = 256;
+  const FrameMeta* identity = find_frame_meta(buffer);
+  if (identity != nullptr && (recent_.empty() || !same(recent_.front(), identity->id))) {
+    if (recent_.size() == kRemembered) recent_.pop_back();
+    recent_.push_front(identity->id);
+  }
+  const GstCameoPoseMeta* poses = gst_buffer_get_cameo_pose_meta(buffer);
+  const bool has_person = poses != nullptr && !poses->record.poses.empty();
+
+  std::optional<Symptom> late;
+  std::optional<Symptom> bad_mask;
+  std::optional<Symptom> empty;
+  std::optional<Symptom> bad_pose;
+  for (size_t i = 0; i < masks.size(); ++i) {
+    const MaskRecord& mask = *masks[i];
+    if (const int64_t age = identity != nullptr ? age_of(mask.source) : 0; age != 0 && !late) {
+      late = lag(text("The mask of ", mask.producer, " was computed"), age - mask.age);
+    }
+    if (surveys.empty()) continue;
+    if (!bad_mask) bad_mask = invalid(mask, surveys[i]);
+    if (has_person && surveys[i].positive == 0 && surveys[i].not_finite == 0) {
+      empty = {text("The mask of ", mask.producer,
+                    " is all zero, although a person was found. Try backend=cpu on it, and report "
+                    "the GPU and its driver if that helps."),
+               {{"producer", mask.producer}}};
+    }
+  }
+  if (poses != nullptr) {
+    if (!late && identity != nullptr)
+      late = lag("The poses were computed", age_of(poses->record.source));
+    for (const vision::Pose& pose : poses->record.poses) {
+      if (!bad_pose) bad_pose = invalid(pose);
+    }
+  }
+  verdicts.push_back({Kind::mask_lag, std::move(late)});
+  verdicts.push_back({Kind::mask_invalid, std::move(bad_mask)});
+  verdicts.push_back({Kind::mask_empty, std::move(empty)});
+  verdicts.push_back({Kind::pose_invalid, std::move(bad_pose)});
+}
+
+}  // namespace cameo

@@ -1,0 +1,28 @@
+// Judges the masks and poses that ride on frames.
+#pragma once
+
+#include <deque>
+
+#include "kernels/core/commands/measure.h"
+#include "kernels/vision/measure/finding.h"
+#include "plugin/metas.h"
+
+namespace cameo {
+
+// All of a frame's masks, even those that its size has made useless.
+std::vector<const MaskRecord*> mask_records_on(GstBuffer* buffer);
+
+class ResultJudge {
+ public:
+  // `surveys` has an entry for each mask, or is empty if they were not measured.
+  void judge(GstBuffer* buffer, std::span<const MaskRecord* const> masks,
+             std::span<const SurveyMask::Counts> surveys, vision::Verdicts& verdicts);
+
+ private:
+  // How many frames before the latest one this was. 0 if that cannot be known.
+  int64_t age_of(GstCameoFrameId source) const;
+
+  std::deque<GstCameoFrameId> recent_;  // The latest first.
+};
+
+}  // namespace cameo
