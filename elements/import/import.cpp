@@ -118,7 +118,12 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
 
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
     if (transparent()) return gst_pad_peer_query(base()->srcpad, query);
-    accept_any_layout(query);
+    // Some crops need a copy, which upstream can make straight into the pool.
+    if (state().mode == ImportMode::zero_copy) {
+      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    } else {
+      accept_any_layout(query);
+    }
     const bool copies = state().mode == ImportMode::copy;
     propose_pool(element(), query, copies ? nullptr : engine().gpu(),
                  copies ? 1 : std::max(state().downstream.held, 1U));
@@ -190,9 +195,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   Ref<GstBuffer> passed(Ref<GstBuffer> buffer, const char* path) {
     stats().set("path", path);
     FrameMaker& frames = *state().frames;
-    // Each later element would make its own copy of a layout that kernels cannot reach.
-    if (transparent() || (state().downstream.can_read(buffer.get(), frames.info()) &&
-                          layout_of(buffer.get(), frames.info()).is_direct())) {
+    if (transparent() || state().downstream.can_read(buffer.get(), frames.info())) {
       return buffer;
     }
     stats().add("repacked", 1);

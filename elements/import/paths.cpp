@@ -50,6 +50,15 @@ std::vector<PlaneMemory> planes_of(const ImportRequest& request) {
   return planes;
 }
 
+// Throws unless kernels can read the frame where it lies.
+void require_direct(const ImportRequest& request) {
+  planes_of(request);
+  if (!layout_of(request.buffer, request.info).is_direct()) {
+    throw ImportRefused(
+        "its crop splits packed pixels or fields, or its planes are misaligned or lack a row");
+  }
+}
+
 // Work on the GPU holds just the BufferPtr, so that pointer holds the source's buffer. The source
 // cannot refill it until the last read has completed.
 Ref<GstMemory> lend(const std::shared_ptr<void>& import, size_t offset, size_t size,
@@ -131,7 +140,7 @@ Ref<GstBuffer> from_dma_buf(const ImportRequest& request) {
   if (!gpu || request.modifier != kLinearModifier ||
       !all_memories(request.buffer, gst_is_dmabuf_memory))
     return nullptr;
-  planes_of(request);
+  require_direct(request);
   return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
     return lend_file(memory, owner, gpu, Way::dma_buf);
   });
@@ -188,10 +197,8 @@ Ref<GstBuffer> from_vulkan_image(const ImportRequest& request) {
 
 Ref<GstBuffer> from_pool(const ImportRequest& request) {
   if (!all_memories(request.buffer, gpu_buffer_of)) return nullptr;
-  planes_of(request);
-  // Only the memory matters here. A crop could make a view of the frame a copy on the host.
-  Frame frame{request.info.frame, {}};
-  frame.planes.fill({gpu_buffer_of(gst_buffer_peek_memory(request.buffer, 0))});
+  if (request.engine.gpu()) require_direct(request);
+  const Frame frame = view_frame(request.buffer, request.info, Access::read);
   if (const auto gpu = request.engine.gpu_to_follow(frame)) request.engine.move_to(gpu);
   if (!request.engine.gpu()) return nullptr;
   if (frame.planes[0].buffer->gpu() != request.engine.gpu())
@@ -202,7 +209,7 @@ Ref<GstBuffer> from_pool(const ImportRequest& request) {
 Ref<GstBuffer> from_host_pointer(const ImportRequest& request) {
   const auto gpu = request.engine.gpu();
   if (!gpu || request.modifier != kLinearModifier) return nullptr;
-  planes_of(request);
+  require_direct(request);
   return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
     return gst_is_fd_memory(memory) ? lend_file(memory, owner, gpu, Way::host)
                                     : lend_pages(memory, owner, gpu);

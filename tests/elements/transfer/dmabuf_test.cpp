@@ -22,7 +22,8 @@ const Route kDmaBuf{"dmabuf", Memory::dmabuf, "zero-copy", "dmabuf"};
 const std::map<std::string, std::string> kFourCcs{
     {"NV12", "NV12"}, {"I420", "YU12"}, {"YUY2", "YUYV"}, {"UYVY", "UYVY"}, {"RGB", "BG24"},
     {"BGR", "RG24"},  {"RGBA", "AB24"}, {"BGRA", "AR24"}, {"ARGB", "BA24"}, {"ABGR", "RA24"},
-    {"RGBx", "XB24"}, {"BGRx", "XR24"}, {"xRGB", "BX24"}, {"xBGR", "RX24"}};
+    {"RGBx", "XB24"}, {"BGRx", "XR24"}, {"xRGB", "BX24"}, {"xBGR", "RX24"}, {"YV12", "YV12"},
+    {"NV21", "NV21"}, {"NV16", "NV16"}, {"Y42B", "YU16"}, {"Y444", "YU24"}, {"P010_10LE", "P010"}};
 
 class DmaBuf : public testing::Test {
   void SetUp() override { CAMEO_NEED_FILE(path_from("CAMEO_TEST_DMABUF_ICD")); }
@@ -32,7 +33,7 @@ class DmaBuf : public testing::Test {
 
 // As a hardware decoder's caps are: before GStreamer 1.24, or with a `drm_format` from then on.
 Owned<GstCaps> dmabuf_caps(const Shape& shape, const std::string& drm_format = "") {
-  Owned<GstCaps> caps = frame_of(flat(shape.format, shape.size, {})).caps;
+  Owned<GstCaps> caps = frame_of(deep_flat(shape.format, shape.size, {})).caps;
   gst_caps_set_features(caps.get(), 0, gst_caps_features_from_string("memory:DMABuf"));
   if (!drm_format.empty()) {
     gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, "DMA_DRM", "drm-format", G_TYPE_STRING,
@@ -160,7 +161,7 @@ TEST_F(DmaBuf, IsTakenUnderItsOwnCapsOldAndNew) {
     Pipeline pipeline(fed(echo(backend, "mode=zero-copy")));
     for (const auto& [format, drm_format] : formats) {
       SCOPED_TRACE(testing::Message() << backend << ": " << format << " as " << drm_format);
-      const Shape shape{format, {37, 21}, 5};
+      const Shape shape{format, {37, 21}, padding_for(format)};
       Camera camera(pipeline, Memory::dmabuf, shape);
       camera.claim(dmabuf_caps(shape, drm_format));
       const Frame out = pipeline.process(camera.shoot());
@@ -174,7 +175,7 @@ TEST_F(DmaBuf, IsTakenUnderItsOwnCapsOldAndNew) {
 
 // This driver reads no tiles, and a copy of tiles would be a scrambled picture.
 TEST_F(DmaBuf, InTilesOrAnUnknownFormatIsNeverReadAsRows) {
-  for (const std::string drm_format : {"XR24:0x0100000000000002", "XR24:tiles", "P010"}) {
+  for (const std::string drm_format : {"XR24:0x0100000000000002", "XR24:tiles", "P030"}) {
     for (const std::string& element :
          {importer(kLavapipe), importer(kLavapipe, "mode=copy"), importer(kCpu)}) {
       SCOPED_TRACE(testing::Message() << drm_format << " into " << element);

@@ -122,6 +122,36 @@ TEST_F(Stock, OddSizesAndMasksSurviveAnExportAndAnImport) {
   }
 }
 
+TEST_F(Stock, ImagesAreCroppedAndKeepBothFields) {
+  const DeepPicture whole = deep_noise("NV12", {40, 24});
+  Pipeline exporter(fed("cameoexport memory=vulkan ! " + kImages));
+  Frame images = exporter.process(frame_of(whole));
+  const cv::Rect window{6, 4, 30, 10};
+  images.caps.reset(gst_caps_make_writable(images.caps.release()));
+  gst_caps_set_simple(images.caps.get(), "width", G_TYPE_INT, window.width, "height", G_TYPE_INT,
+                      window.height, "interlace-mode", G_TYPE_STRING, "interleaved", nullptr);
+  images.buffer.reset(gst_buffer_make_writable(images.buffer.release()));
+  gst_buffer_copy_into(images.buffer.get(), cropped_frame_of(whole, window).buffer.get(),
+                       GST_BUFFER_COPY_META, 0, -1);
+
+  const Frame out = process("cameoimport backend=vulkan mode=zero-copy", std::move(images));
+  const DeepPicture seen = deep_picture_of(out);
+  EXPECT_EQ(cv::norm(seen.components[0], whole.components[0](window)), 0);
+  EXPECT_EQ(cv::norm(seen.components[2], whole.components[2]({3, 2, 15, 5})), 0);
+  // The bottom field has three rows of chroma, of which the crop holds two.
+  const GstVideoInfo info = info_of(out);
+  EXPECT_EQ(bytes_of(out).at(info.offset[1] + 5 * info.stride[1]), seen.components[1](3, 0));
+}
+
+TEST_F(Stock, FormatsWithoutImagesAreNotNegotiated) {
+  for (const char* format : {"NV16", "A420", "P010_10LE", "v210"}) {
+    Pipeline pipeline(fed(exporter(kLavapipe, "memory=vulkan")));
+    pipeline.push(frame_of(deep_noise(format, {48, 16})));
+    const Message error = pipeline.error();
+    EXPECT_THAT(error.text + error.details, HasSubstr("not-negotiated")) << format;
+  }
+}
+
 // Its image has two bytes for each pixel, which leaves no room for the last V.
 TEST_F(Stock, PackedYuvOfOddWidthIsAnErrorRatherThanAWrongPixel) {
   Pipeline pipeline(fed(importer(kLavapipe) + " ! " + exporter(kLavapipe, "memory=vulkan")));

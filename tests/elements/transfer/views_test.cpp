@@ -42,6 +42,30 @@ TEST_P(Views, DescribeAndHoldEveryByteOfAnImportedFrame) {
   EXPECT_EQ(pipeline.stats("import").count("readback-bytes"), 0U);
 }
 
+// A crop inside a group of v210 has no place in the source's memory, so the importer copies it.
+TEST_P(Views, StartAtTheCornerOfACrop) {
+  Pipeline pipeline(fed(importer(backend())));
+  pipeline.watch("out", "sink", GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+                 [](GstPadProbeInfo* info) {
+                   if (GST_QUERY_TYPE(info->data) != GST_QUERY_ALLOCATION) return;
+                   gst_query_add_allocation_meta(GST_QUERY(info->data),
+                                                 GST_VIDEO_CROP_META_API_TYPE, nullptr);
+                 });
+  pipeline.accept_meta(GST_VIDEO_META_API_TYPE);
+  const DeepPicture whole = deep_noise("v210", {48, 16});
+  for (const int left : {12, 14}) {
+    const cv::Rect window{left, 3, 24, 10};
+    const Frame in = cropped_frame_of(whole, window);
+    Frame moved = moved_to(Memory::aligned, in);
+    gst_buffer_copy_into(moved.buffer.get(), in.buffer.get(), GST_BUFFER_COPY_META, 0, -1);
+    const DeepPicture seen = deep_picture_of(read_on_gpu(pipeline.process(std::move(moved))));
+    EXPECT_EQ(cv::norm(seen.components[0], whole.components[0](window)), 0) << left;
+    EXPECT_EQ(pipeline.stats("import").text("path"), left == 12 ? "host-pointer" : "copy");
+  }
+  EXPECT_EQ(pipeline.stats("import").count("repacked"), 0U);
+  EXPECT_THAT(pipeline.stats("import").text("reason"), HasSubstr("crop"));
+}
+
 TEST_P(Views, ShowResultsAndCopiesWithoutAReadBack) {
   for (const bool discrete : {false, true}) {
     VulkanSpy spy;
