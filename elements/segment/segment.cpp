@@ -1,12 +1,11 @@
 // cameosegment: attaches a mask of the people to each frame, and leaves the pixels alone.
 #include <atomic>
-#include <map>
 #include <optional>
 
 #include "elements/elements.h"
 #include "elements/support/analyser.h"
-#include "elements/support/log.h"
 #include "elements/support/model_path.h"
+#include "elements/support/orientation.h"
 #include "elements/support/verify_query.h"
 #include "kernels/core/error.h"
 #include "kernels/vision/matte/segmenter.h"
@@ -16,16 +15,10 @@ namespace {
 
 struct SegmentSettings : EngineSettings {
   std::string model = "auto";
-  double smoothing = 0;
-  bool zoom = false;
+  double smoothing = 0.7;
+  bool zoom = true;
   uint32_t interval = 1;
 };
-
-// 4:3 lies halfway between the two models' shapes.
-std::string automatic_model(const GstVideoInfo& info) {
-  const bool wide = int64_t{3} * info.width * info.par_n > int64_t{4} * info.height * info.par_d;
-  return wide ? "landscape" : "general";
-}
 
 std::string path_of(const std::string& model) {
   if (model == "general") return find_model("selfie_segmentation.tflite");
@@ -33,32 +26,50 @@ std::string path_of(const std::string& model) {
   return model_file(model, "auto, general, landscape");
 }
 
+// Null if the file is missing.
+vision::Model load_if_found(const std::string& name) try {
+  return vision::load_segmenter(path_of(name));
+} catch (const Error& error) {
+  if (error.fault() != Fault::not_found) throw;
+  return nullptr;
+}
+
+// A model that is missing now is an error only for frames that need it.
+vision::Models load_models(const std::string& name) {
+  if (name != "auto") {
+    const vision::Model model = vision::load_segmenter(path_of(name));
+    return {model, model};
+  }
+  const vision::Model wide = load_if_found("landscape");
+  return {wide, wide ? load_if_found("general") : vision::load_segmenter(path_of("general"))};
+}
+
+// The latest mask, for the frames between two runs of the model.
+struct Reusable {
+  MaskRecord record;
+  Orientation orientation;
+  uint32_t uses = 1;
+
+  // By the frames' identities if they allow it, since frames may have been dropped on the way.
+  uint32_t age_at(GstCameoFrameId frame) const {
+    const GstCameoFrameId& source = record.source;
+    const bool follows = frame.stream == source.stream && frame.number >= source.number;
+    return follows ? static_cast<uint32_t>(frame.number - source.number) : uses;
+  }
+};
+
 struct SegmentState {
-  std::string requested_model;
-  std::map<std::string, vision::Model> graphs;
-  std::string model;  // The one in use.
+  vision::Models models;
   std::optional<vision::Segmenter> segmenter;
-  std::optional<MaskRecord> last;
+  OrientationTag orientation;
+  std::optional<Reusable> last;
+  uint64_t frames = 0;
   uint32_t verify_interval = 0;
   bool owes_inference = false;
-  uint64_t frames = 0;
 
-  const vision::Model& graph(const std::string& name) {
-    if (!graphs.contains(name)) graphs.emplace(name, vision::load_segmenter(path_of(name)));
-    return graphs.at(name);
-  }
-
-  // The frames' shape is not known yet, so only the lack of both models is an error.
-  void load_automatic_models() {
-    bool found = false;
-    for (const std::string name : {"landscape", "general"}) {
-      try {
-        graph(name);
-        found = true;
-      } catch (const Error& error) {
-        if (error.fault() != Fault::not_found || (!found && name == "general")) throw;
-      }
-    }
+  void forget_frames() {
+    last.reset();
+    if (segmenter) segmenter->reset();
   }
 };
 
@@ -68,12 +79,12 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
 
   static void describe(PropertyTable<Settings>& table) {
     describe_engine(table);
-    table.string("model", "auto (by the frame's shape), general, landscape, or a .tflite file",
+    table.string("model", "auto (by the crop's shape), general, landscape, or a .tflite file",
                  &Settings::model, Change::at_start);
-    table.real("smoothing", "Steadies the mask over time; this release takes only 0",
-               &Settings::smoothing, 0, 1, Change::at_start);
-    table.flag("zoom", "Runs the model on a crop around the people; this release takes only false",
-               &Settings::zoom, Change::at_start);
+    table.real("smoothing", "Steadies the mask where the picture is still (0 = off)",
+               &Settings::smoothing, 0, 1, Change::any_time);
+    table.flag("zoom", "Runs the model on a crop around the people", &Settings::zoom,
+               Change::any_time);
     table.count("interval", "The model runs on every Nth frame, and its mask is reused in between",
                 &Settings::interval, 1, 1000, Change::any_time);
   }
@@ -83,39 +94,84 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
         GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
         "Attaches a mask of the people to each frame", "The Cameo authors");
     bind_analyser(klass);
+    Shell<Segment>::bind<&Segment::sink_event>(klass->sink_event);
     Shell<Segment>::bind<&Segment::src_event>(klass->src_event);
   }
 
   using Analyser::Analyser;
 
   static std::unique_ptr<SegmentState> create_state(const Settings& chosen) {
-    if (chosen.smoothing != 0 || chosen.zoom) {
-      throw Error(Fault::settings, "This release has no ", chosen.zoom ? "zoom" : "smoothing",
-                  ". Set ", chosen.zoom ? "zoom=false." : "smoothing=0.");
-    }
     auto state = std::make_unique<SegmentState>();
-    state->requested_model = chosen.model;
-    if (chosen.model == "auto") {
-      state->load_automatic_models();
-    } else {
-      state->graph(chosen.model);
-    }
+    state->models = load_models(chosen.model);
     return state;
   }
 
   void configure(const VideoInfo& video) {
-    SegmentState& current = state();
-    const std::string model =
-        current.requested_model == "auto" ? automatic_model(video.gst) : current.requested_model;
-    if (std::exchange(current.model, model) != model) current.segmenter.reset();
-    segmenter();
-    current.last.reset();
+    vision::Models& models = state().models;
+    const vision::SegmentOptions chosen = options(settings());
+    const Size size = video.frame.size;
+    const bool wide = vision::Scene{size, video.frame.pixel_aspect, chosen.orientation}.is_wide(
+        size.width, size.height);
+    if (vision::Model& needed = wide ? models.wide : models.narrow; !needed) {
+      needed = vision::load_segmenter(path_of(wide ? "landscape" : "general"));
+      forget_backend();
+    }
+    state().forget_frames();
+    segmenter().prepare(video.frame, chosen);
     downstream_changed_ = true;
   }
 
-  void forget_backend() { state().segmenter.reset(); }
+  void forget_backend() {
+    state().last.reset();
+    state().segmenter.reset();
+  }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
+    SegmentState& current = state();
+    sync_values(buffer);
+    const Settings chosen = settings();
+    vision::SegmentOptions wanted = options(chosen);
+    count_frame();
+
+    if (auto& last = current.last; last && last->uses < chosen.interval &&
+                                   last->record.frame == frame.size &&
+                                   last->orientation == wanted.orientation) {
+      attach_mask(buffer, last->record)->record.age = last->age_at(source);
+      ++last->uses;
+      return;
+    }
+    wanted.keep_inference = std::exchange(current.owes_inference, false);
+    auto [mask, inference] = segmenter().segment(frame, wanted);
+    const MaskRecord record{std::move(mask), frame.size, name(), source};
+    attach_mask(buffer, record)->record.inference = std::move(inference);
+    current.last = Reusable{record, wanted.orientation};
+  }
+
+ private:
+  // Only serialized events touch the state, since they hold the stream lock.
+  bool sink_event(GstEvent* event) {
+    if (GST_EVENT_IS_SERIALIZED(event) && is_started()) {
+      state().orientation.follow(event);
+      const GstEventType type = GST_EVENT_TYPE(event);
+      if (type == GST_EVENT_STREAM_START || type == GST_EVENT_FLUSH_STOP ||
+          type == GST_EVENT_SEGMENT) {
+        state().forget_frames();
+      }
+    }
+    return Analyser::sink_event(event);
+  }
+
+  bool src_event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) downstream_changed_ = true;
+    return parent()->src_event(base(), event);
+  }
+
+  vision::SegmentOptions options(const Settings& chosen) const {
+    return {chosen.zoom, chosen.smoothing, state().orientation.current()};
+  }
+
+  // A frame that a checker wants is owed to it until the model next runs.
+  void count_frame() {
     SegmentState& current = state();
     if (downstream_changed_.exchange(false)) {
       current.verify_interval = ask_verify_interval(base()->srcpad);
@@ -124,30 +180,15 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
       current.owes_inference = true;
     }
     ++current.frames;
-    if (current.last && current.last->age + 1 < settings().interval) {
-      ++current.last->age;
-      attach_mask(buffer, *current.last);
-      return;
-    }
-    auto [mask, inference] =
-        segmenter().segment(frame, std::exchange(current.owes_inference, false));
-    current.last = {mask, frame.size, name(), source};
-    attach_mask(buffer, *current.last)->record.inference = std::move(inference);
   }
 
- private:
-  bool src_event(GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) downstream_changed_ = true;
-    return parent()->src_event(base(), event);
-  }
-
+  // If one automatic model is missing, the other takes the crops of its shape too.
   vision::Segmenter& segmenter() {
     SegmentState& current = state();
-    if (!current.segmenter) {
-      current.segmenter.emplace(engine().backend(), current.graph(current.model));
-      GST_INFO_OBJECT(element(), "Using the model %s", current.model.c_str());
-    }
-    return *current.segmenter;
+    if (current.segmenter) return *current.segmenter;
+    const auto& [wide, narrow] = current.models;
+    return current.segmenter.emplace(engine().backend(),
+                                     vision::Models{wide ? wide : narrow, narrow ? narrow : wide});
   }
 
   std::atomic<bool> downstream_changed_{true};

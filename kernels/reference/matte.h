@@ -6,5 +6,10 @@
 namespace cameo::reference {
 
 void run(const JoinMask& join);
+void run(const SampleArea& sample);
+void run(const Watch& watch);
+void run(const Smooth& smooth);
+void run(const FindPeople& find);
+void run(const Refine& refine);
 
 }  // namespace cameo::reference

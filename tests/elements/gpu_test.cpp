@@ -39,7 +39,9 @@ TEST_P(Statistics, DescribeTheRunAlsoAfterItStops) {
     EXPECT_EQ(stats.count("dispatches") >= 3, backend().is_vulkan());
   }
   EXPECT_EQ(pipeline.stats("segment").count("upload-bytes") > 0, backend().is_vulkan());
-  EXPECT_EQ(pipeline.stats("segment").count("readback-bytes"), 0U);
+  // Zoom reads the box around the people.
+  EXPECT_LE(pipeline.stats("segment").count("readback-bytes"),
+            backend().is_vulkan() ? 3 * 48U : 0U);
 }
 
 using Gpu = BackendTestWithModels;

@@ -5,13 +5,11 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/matte/join_mask.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/cpu/vectors-inl.h"
+#include "kernels/cpu/matte/stretch-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
-
-using Ints = hn::RebindToSigned<Floats>;
 
 // One coordinate of a vector of positions in the source.
 struct Taps {
@@ -57,17 +55,76 @@ void draw_row(const JoinMask& join, const float* from, int y, float* HWY_RESTRIC
   }
 }
 
+// Without a turn or a mirror, every row has the same columns. They are 0 outside begin..end.
+struct Upright {
+  Upright(const JoinMask& join, Workspace& workspace)
+      : columns(round_up(join.to.size.width, kLanes), workspace),
+        inside(workspace.take<float>(round_up(join.to.size.width, kLanes))),
+        slopes(join.edge_slopes()),
+        begin(join.to.size.width) {
+    const Floats d;
+    const Affine& m = join.to_source;
+    for (int x = 0; x < join.to.size.width; x += kLanes) {
+      const Taps u = taps_at(
+          hn::MulAdd(hn::Iota(d, static_cast<float>(x) + 0.5F), hn::Set(d, m.xx), hn::Set(d, m.x0)),
+          join.from.size.width, slopes[0]);
+      hn::StoreU(u.first, Ints(), columns.first + x);
+      hn::StoreU(u.weight, d, columns.weight + x);
+      hn::StoreU(u.inside, d, inside + x);
+      if (hn::AllTrue(d, hn::Eq(u.inside, hn::Zero(d)))) continue;
+      begin = std::min(begin, x);
+      end = x + kLanes;
+    }
+  }
+
+  // `mixed` has room for a row of the source.
+  void draw_row(const JoinMask& join, const float* from, int y, float* mixed, float* row) const {
+    const Floats d;
+    const Size source = join.from.size;
+    const Taps v = taps_at(hn::Set(d, join.to_source.yy * (y + 0.5) + join.to_source.y0),
+                           source.height, slopes[1]);
+    std::fill_n(row, join.to.size.width, 0.0F);
+    if (hn::GetLane(v.inside) == 0) return;
+    mix_shares(from + hn::GetLane(v.first) * source.width,
+               from + hn::GetLane(v.second) * source.width, hn::GetLane(v.weight), source.width,
+               mixed);
+    for (int x = begin; x < end; x += kLanes) {
+      const auto cover = hn::Mul(hn::LoadU(d, inside + x), v.inside);
+      hn::StoreU(hn::Mul(stretch(mixed, 0, columns, x), cover), d, row + x);
+    }
+  }
+
+  Columns columns;
+  float* inside;
+  std::array<float, 2> slopes;
+  int begin;
+  int end = 0;
+};
+
 void run_join_mask(const JoinMask& join, Workspace& workspace) {
   const size_t width = join.to.size.width;
   const float* from = join.from.buffer->read_floats();
   float* to = join.to.buffer->write_floats();
   const auto drawn = workspace.take_per_thread<float>(width);
+  const auto mixed = workspace.take_per_thread<float>(join.from.size.width + 1);
+  std::optional<Upright> upright;
+  if (const Affine& m = join.to_source; m.xy == 0 && m.yx == 0 && m.xx > 0) {
+    upright.emplace(join, workspace);
+  }
   const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
     float* row = drawn[thread];
     for (int y = begin; y < end; ++y) {
-      draw_row(join, from, y, row);
+      if (upright) {
+        upright->draw_row(join, from, y, mixed[thread], row);
+      } else {
+        draw_row(join, from, y, row);
+      }
       float* out = to + y * width;
-      for (size_t x = 0; x < width; ++x) out[x] = join.combine(out[x], row[x]);
+      if (join.first) {
+        std::copy_n(row, width, out);
+      } else {
+        for (size_t x = 0; x < width; ++x) out[x] = join.combine(out[x], row[x]);
+      }
     }
   };
   workspace.pool.run_ranges(join.to.size.height, grain_for(64 * width), rows);

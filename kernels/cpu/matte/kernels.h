@@ -7,5 +7,22 @@
 namespace cameo::cpu {
 
 void run(const JoinMask& join, Workspace& workspace);
+void run(const SampleArea& sample, Workspace& workspace);
+void run(const Watch& watch, Workspace& workspace);
+void run(const Smooth& smooth, Workspace& workspace);
+void run(const FindPeople& find, Workspace& workspace);
+void run(const Refine& refine, Workspace& workspace);
+
+// Planes of floats for a grid of cells, with zeros around each.
+struct CellPlanes {
+  float* origin;
+  ptrdiff_t pitch;
+  ptrdiff_t plane_pitch;
+
+  float* row(int plane, int y) const { return origin + plane * plane_pitch + y * pitch; }
+};
+
+// A part of Refine: a plane for each of its terms, in one field.
+CellPlanes fit_terms(const Refine& refine, int parity, Workspace& workspace);
 
 }  // namespace cameo::cpu

@@ -45,11 +45,14 @@ MaskNetwork::MaskNetwork(Backend& backend, Model model)
 Size MaskNetwork::input_size() const { return size_of(network_.input()); }
 Size MaskNetwork::output_size() const { return size_of(network_.outputs().front()); }
 
-Grid MaskNetwork::run(const Frame& frame, const Crop& /*crop*/, std::vector<Command>& commands) {
+SampleArea MaskNetwork::sample(const Frame& frame, const Crop& crop) const {
+  return {frame, crop, network_.arena(), network_.input().offset, input_size()};
+}
+
+Grid MaskNetwork::run(std::vector<Command>& commands) {
   const Tensor& output = network_.outputs().front();
   // The next frame overwrites the arena, while this mask may be queued anywhere downstream.
   Grid grid{outputs_.take(output.bytes()), output_size()};
-  commands.emplace_back(Sample{frame, network_.arena(), network_.input().offset, input_size()});
   commands.emplace_back(network_.run());
   commands.emplace_back(CopyBytes{network_.arena(), output.offset, grid.buffer, output.bytes()});
   return grid;
@@ -65,8 +68,8 @@ Grid Recomputer::recompute(const Inference& inference) {
     if (networks_.size() == kMostNetworks) networks_.erase(networks_.begin());
     network = networks_.emplace(networks_.end(), backend_, inference.model);
   }
-  std::vector<Command> commands;
-  Grid output = network->run(inference.source, inference.crop, commands);
+  std::vector<Command> commands{network->sample(inference.source, inference.crop)};
+  Grid output = network->run(commands);
   backend_.submit(commands);
   return output;
 }

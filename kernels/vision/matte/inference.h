@@ -33,8 +33,10 @@ class MaskNetwork {
   Size input_size() const;
   Size output_size() const;
 
-  // Adds the commands that run the model on the crop, and returns the grid that they fill.
-  Grid run(const Frame& frame, const Crop& crop, std::vector<Command>& commands);
+  // Fills the model's input, which lasts until the model runs.
+  SampleArea sample(const Frame& frame, const Crop& crop) const;
+  // Adds the commands that run the model, and returns the grid that they fill.
+  Grid run(std::vector<Command>& commands);
 
  private:
   Model model_;

@@ -1,1 +1,1 @@
-vision_sources += files('inference.cpp', 'masks.cpp', 'refiner.cpp', 'segmenter.cpp')
+vision_sources += files('framing.cpp', 'inference.cpp', 'masks.cpp', 'refiner.cpp', 'segmenter.cpp')

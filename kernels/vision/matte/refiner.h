@@ -17,9 +17,13 @@ class Refiner {
   Matte refine(const Frame& frame, std::span<const Mask> masks, std::vector<Command>& commands);
 
  private:
+  void take_masks(std::span<const Mask> masks, Refine& refine, std::vector<Command>& commands);
+  void add_colours(double mask_pixel, Refine& refine, std::vector<Command>& commands);
+
   Backend& backend_;
   MaskUnion union_;
-  WorkingMemory tiles_, shares_;
+  WorkingMemory tiles_, shares_, coarse_, scratch_;
+  std::array<WorkingMemory, 2> colours_;
 };
 
 }  // namespace cameo::vision

@@ -1,32 +1,151 @@
 #include "kernels/vision/matte/segmenter.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
 namespace cameo::vision {
+namespace {
 
-Segmenter::Segmenter(Backend& backend, Model model)
+double shape_of(const Model& model) {
+  const Shape input = model->shape(model->input);
+  return static_cast<double>(input.width) / input.height;
+}
+
+// The earlier mask's part where the picture is still. It stays below 1, so that no error lasts.
+float hold_for(double smoothing) {
+  constexpr double kMost = 0.97;
+  return static_cast<float>(std::min(1 - (1 - smoothing) * (1 - smoothing), kMost));
+}
+
+}  // namespace
+
+Segmenter::Segmenter(Backend& backend, Models models)
     : backend_(backend),
-      network_(backend, std::move(model)),
-      host_frames_(allocate_host),
-      device_frames_([&backend](size_t size) { return backend.allocate(size); }) {}
+      models_(std::move(models)),
+      host_memory_(allocate_host),
+      device_memory_([&backend](size_t size) { return backend.allocate(size); }),
+      report_(backend.allocate(sizeof(Report))) {}
 
-Segmentation Segmenter::segment(const Frame& frame, bool keep_inference) {
-  std::vector<Command> commands;
-  const Crop crop{.size = frame.size, .orientation = {}};
-  const Grid output = network_.run(frame, crop, commands);
-  Segmentation result{{output, crop.to_frame(output.size)}, nullptr};
-  if (keep_inference) {
+void Segmenter::prepare(const FrameInfo& info, const SegmentOptions& options) {
+  const Scene scene{info.size, info.pixel_aspect, options.orientation};
+  network_for(scene, scene.whole());
+  if (!options.zoom) return;
+  network_of(models_.wide);
+  network_of(models_.narrow);
+}
+
+void Segmenter::reset() {
+  framing_.reset();
+  history_.reset();
+}
+
+Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& options) {
+  const Scene scene{frame.size, frame.pixel_aspect, options.orientation};
+  if (!framing_ || framing_->scene() != scene) {
+    history_.reset();
+    framing_.emplace(scene, Framing::Shapes{shape_of(models_.wide), shape_of(models_.narrow)});
+  }
+  Framing& framing = *framing_;
+  if (!options.zoom) {
+    framing.start_scene();
+  } else if (history_ && history_->unread) {
+    follow(*history_, framing);
+  }
+
+  Segmentation result = run(frame, options, framing);
+  // A run on the whole frame is always right, so its report can wait for the next frame. A crop is
+  // wrong after a scene cut, and that must not show even once.
+  if (framing.zoomed() && history_ && !follow(*history_, framing)) {
+    history_.reset();
+    result = run(frame, options, framing);
+  }
+  return result;
+}
+
+Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, Framing& framing) {
+  const Crop crop = framing.crop();
+  MaskNetwork& network = network_for(framing.scene(), crop);
+  const SampleArea sample = network.sample(frame, crop);
+  std::vector<Command> commands{sample};
+  History next{.crop = crop, .unread = options.zoom};
+
+  const bool continues = history_ && history_->crop == crop && history_->watched;
+  Changes changes{nullptr, Changes::blocks_of(sample.size)};
+  if (options.zoom || options.smoothing > 0) {
+    changes.buffer = changes_.reserve(backend_, changes.bytes());
+    commands.emplace_back(Watch{sample.to, sample.to_offset, sample.size, changes, !continues});
+    next.watched = changes.blocks;
+  }
+  const Grid output = network.run(commands);
+  next.mask = output;
+  if (options.smoothing > 0 && continues) {
+    next.mask.buffer = device_memory_.take(mask_bytes(output.size));
+    commands.emplace_back(
+        Smooth{output, history_->mask, changes, hold_for(options.smoothing), next.mask});
+  }
+
+  if (options.zoom) {
+    commands.emplace_back(
+        CopyBytes{changes.buffer, 0, report_, sizeof(Changes::Totals), offsetof(Report, totals)});
+    commands.emplace_back(FindPeople{next.mask, report_, offsetof(Report, people)});
+  }
+  if (framing.wants_scout()) {
+    const Crop whole = framing.scene().whole();
+    MaskNetwork& scout = network_for(framing.scene(), whole);
+    commands.emplace_back(scout.sample(frame, whole));
+    const Grid seen = scout.run(commands);
+    commands.emplace_back(FindPeople{seen, report_, offsetof(Report, scouted)});
+    next.scout = seen.size;
+  }
+
+  Segmentation result{{next.mask, crop.to_frame(output.size)}, nullptr};
+  if (options.keep_inference) {
     result.inference =
-        std::make_shared<Inference>(Inference{keep(frame, commands), crop, network_.model(), output,
+        std::make_shared<Inference>(Inference{keep(frame, commands), crop, network.model(), output,
                                               backend_.device_name(), backend_.driver_name()});
   }
+  history_.reset();
   backend_.submit(commands);
+  history_ = std::move(next);
   return result;
+}
+
+// Reads the last run's report. Returns false if the crop has lost its people.
+bool Segmenter::follow(History& last, Framing& framing) {
+  Report report{};
+  std::memcpy(&report, report_->map(Access::read), sizeof(report));
+  last.unread = false;
+  const bool zoomed = framing.zoomed();
+  const Box people = Box::of(report.people, last.mask.size, last.crop);
+  if (last.watched && report.totals.cut(*last.watched) >= 1) {
+    framing.start_scene();
+    if (zoomed) return false;
+  } else if (zoomed && people.empty()) {
+    framing.give_up();
+    return false;
+  }
+  std::optional<Box> scouted;
+  if (last.scout) scouted = Box::of(report.scouted, *last.scout, framing.scene().whole());
+  framing.follow(people, scouted);
+  return true;
+}
+
+MaskNetwork& Segmenter::network_for(const Scene& scene, const Crop& crop) {
+  return network_of(scene.is_wide(crop.size.width, crop.size.height) ? models_.wide
+                                                                     : models_.narrow);
+}
+
+MaskNetwork& Segmenter::network_of(const Model& model) {
+  std::optional<MaskNetwork>& network = networks_[model == models_.wide ? 0 : 1];
+  return network ? *network : network.emplace(backend_, model);
 }
 
 // A frame in host memory is copied there, so that a fault in its upload shows.
 Frame Segmenter::keep(const Frame& frame, std::vector<Command>& commands) {
   constexpr int kAlignment = 4;
   const bool on_device = frame.planes[0].buffer->gpu() != nullptr;
-  Frame copy = (on_device ? device_frames_ : host_frames_).take_frame(frame, kAlignment);
+  Frame copy = (on_device ? device_memory_ : host_memory_).take_frame(frame, kAlignment);
   if (on_device) {
     commands.emplace_back(CopyFrame{frame, copy});
   } else {

@@ -1,0 +1,166 @@
+// What steadies a mask and its crop over time. It all works at a model's size.
+#include <cstring>
+
+#include "kernels/core/commands/matte_constants.h"
+#include "kernels/cpu/matte/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/matte/steady.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include "kernels/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+using Quad = SomeFloats<kQuad>;
+static_assert(matte::kBlock == kQuad);
+
+constexpr size_t kTotalsFloats = sizeof(Changes::Totals) / sizeof(float);
+
+// The last block of a row or a column may be smaller.
+Size block_at(int column, int row, Size size) {
+  return {std::min(matte::kBlock, size.width - column * matte::kBlock),
+          std::min(matte::kBlock, size.height - row * matte::kBlock)};
+}
+
+void run_watch(const Watch& watch, Workspace& /*workspace*/) {
+  const Quad d;
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.size.width;
+  const float* from = watch.from->read_floats() + watch.from_offset / sizeof(float);
+  float* const start = watch.changes.buffer->write_floats();
+  float* block = start + kTotalsFloats;
+  const auto colour = hn::FirstN(d, 3);
+  Changes::Totals totals{};
+  for (int row = 0; row < watch.changes.blocks.height; ++row) {
+    for (int column = 0; column < watch.changes.blocks.width; ++column, block += kQuad) {
+      const Size part = block_at(column, row, watch.size);
+      const float* pixels = from + matte::kBlock * (row * pitch + column * kQuad);
+      auto sum = hn::Zero(d);
+      for (int y = 0; y < part.height; ++y, pixels += pitch) {
+        auto line = hn::LoadU(d, pixels);
+        for (int x = 1; x < part.width; ++x) line = hn::Add(line, hn::LoadU(d, pixels + kQuad * x));
+        sum = hn::Add(sum, line);
+      }
+      const auto mean = hn::Div(sum, hn::Set(d, static_cast<float>(part.area())));
+      const auto held = watch.first ? mean : hn::LoadU(d, block);
+      const auto changes = hn::MaxOfLanes(d, hn::IfThenElseZero(colour, hn::AbsDiff(mean, held)));
+      const float change = hn::GetLane(changes);
+      hn::StoreU(hn::IfThenElse(colour, mix(mean, held, hn::Set(d, Watch::kept(change))), changes),
+                 d, block);
+      totals.add(change);
+    }
+  }
+  std::memcpy(start, &totals, sizeof(totals));
+}
+
+template <class D>
+HWY_INLINE void smooth_vector(D d, const float* mask, const float* earlier, const float* holds,
+                              float* to) {
+  const auto now = clamp_shares(d, hn::LoadU(d, mask));
+  const auto before = clamp_shares(d, hn::LoadU(d, earlier));
+  const auto two = hn::Set(d, 2.0F);
+  const auto likeness = clamp_shares(d, hn::NegMulAdd(two, hn::AbsDiff(before, now), two));
+  hn::StoreU(mix(now, before, hn::Mul(hn::LoadU(d, holds), likeness)), d, to);
+}
+
+void run_smooth(const Smooth& smooth, Workspace& workspace) {
+  const Size size = smooth.mask.size;
+  const Size blocks = smooth.changes.blocks;
+  const float* start = smooth.changes.buffer->read_floats();
+  Changes::Totals totals{};
+  std::memcpy(&totals, start, sizeof(totals));
+  const float still = totals.still(blocks);
+  const float hold = smooth.hold * (1 - totals.cut(blocks));
+
+  auto* columns = workspace.take<int>(size.width);
+  for (int x = 0; x < size.width; ++x) columns[x] = x * blocks.width / size.width;
+  auto* stillness = workspace.take<float>(blocks.width + 2);
+  stillness[0] = stillness[blocks.width + 1] = 1;
+  auto* holds = workspace.take<float>(size.width);
+  const auto find_holds = [&](int row) {
+    const auto changes = [&](int y) {
+      return start + kTotalsFloats + kQuad * std::clamp(y, 0, blocks.height - 1) * blocks.width + 3;
+    };
+    const std::array rows{changes(row - 1), changes(row), changes(row + 1)};
+    for (int x = 0; x < blocks.width; ++x) {
+      const float change = std::max({rows[0][kQuad * x], rows[1][kQuad * x], rows[2][kQuad * x]});
+      stillness[x + 1] = std::clamp(2 - change / still, 0.0F, 1.0F);
+    }
+    for (int x = 0; x < size.width; ++x) {
+      const float* three = stillness + columns[x];
+      holds[x] = hold * std::min({three[0], three[1], three[2]});
+    }
+  };
+
+  const float* mask = smooth.mask.buffer->read_floats();
+  const float* earlier = smooth.earlier.buffer->read_floats();
+  float* to = smooth.to.buffer->write_floats();
+  for (int y = 0, known = -1; y < size.height; ++y) {
+    const int row = y * blocks.height / size.height;
+    if (std::exchange(known, row) != row) find_holds(row);
+    const auto step = [&](auto d, int x) HWY_ATTR {
+      const int at = y * size.width + x;
+      smooth_vector(d, mask + at, earlier + at, holds + x, to + at);
+    };
+    int x = 0;
+    for (; x + kLanes <= size.width; x += kLanes) step(Floats(), x);
+    for (; x < size.width; ++x) step(SomeFloats<1>(), x);
+  }
+}
+
+void run_find_people(const FindPeople& find, Workspace& workspace) {
+  const Floats d;
+  const Size size = find.mask.size;
+  const Size blocks = Changes::blocks_of(size);
+  const float* mask = find.mask.buffer->read_floats();
+  const int padded = round_up(size.width, kLanes);
+  auto* sums = workspace.take<float>(padded);
+  FindPeople::Extent extent{};
+  for (int row = 0; row < blocks.height; ++row) {
+    std::fill_n(sums, padded, 0.0F);
+    for (int y = 0; y < block_at(0, row, size).height; ++y, mask += size.width) {
+      int x = 0;
+      for (; x + kLanes <= size.width; x += kLanes) {
+        const auto shares = clamp_shares(d, hn::LoadU(d, mask + x));
+        hn::StoreU(hn::Add(hn::LoadU(d, sums + x), shares), d, sums + x);
+      }
+      for (; x < size.width; ++x) sums[x] += clamp_share(mask[x]);
+    }
+    for (int column = 0; column < blocks.width; ++column) {
+      const float* four = sums + matte::kBlock * column;
+      if (four[0] + four[1] + four[2] + four[3] >
+          matte::kOccupied * static_cast<float>(block_at(column, row, size).area())) {
+        extent.include(column, row, blocks);
+      }
+    }
+  }
+  std::memcpy(find.to->map(Access::write) + find.to_offset, &extent, sizeof(extent));
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cameo::cpu {
+
+HWY_EXPORT(run_watch);
+HWY_EXPORT(run_smooth);
+HWY_EXPORT(run_find_people);
+
+void run(const Watch& watch, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_watch)(watch, workspace);
+}
+
+void run(const Smooth& smooth, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_smooth)(smooth, workspace);
+}
+
+void run(const FindPeople& find, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_find_people)(find, workspace);
+}
+
+}  // namespace cameo::cpu
+#endif
