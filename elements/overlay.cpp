@@ -8,6 +8,7 @@
 #include "elements/support/frame_maker.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/orientation.h"
+#include "elements/support/stamps.h"
 #include "plugin/metas.h"
 
 namespace cameo {
@@ -18,6 +19,7 @@ struct OverlaySettings : EngineSettings, vision::Style {};
 struct OverlayState {
   std::optional<FrameMaker> frames;
   std::optional<vision::Overlay> overlay;
+  std::optional<StampRelay> stamps;
   Downstream downstream;
   OrientationTag orientation;
 };
@@ -101,12 +103,15 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
 
     if (const auto gpu = engine().gpu_to_follow(frame, masks)) {
       current.overlay.reset();
+      current.stamps.reset();
       engine().move_to(gpu);
     }
     if (!current.overlay) current.overlay.emplace(engine().backend());
+    if (!current.stamps) current.stamps.emplace(element(), engine().backend());
     Ref<GstBuffer> output = current.frames->blank(input);
-    current.overlay->draw(frame, std::move(strokes), masks, style.tint,
-                          view_frame(output.get(), info, Access::write));
+    const Frame to = view_frame(output.get(), info, Access::write);
+    current.overlay->draw(frame, std::move(strokes), masks, style.tint, to);
+    current.stamps->pass(input, frame, output.get(), to);
     return output;
   }
 };
