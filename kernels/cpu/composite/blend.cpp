@@ -1,269 +1,354 @@
-// The blend, in 16-bit fixed point. A plane's row is just bytes here, whatever the format.
+// The blend. A row is cut into runs, and only those along an outline are mixed.
 #include <cstring>
-#include <optional>
-#include <utility>
+#include <numeric>
 
+#include "kernels/cpu/composite/components.h"
 #include "kernels/cpu/composite/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/composite/blend.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/cpu/vectors-inl.h"
+#include "kernels/cpu/composite/cell_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-using Words = hn::ScalableTag<int16_t>;
-using Ints = hn::RebindToSigned<Floats>;
-constexpr int kWords = 2 * kLanes;
+using Tile = Matte::Tile;
+constexpr int kTile = Matte::kTile;
 
-constexpr int kCodeBits = 7;  // Codes carry this many bits of fraction, and shares carry 15.
-constexpr float kCodeScale = 1 << kCodeBits;
-constexpr int16_t kWholeShare = 32767;
+// Codes are bytes of the frame itself, or unpacked slots of 10 bits.
+template <class Code>
+constexpr int kFraction = fixed::kBits - (sizeof(Code) == 1 ? 8 : 10);
 
-// Enlarges rows of a grid, of masks or of cells, to one value for each byte of a plane's row.
-class Enlarger {
- public:
-  // axis_of(byte) and channel_of(byte) describe each byte of a group.
-  template <class AxisOf, class ChannelOf>
-  Enlarger(const Grid& grid, int channels, const PlaneLayout& layout, int bytes,
-           Workspace& workspace, const AxisOf& axis_of, const ChannelOf& channel_of)
-      : grid_(grid.buffer->read_floats()),
-        floats_(grid.size.width * channels),
-        channels_(channels),
-        count_(round_up(bytes, kWords)),
-        indices_(workspace.take<int32_t>(count_)),
-        weights_(workspace.take<float>(count_)),
-        starts_(workspace.take<int32_t>(count_ / kLanes)),
-        source_(workspace.take_per_thread<float>(floats_ + kSlack)) {
-    for (int byte = 0; byte < layout.group_bytes; ++byte) {
-      const Axis axis = axis_of(byte);
-      const int channel = channel_of(byte);
-      for (int group = 0, i = byte; i < count_; ++group, i += layout.group_bytes) {
-        const Tap tap = axis.tap(group);
-        indices_[i] = tap.first * channels + channel;
-        weights_[i] = tap.weight;
-      }
-    }
-    for (int vector = 0; vector < count_ / kLanes; ++vector) {
-      int32_t* indices = indices_ + ptrdiff_t{vector} * kLanes;
-      const int32_t start = *std::min_element(indices, indices + kLanes);
-      starts_[vector] = start;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        indices[lane] -= start;
-        span_ = std::max(span_, indices[lane] + 1);
-      }
-    }
-  }
+template <class Code>
+struct CodeRow {
+  const Code* codes;
 
-  void enlarge(int y, int thread, int16_t* to) const {
-    // The copy is scaled and safe to read beyond its end.
-    float* HWY_RESTRICT source = source_[thread];
-    const float* HWY_RESTRICT row = grid_ + ptrdiff_t{y} * floats_;
-    const int floats = floats_;
-    if (channels_ == 1) {
-      std::copy_n(row, floats, source);
-      const Floats d;
-      for (int i = 0; i < floats; i += kLanes) {
-        hn::StoreU(hn::Mul(clamp_shares(d, hn::LoadU(d, source + i)), hn::Set(d, kWholeShare)), d,
-                   source + i);
-      }
+  HWY_INLINE hn::Vec<Words> at(int slot) const {
+    const auto loaded = hn::LoadU(hn::Rebind<Code, Words>(), codes + slot);
+    if constexpr (sizeof(Code) == 1) {
+      return hn::ShiftLeft<kFraction<Code>>(hn::PromoteTo(Words(), loaded));
     } else {
-      for (int i = 0; i < floats; ++i) source[i] = row[i] * kCodeScale;
+      return hn::ShiftLeft<kFraction<Code>>(hn::BitCast(Words(), loaded));
     }
-    std::fill_n(source + floats, kSlack, 0.0F);
-
-    if (span_ <= kLanes) {
-      interpolate<1>(source, to);
-    } else if (span_ <= 2 * kLanes) {
-      interpolate<2>(source, to);
-    } else {
-      interpolate<0>(source, to);
-    }
-  }
-
- private:
-  static constexpr int kSlack = 2 * kLanes + 4;
-
-  // When enlarging, a vector's sources lie within one or two vectors, and a shuffle is several
-  // times faster than a gather.
-  template <int kWindows>
-  static HWY_INLINE hn::Vec<Floats> look_up(const float* from, hn::Vec<Ints> indices) {
-    const Floats d;
-    if constexpr (kWindows == 0) {
-      return hn::GatherIndex(d, from, indices);
-    } else if constexpr (kWindows == 1) {
-      return hn::TableLookupLanes(hn::LoadU(d, from), hn::IndicesFromVec(d, indices));
-    } else {
-      const auto last = hn::Set(Ints(), kLanes - 1);
-      const auto lanes = hn::And(indices, last);
-      return hn::IfThenElse(hn::RebindMask(d, hn::Gt(indices, last)),
-                            look_up<1>(from + kLanes, lanes), look_up<1>(from, lanes));
-    }
-  }
-
-  template <int kWindows>
-  void interpolate(const float* source, int16_t* HWY_RESTRICT to) const {
-    const hn::Rebind<int16_t, Floats> d16;
-    const Enlarger self = *this;
-    for (int i = 0, vector = 0; i < self.count_; i += kLanes, ++vector) {
-      const float* from = source + self.starts_[vector];
-      const auto indices = hn::LoadU(Ints(), self.indices_ + i);
-      const auto value =
-          mix(look_up<kWindows>(from, indices), look_up<kWindows>(from + self.channels_, indices),
-              hn::LoadU(Floats(), self.weights_ + i));
-      const auto rounded = hn::ConvertTo(Ints(), hn::Add(value, hn::Set(Floats(), 0.5F)));
-      hn::StoreU(hn::DemoteTo(d16, rounded), d16, to + i);
-    }
-  }
-
-  const float* grid_;
-  int floats_;
-  int channels_;
-  int count_;
-  int32_t* indices_;  // From the start of their vector's window.
-  float* weights_;
-  int32_t* starts_;
-  int span_ = 0;
-  Workspace::PerThread<float> source_;
-};
-
-// The two enlarged rows that a plane's row lies between.
-struct RowPair {
-  const int16_t* upper;
-  const int16_t* lower;
-  int16_t weight;
-
-  HWY_INLINE hn::Vec<Words> at(int i) const {
-    const Words d;
-    const auto top = hn::LoadU(d, upper + i);
-    return hn::Add(top,
-                   hn::MulFixedPoint15(hn::Sub(hn::LoadU(d, lower + i), top), hn::Set(d, weight)));
   }
 };
 
-// Keeps the latest even and odd enlarged row, so that each is computed once.
-class RowCache {
- public:
-  RowCache(int16_t* memory, size_t pitch, int thread)
-      : rows_{memory, memory + pitch}, thread_(thread) {}
+template <class Front, class Back>
+struct MixedRow {
+  Front front;
+  Back back;
+  const uint16_t* shares;
 
-  RowPair between(const Enlarger& enlarger, const Tap& tap) {
-    for (const int y : {tap.first, tap.second}) {
-      if (std::exchange(held_[y % 2], y) != y) enlarger.enlarge(y, thread_, rows_[y % 2]);
-    }
-    return {rows_[tap.first % 2], rows_[tap.second % 2],
-            static_cast<int16_t>(std::min<float>(tap.weight * 32768 + 0.5F, kWholeShare))};
+  HWY_INLINE hn::Vec<Words> at(int slot) const {
+    return lerp(back.at(slot), front.at(slot),
+                hn::BitCast(Words(), hn::LoadU(Halves(), shares + slot)));
   }
-
- private:
-  std::array<int16_t*, 2> rows_;
-  std::array<int, 2> held_{-1, -1};
-  int thread_;
 };
 
-// `least` holds the least share of each byte, which is how alpha keeps the foreground's value.
-template <bool kPicture, bool kTint>
-void blend_row(const RowPair shares, const RowPair background, const uint8_t* foreground,
-               const int16_t* least, int16_t tint, int bytes, uint8_t* to) {
+template <class Row, class Code>
+void store_row(const Row row, int count, Code* to) {
   const Words d;
-  const hn::Rebind<uint8_t, Words> d8;
-  const auto blend_vector = [&](int i, const uint8_t* from, uint8_t* out) HWY_ATTR {
-    auto share = shares.at(i);
-    if constexpr (kPicture) {
-      static_assert(Blend::kContrast == 1 + 1.0F / (1 << 7));
-      const auto gain = hn::Sub(hn::ShiftRight<7>(share), hn::Set(d, 128));
-      share = hn::SaturatedAdd(share, gain);
+  const hn::Rebind<Code, Words> narrow;
+  for (int i = 0; i < count; i += kWords) {
+    // Multiplying rounds and shifts at once.
+    const auto codes =
+        hn::MulFixedPoint15(row.at(i), hn::Set(d, 1 << (fixed::kBits - kFraction<Code>)));
+    if constexpr (sizeof(Code) == 1) {
+      hn::StoreU(hn::DemoteTo(narrow, codes), narrow, to + i);
+    } else {
+      hn::StoreU(hn::BitCast(narrow, codes), narrow, to + i);
     }
-    if constexpr (kTint) {
-      share = hn::Sub(hn::Set(d, kWholeShare),
-                      hn::MulFixedPoint15(hn::Max(share, hn::Zero(d)), hn::Set(d, tint)));
+  }
+}
+
+// The foreground's share of each slot of a plane.
+class SlotShares {
+ public:
+  SlotShares(const Blend& blend, const PlaneLayout& layout, Workspace& workspace)
+      : blend_(blend),
+        layout_(layout),
+        pitch_(blend.shares.matte.pitch()),
+        columns_(blend.shares.matte.tile_count().width),
+        length_(pitch_ + kRowSlack),
+        tiles_(reinterpret_cast<const Tile*>(blend.shares.matte.tiles->map(Access::read))),
+        shares_(reinterpret_cast<const uint16_t*>(blend.shares.matte.shares->map(Access::read))),
+        whole_(workspace.take<uint16_t>(length_)),
+        rows_(workspace.take_per_thread<uint16_t>(7 * length_)) {
+    std::fill_n(whole_, length_, fixed::kWhole);
+  }
+
+  // The pixels of a plane's row all lie in one row of tiles.
+  const Tile* tiles_of(int y) const {
+    return tiles_ + blend_.shares.row(y << layout_.shift_y) / kTile * columns_;
+  }
+
+  // Of the slots from the tile at pixel `left` to pixel `right`.
+  const uint16_t* of_run(int y, int left, int right, int thread) const {
+    const int count = right - left;
+    uint16_t* pixels = rows_[thread];
+    uint16_t* pairs = pixels + length_;
+    uint16_t* gated = pairs + length_;
+    read_pixels(y, left, right, pixels);
+    pixels[count] = pixels[count - 1];
+
+    const uint16_t* colour = pixels;
+    if (blend_.straight) {
+      const Halves d;
+      for (int i = 0; i <= count; i += kWords) {
+        const auto none = hn::Eq(hn::LoadU(d, pixels + i), hn::Zero(d));
+        hn::StoreU(hn::IfThenZeroElse(none, hn::Set(d, fixed::kWhole)), d, gated + i);
+      }
+      colour = gated;
     }
-    share = hn::Max(share, hn::LoadU(d, least + i));
-    const auto back = background.at(i);
-    const auto front = hn::ShiftLeft<kCodeBits>(hn::PromoteTo(d, hn::LoadU(d8, from)));
-    const auto sum = hn::Add(hn::Add(back, hn::Set(d, 1 << (kCodeBits - 1))),
-                             hn::MulFixedPoint15(hn::Sub(front, back), share));
-    hn::StoreU(hn::DemoteTo(d8, hn::ShiftRight<kCodeBits>(sum)), d8, out);
+    const int groups = divide_up(count, layout_.group_pixels);
+    if (layout_.group_pixels == 2) join_pairs(colour, groups, pairs);
+    const uint16_t* chroma = layout_.group_pixels == 2 ? pairs : colour;
+    return weave_components(layout_, {colour, chroma, chroma, blend_.keep_alpha ? whole_ : pixels},
+                            groups, gated + length_);
+  }
+
+ private:
+  // Blend::kept().
+  struct Curve {
+    bool invert;
+    int boost;
+    int strength;
+
+    HWY_INLINE hn::Vec<TileHalves> operator()(hn::Vec<TileHalves> matte) const {
+      const TileWords d;
+      const auto whole = hn::Set(d, fixed::kWhole);
+      auto share = hn::BitCast(d, hn::ShiftRight<1>(matte));
+      share = hn::IfThenElseZero(hn::Gt(share, hn::Set(d, fixed::kSure)), share);
+      share = hn::IfThenElse(hn::Lt(share, hn::Set(d, fixed::kWhole - fixed::kSure)), share, whole);
+      for (int i = 0; i < boost; ++i) share = hn::SaturatedAdd(share, share);
+      if (strength != fixed::kWhole) share = hn::MulFixedPoint15(share, hn::Set(d, strength));
+      return hn::BitCast(TileHalves(), invert ? hn::Sub(whole, share) : share);
+    }
   };
-  int i = 0;
-  for (; i + kWords <= bytes; i += kWords) blend_vector(i, foreground + i, to + i);
-  if (i < bytes) {
-    uint8_t tail[kWords] = {};
-    std::memcpy(tail, foreground + i, bytes - i);
-    blend_vector(i, tail, tail);
-    std::memcpy(to + i, tail, bytes - i);
-  }
-}
 
-// A row that holds value_of(component) at each byte.
-template <class T, class ValueOf>
-T* pattern(const PlaneLayout& layout, int count, Workspace& workspace, const ValueOf& value_of) {
-  T* row = workspace.take<T>(count);
-  for (int byte = 0; byte < layout.group_bytes; ++byte) {
-    const auto value = static_cast<T>(value_of(layout.bytes[byte].component));
-    for (int i = byte; i < count; i += layout.group_bytes) row[i] = value;
-  }
-  return row;
-}
-
-void blend_plane(const Blend& blend, int plane, Workspace& workspace) {
-  const PlaneLayout layout = blend.to.format->layout(plane);
-  const int bytes = layout.row_bytes(blend.to.size);
-  const int pitch = round_up(bytes, kWords);
-  const auto* picture = std::get_if<Frame>(&blend.foreground);
-  const auto* grid = std::get_if<Grid>(&blend.background);
-
-  const Rows to = map_planes(blend.to, Access::write)[plane];
-  const Rows from = picture != nullptr
-                        ? map_planes(*picture, Access::read)[plane]
-                        : Rows{pattern<uint8_t>(layout, pitch, workspace, [&](int component) {
-                            return std::get<Codes>(blend.foreground)[component];
-                          })};
-  const auto* least = pattern<int16_t>(layout, pitch, workspace, [&](int component) {
-    return (grid != nullptr || blend.tint > 0) && component == kAlpha ? kWholeShare : 0;
-  });
-  const Enlarger mask(
-      blend.mask, 1, layout, bytes, workspace, [&](int byte) { return blend.mask_x(layout, byte); },
-      [](int /*byte*/) { return 0; });
-  std::optional<Enlarger> cells;
-  const int16_t* colour = nullptr;
-  if (grid != nullptr) {
-    cells.emplace(
-        *grid, 4, layout, bytes, workspace, [&](int byte) { return blend.cells_x(layout, byte); },
-        [&](int byte) { return layout.bytes[byte].component % kAlpha; });
-  } else {
-    colour = pattern<int16_t>(layout, pitch, workspace, [&](int component) {
-      return std::get<Codes>(blend.background)[component] << kCodeBits;
-    });
+  void read_pixels(int y, int left, int right, uint16_t* HWY_RESTRICT to) const {
+    const TileHalves d;
+    const Curve kept{blend_.invert, blend_.boost, blend_.strength};
+    const int top = y << layout_.shift_y;
+    const int bottom =
+        std::min(top + (blend_.averages_y() ? layout_.shift_y : 0), blend_.to.size.height - 1);
+    const uint16_t* upper = shares_ + ptrdiff_t{blend_.shares.row(top)} * pitch_;
+    const uint16_t* lower = shares_ + ptrdiff_t{blend_.shares.row(bottom)} * pitch_;
+    const Tile* tiles = tiles_of(y);
+    const auto person = kept(hn::Set(d, Matte::kFull));
+    const auto background = kept(hn::Zero(d));
+    for (int x = left; x < right; x += kTileWords) {
+      const Tile tile = tiles[static_cast<unsigned>(x) / kTile];
+      auto share = tile == Tile::person ? person : background;
+      if (tile == Tile::edge) {
+        share = kept(hn::LoadU(d, upper + x));
+        if (lower != upper) share = hn::AverageRound(share, kept(hn::LoadU(d, lower + x)));
+      }
+      hn::StoreU(share, d, to + (x - left));
+    }
   }
 
-  const auto mask_rows = workspace.take_per_thread<int16_t>(size_t{2} * pitch);
-  const auto cell_rows = workspace.take_per_thread<int16_t>(size_t{2} * pitch);
-  const Axis mask_y = blend.mask_y(layout);
-  const Axis cells_y = blend.cells_y(layout);
-  auto* const kernel = blend.tint > 0       ? &blend_row<true, true>
-                       : picture != nullptr ? &blend_row<true, false>
-                                            : &blend_row<false, false>;
-  const auto tint = static_cast<int16_t>(blend.tint * kWholeShare);
-  const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
-    RowCache shares(mask_rows[thread], pitch, thread);
-    RowCache blurred(cell_rows[thread], pitch, thread);
+  void join_pairs(const uint16_t* pixels, int count, uint16_t* HWY_RESTRICT pairs) const {
+    const Halves d;
+    const bool straight = blend_.straight;
+    const bool averages = blend_.averages_x();
+    for (int i = 0; i < count; i += kWords) {
+      hn::Vec<Halves> even;
+      hn::Vec<Halves> odd;
+      hn::LoadInterleaved2(d, pixels + 2 * i, even, odd);
+      if (averages) even = straight ? hn::Max(even, odd) : hn::AverageRound(even, odd);
+      hn::StoreU(even, d, pairs + i);
+    }
+  }
+
+  const Blend& blend_;
+  const PlaneLayout& layout_;
+  int pitch_;
+  int columns_;
+  size_t length_;
+  const Tile* tiles_;
+  const uint16_t* shares_;
+  uint16_t* whole_;
+  Workspace::PerThread<uint16_t> rows_;
+};
+
+class PlaneBlender {
+ public:
+  PlaneBlender(const Blend& blend, int plane, Workspace& workspace)
+      : blend_(blend),
+        layout_(blend.to.format->layout(plane)),
+        slots_(layout_.row_slots(blend.to.size)),
+        length_(slots_ + kRowSlack),
+        to_(map_planes(blend.to, Access::write)[plane]),
+        shares_(blend, layout_, workspace),
+        runs_(workspace.take_per_thread<Run>(blend.shares.matte.tile_count().width + 1)),
+        staged_(workspace.take_per_thread<uint16_t>(3 * length_)) {
+    const auto rows_of = [&](const auto& side) {
+      if (const auto* colour = std::get_if<Codes>(&side)) return row_of(*colour, workspace);
+      const auto* picture = std::get_if<Frame>(&side);
+      return picture != nullptr ? map_planes(*picture, Access::read)[plane] : Rows{};
+    };
+    front_ = rows_of(blend.foreground);
+    back_ = rows_of(blend.background);
+    if (const auto* cells = std::get_if<Cells>(&blend.background)) {
+      cells_.emplace(*cells, *blend.to.format, layout_, slots_, workspace);
+    }
+    const auto is_alpha = [](const PlaneLayout::Slot& slot) { return slot.component == kAlpha; };
+    if (blend.keep_alpha && std::any_of(layout_.slots.begin(), layout_.slots.end(), is_alpha)) {
+      alpha_only_ = pattern({0, 0, 0, fixed::kWhole}, workspace);
+    }
+    // Runs start at whole vectors, and at whole words of v210.
+    const int tile_slots = kTile / layout_.group_pixels * layout_.group_slots;
+    span_tiles_ =
+        std::lcm(tile_slots, kWords * (layout_.packing == Packing::v210 ? 3 : 1)) / tile_slots;
+  }
+
+  void run_rows(int begin, int end, int thread) const {
+    const Tile* tiles = nullptr;
+    std::span<const Run> runs;
+    HeldRows held;
     for (int y = begin; y < end; ++y) {
-      kernel(shares.between(mask, mask_y.tap(y)),
-             cells ? blurred.between(*cells, cells_y.tap(y)) : RowPair{colour, colour, 0}, from[y],
-             least, tint, bytes, to[y]);
+      if (const Tile* next = shares_.tiles_of(y); next != tiles) {
+        tiles = next;
+        runs = find_runs(tiles, runs_[thread]);
+      }
+      for (const Run& run : runs) {
+        if (run.kind == Kind::front) {
+          copy(front_, y, run);
+        } else if (run.kind == Kind::back && !cells_ && alpha_only_ == nullptr) {
+          copy(back_, y, run);
+        } else if (layout_.packing == Packing::bytes) {
+          mix<uint8_t>(y, run, thread, held);
+        } else {
+          mix<uint16_t>(y, run, thread, held);
+        }
+      }
     }
+  }
+
+ private:
+  enum class Kind { front, back, mixed };
+
+  struct Run {
+    Kind kind;
+    int left, right;   // Pixels.
+    int first, count;  // Slots.
   };
-  workspace.pool.run_ranges(layout.rows(blend.to.size), grain_for(bytes), rows);
-}
+
+  uint16_t* pattern(const Codes& codes, Workspace& workspace) const {
+    auto* row = workspace.take<uint16_t>(length_);
+    for (int slot = 0; slot < layout_.group_slots; ++slot) {
+      const uint16_t code = codes[layout_.slots[slot].component];
+      for (size_t i = slot; i < length_; i += layout_.group_slots) row[i] = code;
+    }
+    return row;
+  }
+
+  // Every row is the same.
+  Rows row_of(const Codes& colour, Workspace& workspace) const {
+    auto* row = workspace.take<uint8_t>(bytes_of_slots(layout_.packing, slots_));
+    pack_words(layout_.packing, pattern(colour, workspace), 0, slots_, row);
+    return {row, 0};
+  }
+
+  Kind kind_of(Tile tile) const {
+    if (tile == Tile::edge) return Kind::mixed;
+    const int kept = blend_.kept(tile == Tile::person ? Matte::kFull : 0);
+    if (kept == fixed::kWhole) return Kind::front;
+    return kept == 0 ? Kind::back : Kind::mixed;
+  }
+
+  std::span<const Run> find_runs(const Tile* tiles, Run* runs) const {
+    const std::array kinds{kind_of(Tile::background), kind_of(Tile::person), Kind::mixed};
+    const auto kind_at = [&](int tile) { return kinds[static_cast<size_t>(tiles[tile])]; };
+    const int width = blend_.to.size.width;
+    const int columns = divide_up(width, kTile);
+    size_t count = 0;
+    for (int tile = 0; tile < columns; tile += span_tiles_) {
+      const int end = std::min(tile + span_tiles_, columns);
+      Kind kind = kind_at(tile);
+      for (int i = tile + 1; i < end; ++i) kind = kind_at(i) == kind ? kind : Kind::mixed;
+      // A last span that ends amid a vector is a run by itself, so that only it is staged.
+      const bool ragged = end == columns && slots_ % kWords != 0;
+      if (count == 0 || runs[count - 1].kind != kind || ragged)
+        runs[count++] = {kind, tile * kTile};
+      runs[count - 1].right = std::min(end * kTile, width);
+    }
+    for (Run& run : std::span(runs, count)) {
+      run.first = layout_.row_slots({run.left, 1});
+      run.count = layout_.row_slots({run.right, 1}) - run.first;
+    }
+    return {runs, count};
+  }
+
+  void copy(const Rows& from, int y, const Run& run) const {
+    if (from[y] == to_[y]) return;
+    const int offset = bytes_of_slots(layout_.packing, run.first);
+    std::memcpy(to_[y] + offset, from[y] + offset, bytes_of_slots(layout_.packing, run.count));
+  }
+
+  template <class Code>
+  void mix(int y, const Run& run, int thread, HeldRows& held) const {
+    constexpr bool kBytes = sizeof(Code) == 1;
+    const bool direct = kBytes && run.count % kWords == 0;
+    const auto stage = [&](int index) {
+      return reinterpret_cast<Code*>(staged_[thread] + index * length_);
+    };
+    const auto read = [&](const Rows& rows, int index) -> CodeRow<Code> {
+      if constexpr (kBytes) {
+        if (direct) return {rows[y] + run.first};
+        std::memcpy(stage(index), rows[y] + run.first, run.count);
+      } else {
+        unpack_slots(layout_.packing, rows[y], run.first, run.count, stage(index));
+      }
+      return {stage(index)};
+    };
+    Code* to = direct ? reinterpret_cast<Code*>(to_[y] + run.first) : stage(2);
+    const auto mix_over = [&](auto back) HWY_ATTR {
+      if (run.kind == Kind::back && alpha_only_ == nullptr) return store_row(back, run.count, to);
+      const uint16_t* shares = run.kind == Kind::back
+                                   ? alpha_only_ + run.first
+                                   : shares_.of_run(y, run.left, run.right, thread);
+      store_row(MixedRow<CodeRow<Code>, decltype(back)>{read(front_, 0), back, shares}, run.count,
+                to);
+    };
+    if (cells_) {
+      const RowPair rows = cells_->around(y, thread, held);
+      mix_over(RowPair{rows.upper + run.first, rows.lower + run.first, rows.weight});
+    } else {
+      mix_over(read(back_, 1));
+    }
+
+    if constexpr (kBytes) {
+      if (!direct) std::memcpy(to_[y] + run.first, to, run.count);
+    } else {
+      pack_words(layout_.packing, to, run.first, run.count, to_[y]);
+    }
+  }
+
+  const Blend& blend_;
+  PlaneLayout layout_;
+  int slots_;
+  size_t length_;
+  int span_tiles_ = 1;
+  Rows to_, front_, back_;
+  SlotShares shares_;
+  std::optional<CellRows> cells_;
+  const uint16_t* alpha_only_ = nullptr;  // The shares of a background that keeps alpha.
+  Workspace::PerThread<Run> runs_;
+  Workspace::PerThread<uint16_t> staged_;
+};
 
 void run_blend(const Blend& blend, Workspace& workspace) {
   for (int plane = 0; plane < blend.to.format->plane_count(); ++plane) {
     workspace.reset();
-    blend_plane(blend, plane, workspace);
+    const PlaneBlender blender(blend, plane, workspace);
+    workspace.pool.run_ranges(blend.to.rows(plane), grain_for(blend.to.size.width),
+                              [&](int begin, int end, int thread)
+                                  HWY_ATTR { blender.run_rows(begin, end, thread); });
   }
 }
 

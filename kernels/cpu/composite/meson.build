@@ -1,1 +1,2 @@
-cpu_sources += files('blend.cpp', 'blur.cpp', 'shrink.cpp')
+cpu_sources += files('blend.cpp', 'blur.cpp', 'components.cpp', 'convert.cpp', 'mattes.cpp',
+                     'shrink.cpp')

@@ -1,182 +1,299 @@
-// Reduces a frame to weighted cells: down the columns in vectors, and then across each cell.
-#include <bit>
-
+// Reduces a frame to weighted cells: down the columns, and then across by halves.
+#include "kernels/cpu/composite/components.h"
 #include "kernels/cpu/composite/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/composite/shrink.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/cpu/vectors-inl.h"
+#include "kernels/cpu/composite/fixed-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-void sum_columns(const Rows& plane, int top, int bottom, int bytes, uint16_t* HWY_RESTRICT sums) {
-  const hn::ScalableTag<uint16_t> d;
-  const hn::Rebind<uint8_t, decltype(d)> d8;
-  const int lanes = static_cast<int>(hn::Lanes(d));
-  const int whole = bytes - bytes % lanes;
-  std::fill_n(sums, bytes, uint16_t{0});
-  // Two rows at a time halve the trips to `sums`, and still read the frame in order.
-  for (int y = top; y <= bottom; y += 2) {
-    const bool pair = y < bottom;
-    const uint8_t* upper = plane[y];
-    const uint8_t* lower = plane[pair ? y + 1 : y];
-    for (int i = 0; i < whole; i += lanes) {
-      auto sum = hn::Add(hn::LoadU(d, sums + i), hn::PromoteTo(d, hn::LoadU(d8, upper + i)));
-      if (pair) sum = hn::Add(sum, hn::PromoteTo(d, hn::LoadU(d8, lower + i)));
-      hn::StoreU(sum, d, sums + i);
+void sum_bytes(const Rows& plane, int top, int bottom, int count, uint16_t* HWY_RESTRICT sums) {
+  const Halves d;
+  const hn::Rebind<uint8_t, Halves> d8;
+  constexpr int kStep = 2 * kWords;
+  // The last step overlaps the one before it.
+  for (int next = 0; next < count; next += kStep) {
+    const int i = std::min(next, count - kStep);
+    auto left = hn::Zero(d);
+    auto right = hn::Zero(d);
+    for (int y = top; y <= bottom; ++y) {
+      left = hn::Add(left, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i)));
+      right = hn::Add(right, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i + kWords)));
     }
-    for (int i = whole; i < bytes; ++i) sums[i] += upper[i] + (pair ? lower[i] : 0);
+    hn::StoreU(left, d, sums + i);
+    hn::StoreU(right, d, sums + i + kWords);
   }
 }
 
-// Sums kCount samples, `step` apart, for each of `cells` cells.
-template <int kCount>
-void sum_cells(const uint16_t* sums, ptrdiff_t step, int cells, int32_t* HWY_RESTRICT totals) {
-  for (int cell = 0; cell < cells; ++cell, sums += kCount * step) {
-    int32_t total = 0;
-#pragma GCC unroll 16
-    for (int i = 0; i < kCount; ++i) total += sums[i * step];
-    totals[cell] = total;
+void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
+                 uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
+  if (packing == Packing::bytes && count >= 2 * kWords) {
+    sum_bytes(plane, top, bottom, count, sums);
+    return;
+  }
+  const Halves d;
+  unpack_slots(packing, plane[top], 0, count, sums);
+  for (int y = top + 1; y <= bottom; ++y) {
+    unpack_slots(packing, plane[y], 0, count, codes);
+    for (int i = 0; i < count; i += kWords) {
+      hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, codes + i)), d, sums + i);
+    }
   }
 }
+
+// Joins each `factor` of `count` values into a float, with zeros after the last of them.
+template <class Join>
+void reduce(uint16_t* values, int count, int factor, const Join& join, float* to) {
+  const Floats d;
+  std::fill_n(values + count, Cells::kLongest, uint16_t{0});
+  count = round_up(count, factor);
+  if (factor == 1) {
+    for (int i = 0; i < count; i += kLanes) {
+      hn::StoreU(hn::ConvertTo(d, load_ints(values + i)), d, to + i);
+    }
+    return;
+  }
+  const hn::RebindToUnsigned<Ints> du;
+  count /= 2;
+  for (int i = 0; i < count; i += kLanes) {
+    const auto pairs = hn::BitCast(du, hn::LoadU(Halves(), values + 2 * i));
+    const auto joined = join(hn::BitCast(Ints(), hn::And(pairs, hn::Set(du, 0xffff))),
+                             hn::BitCast(Ints(), hn::ShiftRight<16>(pairs)));
+    hn::StoreU(hn::ConvertTo(d, joined), d, to + i);
+  }
+  for (; factor > 2; factor /= 2) {
+    count /= 2;
+    for (int i = 0; i < count; i += kLanes) {
+      const auto low = hn::LoadU(d, to + 2 * i);
+      const auto high = hn::LoadU(d, to + 2 * i + kLanes);
+      hn::StoreU(join(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), d, to + i);
+    }
+  }
+}
+
+// Shrink::weight().
+HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> share, hn::Vec<Floats> coarse) {
+  const Floats d;
+  const auto steep = [&](hn::Vec<Floats> value) HWY_ATTR {
+    // Any less is lost beside the floor, and would end as a slow, denormal number.
+    auto power = hn::Max(hn::Sub(hn::Set(d, 1.0F), value), hn::Set(d, 1.0F / 128));
+    for (int i = 0; i < 3; ++i) power = hn::Mul(power, power);
+    return power;
+  };
+  const auto margin = hn::MulAdd(steep(coarse), hn::Set(d, 1 - Shrink::kNearPerson),
+                                 hn::Set(d, Shrink::kNearPerson));
+  return hn::MulAdd(steep(share), margin, hn::Set(d, Shrink::kFloor));
+}
+
+// The weights of a row of cells.
+class Weigher {
+ public:
+  Weigher(const Shares& people, const Cells& cells, Workspace& workspace)
+      : people_(people),
+        matte_(people.matte),
+        cells_(cells.grid.size.width),
+        cell_width_(cells.cell.width),
+        tiles_(reinterpret_cast<const Matte::Tile*>(matte_.tiles->map(Access::read))),
+        shares_(reinterpret_cast<const uint16_t*>(matte_.shares->map(Access::read))),
+        coarse_(matte_.coarse.buffer->read_floats()),
+        lefts_(workspace.take<int32_t>(round_up(cells_, kLanes))),
+        rights_(workspace.take<int32_t>(round_up(cells_, kLanes))),
+        peaks_(workspace.take_per_thread<uint16_t>(matte_.pitch() + kRowSlack)),
+        coarse_peaks_(workspace.take_per_thread<float>(matte_.coarse.size.width)) {
+    const int width = matte_.size.width;
+    const Axis axis = Axis::stretch(matte_.coarse.size.width, width);
+    for (int i = 0; i < round_up(cells_, kLanes); ++i) {
+      const int left = std::min(i, cells_ - 1) * cell_width_;
+      lefts_[i] = fixed::tap(axis, left).first;
+      rights_[i] = fixed::tap(axis, std::min(left + cell_width_, width) - 1).second;
+      widest_ = std::max(widest_, rights_[i] - lefts_[i] + 1);
+    }
+  }
+
+  void weigh(int top, int bottom, int thread, float* weights) const {
+    const Floats d;
+    find_peaks(top, bottom, peaks_[thread]);
+    reduce(
+        peaks_[thread], matte_.size.width, cell_width_,
+        [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); }, weights);
+    const float* coarse = coarse_peaks_[thread];
+    find_coarse_peaks(top, bottom, coarse_peaks_[thread]);
+    for (int i = 0; i < cells_; i += kLanes) {
+      const auto share = hn::Mul(hn::LoadU(d, weights + i), hn::Set(d, 1.0F / (Matte::kFull + 1)));
+      auto near = hn::Zero(d);
+      for (int step = 0; step < widest_; ++step) {
+        const auto columns = hn::Min(hn::Add(hn::LoadU(Ints(), lefts_ + i), hn::Set(Ints(), step)),
+                                     hn::LoadU(Ints(), rights_ + i));
+        near = hn::Max(near, hn::GatherIndex(d, coarse, columns));
+      }
+      hn::StoreU(weight_of(share, near), d, weights + i);
+    }
+  }
+
+ private:
+  // The largest share in each column of these rows.
+  void find_peaks(int top, int bottom, uint16_t* HWY_RESTRICT peaks) const {
+    const TileHalves d;
+    const int columns = matte_.tile_count().width;
+    const ptrdiff_t pitch = matte_.pitch();
+    const int step = people_.row_step;
+    std::fill_n(peaks, pitch, uint16_t{0});
+    for (int first = people_.row(top), end = people_.row(bottom) + 1; first < end;) {
+      const int tile_row = first / Matte::kTile;
+      const int stop = std::min(end, (tile_row + 1) * Matte::kTile);
+      const Matte::Tile* tiles = tiles_ + tile_row * columns;
+      for (int x = 0; x < pitch; x += kTileWords) {
+        const Matte::Tile tile = tiles[x / Matte::kTile];
+        if (tile == Matte::Tile::background) continue;
+        auto peak = hn::Set(d, Matte::kFull);
+        if (tile == Matte::Tile::edge) {
+          peak = hn::LoadU(d, peaks + x);
+          for (int y = first; y < stop; y += step) {
+            peak = hn::Max(peak, hn::LoadU(d, shares_ + y * pitch + x));
+          }
+        }
+        hn::StoreU(peak, d, peaks + x);
+      }
+      first += round_up(stop - first, step);
+    }
+  }
+
+  void find_coarse_peaks(int top, int bottom, float* HWY_RESTRICT peaks) const {
+    const Size size = matte_.coarse.size;
+    const Axis axis = Axis::stretch(size.height, matte_.size.height);
+    const int first = fixed::tap(axis, people_.row(top)).first;
+    const int last = fixed::tap(axis, people_.row(bottom)).second;
+    const auto find = [&](auto d, int x) HWY_ATTR {
+      auto peak = hn::Zero(d);
+      for (ptrdiff_t y = first; y <= last; ++y) {
+        peak = hn::Max(peak, clamp_shares(d, hn::LoadU(d, coarse_ + y * size.width + x)));
+      }
+      hn::StoreU(peak, d, peaks + x);
+    };
+    int x = 0;
+    for (; x + kLanes <= size.width; x += kLanes) find(Floats(), x);
+    for (; x < size.width; ++x) find(SomeFloats<1>(), x);
+  }
+
+  const Shares& people_;
+  const Matte& matte_;
+  int cells_;
+  int cell_width_;
+  const Matte::Tile* tiles_;
+  const uint16_t* shares_;
+  const float* coarse_;
+  int32_t* lefts_;  // The coarse mask's columns under each cell, both included.
+  int32_t* rights_;
+  int widest_ = 0;
+  Workspace::PerThread<uint16_t> peaks_;
+  Workspace::PerThread<float> coarse_peaks_;
+};
 
 class Shrinker {
  public:
   Shrinker(const Shrink& shrink, Workspace& workspace)
-      : shrink_(shrink),
+      : format_(*shrink.frame.format),
         size_(shrink.frame.size),
-        cells_(shrink.to.size.width),
-        pitch_(round_up(cells_, kLanes)),
+        cell_(shrink.to.cell),
+        cells_(shrink.to.grid.size.width),
+        pitch_(round_up(size_.width, kLanes) + kRowSlack),
         planes_(map_planes(shrink.frame, Access::read)),
-        mask_(shrink.mask.buffer->read_floats()),
-        to_(shrink.to.buffer->write_floats()),
-        mask_left_(workspace.take<int>(cells_)),
-        mask_right_(workspace.take<int>(cells_)),
-        sums_(workspace.take_per_thread<uint16_t>(size_t{4} * (size_.width + 1))),
-        totals_(workspace.take_per_thread<int32_t>(pitch_)),
-        largest_(workspace.take_per_thread<float>(shrink.mask.size.width)),
+        to_(shrink.to.grid.buffer->write_floats()),
+        sums_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
+        codes_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
         values_(workspace.take_per_thread<float>(4 * pitch_)) {
-    const Axis axis = Axis::stretch(shrink.mask.size.width, size_.width);
-    for (int cell = 0; cell < cells_; ++cell) {
-      mask_left_[cell] = axis.tap(cell * shrink.cell).first;
-      mask_right_[cell] = axis.tap(std::min((cell + 1) * shrink.cell, size_.width) - 1).second;
-    }
+    for (int c = 0; c < 3; ++c)
+      slots_[c] = format_.layout(format_.components[c].plane).row_slots(size_);
+    if (shrink.people) weigher_.emplace(*shrink.people, shrink.to, workspace);
   }
 
   void run_row(int y, int thread) const {
-    const int top = y * shrink_.cell;
-    const int bottom = std::min(top + shrink_.cell, size_.height) - 1;
-    const Format& format = *shrink_.frame.format;
-    float* values = values_[thread];  // Three rows of means, and one of weights.
-    int summed_plane = -1;
+    const int top = y * cell_.height;
+    const int bottom = std::min(top + cell_.height, size_.height) - 1;
+    float* values = values_[thread];  // Three rows of sums, and one of weights.
+    std::array<float, 3> scales{};
     for (int c = 0; c < 3; ++c) {
-      const Component& component = format.components[c];
+      const Component& component = format_.components[c];
       const int first = top >> component.shift_y;
       const int last = bottom >> component.shift_y;
-      if (component.plane != summed_plane) {
-        summed_plane = component.plane;
-        sum_columns(planes_[summed_plane], first, last,
-                    format.layout(summed_plane).row_bytes(size_), sums_[thread]);
+      if (c == 0 || component.plane != format_.components[c - 1].plane) {
+        sum_columns(format_.packing, planes_[component.plane], first, last, slots_[c],
+                    codes_[thread], sums_[thread]);
       }
-      average(component, last - first + 1, thread, values + c * pitch_);
+      const int samples = sum_cells(component, thread, values + c * pitch_) * (last - first + 1);
+      scales[c] = 1 / static_cast<float>(samples);
     }
-    weigh(top, bottom, largest_[thread], values + 3 * pitch_);
-    store(values, to_ + ptrdiff_t{y} * cells_ * 4);
+    float* weights = values + 3 * pitch_;
+    if (weigher_) {
+      weigher_->weigh(top, bottom, thread, weights);
+    } else {
+      std::fill_n(weights, cells_, Shrink::weight(0, 0));
+    }
+    weights[cells_ - 1] *=
+        static_cast<float>(size_.width - (cells_ - 1) * cell_.width) / cell_.width;
+    store(values, scales, static_cast<float>(bottom - top + 1) / cell_.height,
+          to_ + ptrdiff_t{y} * cells_ * 4);
   }
 
  private:
-  void average(const Component& component, int rows, int thread, float* HWY_RESTRICT means) const {
-    const uint16_t* sums = sums_[thread] + component.offset;
-    const ptrdiff_t step = component.step;
-    const int count = shrink_.cell >> component.shift_x;
-    // Cells that are cut by the edge, or narrower than a sample, take the general way.
-    const int whole = count > 0 ? size_.width / shrink_.cell : 0;
-    if (whole > 0) {
-      constexpr std::array kByCount{&sum_cells<1>, &sum_cells<2>, &sum_cells<4>, &sum_cells<8>,
-                                    &sum_cells<Shrink::kMaxCell>};
-      int32_t* totals = totals_[thread];
-      kByCount[std::countr_zero(static_cast<unsigned>(count))](sums, step, whole, totals);
-      const float scale = 1 / static_cast<float>(count * rows);
-      for (int cell = 0; cell < whole; ++cell)
-        means[cell] = static_cast<float>(totals[cell]) * scale;
+  // Returns how many columns each sum stands for.
+  int sum_cells(const Component& component, int thread, float* totals) const {
+    const int count = component.samples(size_).width;
+    const int factor = std::max(cell_.width >> component.shift_x, 1);
+    reduce(
+        split_component(sums_[thread], component, count, codes_[thread]), count, factor,
+        [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); }, totals);
+    if (cell_.width >> component.shift_x == 0) {
+      for (int cell = cells_ - 1; cell > 0; --cell) totals[cell] = totals[cell / 2];
+    } else if (count % factor != 0) {
+      totals[cells_ - 1] *= static_cast<float>(factor) / static_cast<float>(count % factor);
     }
-    for (int cell = whole; cell < cells_; ++cell) {
-      const int first = (cell * shrink_.cell) >> component.shift_x;
-      const int last = (std::min((cell + 1) * shrink_.cell, size_.width) - 1) >> component.shift_x;
-      int total = 0;
-      for (int i = first; i <= last; ++i) total += sums[i * step];
-      means[cell] = static_cast<float>(total) / static_cast<float>((last - first + 1) * rows);
-    }
+    return factor;
   }
 
-  void weigh(int top, int bottom, float* HWY_RESTRICT largest, float* HWY_RESTRICT weights) const {
-    const int width = shrink_.mask.size.width;
-    const Axis axis = Axis::stretch(shrink_.mask.size.height, size_.height);
-    std::fill_n(largest, width, 0.0F);
-    for (int y = axis.tap(top).first, last = axis.tap(bottom).second; y <= last; ++y) {
-      const float* row = mask_ + ptrdiff_t{y} * width;
-      // NaN loses the comparison.
-      for (int x = 0; x < width; ++x) largest[x] = row[x] > largest[x] ? row[x] : largest[x];
-    }
-    for (int cell = 0; cell < cells_; ++cell) {
-      float share = largest[mask_right_[cell]];
-      for (int x = mask_left_[cell]; x < mask_right_[cell]; ++x)
-        share = std::max(share, largest[x]);
-      weights[cell] = std::min(share, 1.0F);
-    }
-    const int rows = bottom - top + 1;
-    const int cell_size = shrink_.cell;
-    const int frame_width = size_.width;
-    for (int cell = 0, cells = cells_; cell < cells; ++cell) {
-      const int columns = std::min(cell_size, frame_width - cell * cell_size);
-      weights[cell] = Shrink::weight(weights[cell]) * static_cast<float>(columns * rows);
-    }
-  }
-
-  void store(const float* values, float* to) const {
+  void store(const float* values, const std::array<float, 3>& scales, float part, float* to) const {
     const Floats d;
-    int cell = 0;
-    for (; cell + kLanes <= cells_; cell += kLanes) {
-      const auto weight = hn::LoadU(d, values + 3 * pitch_ + cell);
+    for (int cell = 0; cell < cells_; cell += kLanes) {
+      const auto weight = hn::Mul(hn::LoadU(d, values + 3 * pitch_ + cell), hn::Set(d, part));
       const auto weighted = [&](int c) HWY_ATTR {
-        return hn::Mul(weight, hn::LoadU(d, values + c * pitch_ + cell));
+        return hn::Mul(weight,
+                       hn::Mul(hn::LoadU(d, values + c * pitch_ + cell), hn::Set(d, scales[c])));
       };
+      float tail[4 * kLanes];
+      const bool whole = cell + kLanes <= cells_;
       hn::StoreInterleaved4(weighted(0), weighted(1), weighted(2), weight, d,
-                            to + ptrdiff_t{cell} * 4);
-    }
-    for (; cell < cells_; ++cell) {
-      const float weight = values[3 * pitch_ + cell];
-      for (int c = 0; c < 3; ++c) to[cell * 4 + c] = weight * values[c * pitch_ + cell];
-      to[cell * 4 + 3] = weight;
+                            whole ? to + 4 * cell : tail);
+      if (!whole) std::copy_n(tail, 4 * (cells_ - cell), to + 4 * cell);
     }
   }
 
-  const Shrink& shrink_;
+  const Format& format_;
   Size size_;
+  Size cell_;
   int cells_;
   size_t pitch_;
+  std::array<int, 3> slots_{};  // In a row of each component's plane.
   std::array<Rows, kMaxPlanes> planes_;
-  const float* mask_;
   float* to_;
-  int* mask_left_;  // The mask's columns under each cell, both included.
-  int* mask_right_;
   Workspace::PerThread<uint16_t> sums_;
-  Workspace::PerThread<int32_t> totals_;
-  Workspace::PerThread<float> largest_;
+  Workspace::PerThread<uint16_t> codes_;
   Workspace::PerThread<float> values_;
+  std::optional<Weigher> weigher_;
 };
 
 void run_shrink(const Shrink& shrink, Workspace& workspace) {
   const Shrinker shrinker(shrink, workspace);
-  workspace.pool.run_ranges(shrink.to.size.height,
-                            grain_for(static_cast<size_t>(shrink.frame.size.width) * shrink.cell),
-                            [&](int begin, int end, int thread) HWY_ATTR {
-                              for (int y = begin; y < end; ++y) shrinker.run_row(y, thread);
-                            });
+  workspace.pool.run_ranges(
+      shrink.to.grid.size.height,
+      grain_for(static_cast<size_t>(shrink.frame.size.width) * shrink.to.cell.height),
+      [&](int begin, int end, int thread) HWY_ATTR {
+        for (int y = begin; y < end; ++y) shrinker.run_row(y, thread);
+      });
 }
 
 }  // namespace

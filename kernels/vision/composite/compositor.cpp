@@ -1,7 +1,6 @@
 #include "kernels/vision/composite/compositor.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace cameo::vision {
@@ -10,59 +9,211 @@ namespace {
 constexpr double kNominalLines = 1080;
 constexpr uint32_t kWhite = 0xffffffff;
 constexpr uint32_t kBlack = 0xff000000;
+constexpr uint32_t kTransparent = 0;
 
-// Every Vulkan device can bind this much.
-constexpr size_t kLargestGrid = size_t{128} << 20U;
+// An outside key is scaled into this, so that one of 10 bits keeps them.
+constexpr Format kKeyFormat{
+    "key", Family::gray, false, 1, {{{0, 0, 1}, {0, 0, 1}, {0, 0, 1}}}, Packing::low_bits, 10};
 
-// A blur of 1.5 cells is smooth enough that enlarging it bilinearly errs by under 1% of an edge.
-int cell_for(double sigma, Size frame) {
-  constexpr double kLeastSigma = 1.5;
-  int cell = 1;
-  while (cell < Shrink::kMaxCell &&
-         (sigma >= kLeastSigma * 2 * cell || cell_bytes(cells_of(frame, cell)) > kLargestGrid)) {
-    cell *= 2;
-  }
-  return cell;
+double in_rows(double nominal, const FrameInfo& picture) {
+  return nominal * picture.size.height / kNominalLines;
 }
 
-// Averaging a cell and enlarging it again already blur, by a variance of (cell^2 - 1) / 4.
-float sigma_in_cells(double sigma, int cell) {
-  const double variance = sigma * sigma - (cell * cell - 1) / 4.0;
-  return static_cast<float>(std::sqrt(std::max(variance, 0.0)) / cell);
+Codes codes_in(const FrameInfo& frame, uint32_t argb) {
+  return encode_colour(argb, *frame.format, frame.colorimetry);
+}
+
+// An output has the frame's fields, whatever its own buffer says so far.
+Frame with_fields_of(const FrameInfo& frame, Frame output) {
+  output.interlaced = frame.interlaced;
+  output.first_field = frame.first_field;
+  return output;
+}
+
+bool same_codes(const FrameInfo& a, const FrameInfo& b) {
+  return a.format == b.format && a.colorimetry == b.colorimetry;
+}
+
+bool anybody(const People& people) {
+  return people.key || std::any_of(people.masks.begin(), people.masks.end(), [](const Mask& mask) {
+           return mask.to_frame.inverse().has_value();
+         });
+}
+
+Blend white_on_black(Blend blend, Frame to, KeyRange range) {
+  if (range != KeyRange::automatic) to.colorimetry.full_range = range == KeyRange::full;
+  blend.foreground = codes_in(to, kWhite);
+  blend.background = codes_in(to, kBlack);
+  blend.to = std::move(to);
+  return blend;
 }
 
 }  // namespace
 
-Compositor::Compositor(Backend& backend) : backend_(backend), masks_(backend) {}
+Compositor::Compositor(Backend& backend)
+    : backend_(backend),
+      nobody_(empty_mask(backend)),
+      masks_(backend),
+      refiner_(backend),
+      matte_(backend),
+      spill_(backend),
+      reduction_(backend),
+      fill_converter_(backend, Fit::stretch),
+      key_converter_(backend, Fit::stretch),
+      background_converter_(backend, Fit::cover) {}
 
-void Compositor::set_background(std::optional<Frame> picture) { background_ = std::move(picture); }
-
-void Compositor::composite(const Frame& frame, const People& people, const Effect& effect,
-                           const Outputs& outputs) {
-  const Frame& to = outputs.fill;
-  std::vector<Command> commands;
-  const auto codes = [&](uint32_t argb) { return encode_colour(argb, *to.format, to.colorimetry); };
-
-  Blend blend{to, masks_.stretched(people.masks, frame.size, commands), frame, codes(effect.color)};
-  if (effect.mode == Mode::blur) {
-    blur_background(frame, effect.blur_sigma * frame.size.height / kNominalLines, blend, commands);
-  } else if (effect.mode == Mode::mask) {
-    blend.foreground = codes(kWhite);
-    blend.background = codes(kBlack);
-  }
-  commands.emplace_back(std::move(blend));
-  backend_.submit(commands);
+void Compositor::set_background(std::optional<Frame> picture) {
+  background_ = std::move(picture);
+  fitted_background_.reset();
 }
 
-void Compositor::blur_background(const Frame& frame, double sigma, Blend& blend,
-                                 std::vector<Command>& commands) {
-  blend.cell = cell_for(sigma, frame.size);
-  const Size size = cells_of(frame.size, blend.cell);
-  const Grid cells{cells_.reserve(backend_, cell_bytes(size)), size};
-  commands.emplace_back(Shrink{frame, blend.mask, blend.cell, cells});
-  commands.emplace_back(
-      Blur{cells, scratch_.reserve(backend_, cell_bytes(size)), sigma_in_cells(sigma, blend.cell)});
-  blend.background = cells;
+void Compositor::composite(const Frame& frame, const People& people, const Effect& effect,
+                           const Outputs& to) {
+  Commands commands;
+  const Frame fill = with_fields_of(frame, to.fill);
+  Blend blend{.to = fill, .foreground = frame, .background = codes_in(fill, effect.color)};
+  // To keep everything is to hide the people of an empty mask.
+  const bool keep_all = effect.bypass || people.show_all;
+  const bool masked = !keep_all && anybody(people);
+  blend.invert = keep_all || (masked && effect.invert);
+  if (masked) {
+    blend.shares.matte = matte_of(frame, people, effect.refine, commands);
+  } else if (!effect.bypass || to.key) {
+    blend.shares.matte = matte_.enlarged(nobody_, frame.size, commands);
+  }
+
+  if (to.key) {
+    blend_fields(white_on_black(blend, with_fields_of(frame, *to.key), effect.key_range), commands);
+  }
+  if (!effect.bypass) {
+    draw_fill(frame, effect, std::move(blend), commands);
+  } else if (same_codes(frame, fill)) {
+    commands.emplace_back(CopyFrame{frame, fill});
+  } else {
+    fill_converter_.convert(frame, fill, Convert::Alpha::keep, commands);
+  }
+  try {
+    backend_.submit(commands);
+  } catch (...) {
+    fitted_background_.reset();  // Its conversion may have been among the commands.
+    throw;
+  }
+}
+
+Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine,
+                           Commands& commands) {
+  if (!people.key) {
+    if (refine) return refiner_.refine(frame, people.masks, commands);
+    const Grid mask = masks_.stretched(people.masks, frame.size, commands);
+    return matte_.enlarged(mask, frame.size, commands);
+  }
+  Frame key = *people.key;
+  if (key.size != frame.size || key.format->family == Family::rgb) {
+    const Colorimetry luma{key.colorimetry.kr, key.colorimetry.kb};
+    const Frame scaled =
+        reserve_frame(backend_, key_memory_, {&kKeyFormat, frame.size, luma, 1, frame.interlaced});
+    key_converter_.convert(key, scaled, Convert::Alpha::keep, commands);
+    key = scaled;
+  }
+  Matte matte = matte_.reserve(frame.size, nobody_);
+  commands.emplace_back(ReadKey{key, matte});
+  return matte;
+}
+
+void Compositor::draw_fill(const Frame& frame, const Effect& effect, Blend blend,
+                           Commands& commands) {
+  if (effect.mode == Mode::blur || effect.mode == Mode::pixelate) {
+    obscure(frame, effect, std::move(blend), commands);
+  } else if (effect.mode == Mode::replace && background_) {
+    replace(*background_, effect, std::move(blend), commands);
+  } else if (effect.mode == Mode::alpha) {
+    cut_out(frame, effect, std::move(blend), commands);
+  } else if (effect.mode == Mode::mask) {
+    blend_fields(white_on_black(blend, blend.to, KeyRange::automatic), commands);
+  } else {
+    blend_fields(blend, commands);
+  }
+}
+
+void Compositor::obscure(const Frame& frame, const Effect& effect, Blend blend,
+                         Commands& commands) {
+  blend.keep_alpha = true;
+  // A soft outline would show a sharp, faint person. So a share of a quarter hides them wholly, and
+  // their colours run into the scene's, which leaves no silhouette.
+  if (blend.invert) blend.boost = 2;
+  FieldView::for_each(frame, [&](const FieldView& field) {
+    Blend part = field.of(blend);
+    const Frame picture = field.of(frame);
+    const auto people = blend.invert ? std::nullopt : std::optional(part.shares);
+    // Both fields get the same lengths, even if one has a row more.
+    const double rows = in_rows(1, frame) / field.count;
+    part.background =
+        effect.mode == Mode::blur
+            ? reduction_.blurred(picture, people, effect.blur_sigma * rows, commands)
+            : reduction_.pixelated(picture, people, effect.pixel_size * rows, commands);
+    commands.emplace_back(std::move(part));
+  });
+}
+
+void Compositor::replace(const Frame& picture, const Effect& effect, Blend blend,
+                         Commands& commands) {
+  const FrameInfo& wanted = blend.to;
+  if (!fitted_background_ || wanted != *fitted_background_) {
+    const bool at_hand = picture.planes[0].buffer->gpu() == backend_.gpu();
+    if (wanted == picture && !picture.format->has_alpha && at_hand) {
+      fitted_background_ = picture;
+    } else {
+      const Frame fitted = reserve_frame(backend_, background_memory_, wanted);
+      background_converter_.convert(picture, fitted, Convert::Alpha::flatten, commands);
+      fitted_background_ = fitted;
+    }
+  }
+  if (effect.light_wrap > 0 && !blend.invert) {
+    wrap_light(*fitted_background_, effect.light_wrap, blend, commands);
+  }
+  blend.background = *fitted_background_;
+  blend_fields(blend, commands);
+}
+
+// The blur of the visible background gives both the light and, in its weight, how much of it is
+// near each pixel. The frame is tinted with it into the output, which becomes the foreground.
+void Compositor::wrap_light(const Frame& background, double strength, Blend& blend,
+                            Commands& commands) {
+  constexpr double kReach = 12;      // In pixels of a 1080-line frame.
+  constexpr double kLeastReach = 3;  // It makes cells of two rows, one for each field.
+  Shares people = blend.shares;
+  people.matte.coarse = nobody_;
+  Cells light = reduction_.blurred(background, people,
+                                   std::max(in_rows(kReach, background), kLeastReach), commands);
+
+  const Matte nearness = spill_.reserve(background.size, nobody_);
+  const Size extent{light.grid.size.width * light.cell.width,
+                    light.grid.size.height * light.cell.height};
+  commands.emplace_back(Enlarge{light.grid, nearness, extent, 4});
+  if (blend.to.interlaced) light.cell.height /= 2;
+  blend_fields({.to = blend.to,
+                .shares = {nearness},
+                .foreground = blend.foreground,
+                .background = light,
+                .invert = true,
+                .boost = 1,  // Half of what surrounds a straight outline is background.
+                .strength = fixed::from_share(static_cast<float>(strength)),
+                .keep_alpha = true},
+               commands);
+  blend.foreground = blend.to;
+}
+
+void Compositor::cut_out(const Frame& frame, const Effect& effect, Blend blend,
+                         Commands& commands) {
+  if (!same_codes(frame, blend.to) || (effect.premultiply && frame.format->has_alpha)) {
+    fill_converter_.convert(frame, blend.to,
+                            effect.premultiply ? Convert::Alpha::multiply : Convert::Alpha::keep,
+                            commands);
+    blend.foreground = blend.to;
+  }
+  blend.background = codes_in(blend.to, kTransparent);
+  blend.straight = !effect.premultiply;
+  blend_fields(blend, commands);
 }
 
 }  // namespace cameo::vision

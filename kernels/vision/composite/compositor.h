@@ -5,7 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "kernels/vision/matte/masks.h"
+#include "kernels/vision/composite/converter.h"
+#include "kernels/vision/composite/mattes.h"
+#include "kernels/vision/composite/reduction.h"
+#include "kernels/vision/matte/refiner.h"
 
 namespace cameo::vision {
 
@@ -34,7 +37,8 @@ struct Effect {
   double blur_sigma = 12;  // In pixels of a 1080-line frame.
   uint32_t color = 0xff00ff00;
   double pixel_size = 32;  // A block's height, in pixels of a 1080-line frame.
-  // 0 to 1: how much of the background's light spills over the outline, in Mode::replace.
+  // 0 to 1: how much of the background's light spills over the people's outline, in
+  // Mode::replace without `invert`.
   double light_wrap = 0;
   bool refine = true;        // Fits masks to the picture's edges.
   bool invert = false;       // Keeps the scene and hides the people.
@@ -80,13 +84,26 @@ class Compositor {
   }
 
  private:
-  void blur_background(const Frame& frame, double sigma, Blend& blend,
-                       std::vector<Command>& commands);
+  using Commands = std::vector<Command>;
+
+  Matte matte_of(const Frame& frame, const People& people, bool refine, Commands& commands);
+  // Each takes a blend of the frame over a colour, and adds what its mode makes of it.
+  void draw_fill(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
+  void obscure(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
+  void replace(const Frame& picture, const Effect& effect, Blend blend, Commands& commands);
+  void cut_out(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
+  void wrap_light(const Frame& background, double strength, Blend& blend, Commands& commands);
 
   Backend& backend_;
+  Grid nobody_;
   MaskUnion masks_;
-  WorkingMemory cells_, scratch_;
+  Refiner refiner_;
+  MatteMemory matte_, spill_;
+  Reduction reduction_;
+  Converter fill_converter_, key_converter_, background_converter_;
+  WorkingMemory key_memory_, background_memory_;
   std::optional<Frame> background_;
+  std::optional<Frame> fitted_background_;
 };
 
 }  // namespace cameo::vision

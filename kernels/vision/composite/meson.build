@@ -1,1 +1,1 @@
-vision_sources += files('compositor.cpp')
+vision_sources += files('compositor.cpp', 'converter.cpp', 'reduction.cpp', 'tint.cpp')

@@ -1,71 +1,99 @@
 #version 450
-// cameo::Blend, for one plane. An invocation makes one word, so no byte needs an atomic.
+// cameo::Blend, for one plane.
 #include "picture.glsl"
+#include "shares.glsl"
+#include "target.glsl"
 
-const uint kAlpha = 3;
-const float kContrast = 1.0 + 1.0 / 128.0;
+const int kAlpha = 3;
 
-layout(constant_id = 0) const int kGroupBytes = 1;
-layout(constant_id = 1) const bool kPicture = false;
+layout(constant_id = 0) const int kPacking = 0;
+layout(constant_id = 1) const int kGroupSlots = 1;
 layout(constant_id = 2) const bool kCells = false;
-layout(constant_id = 3) const bool kTint = false;
 
-layout(binding = 0) restrict writeonly buffer Output { uint outputs[]; };
-layout(binding = 1) readonly buffer Mask { uint mask[]; };
-layout(binding = 2) readonly buffer Picture { uint picture[]; };
-layout(binding = 3) readonly buffer Cells { uint cells[]; };
+// The foreground may be the output, of which an invocation reads only its own word.
+layout(binding = 0) writeonly buffer Output { uint outputs[]; };
+layout(binding = 2) readonly buffer Foreground { uint foreground[]; };
+layout(binding = 3) readonly buffer Background { uint background[]; };
 
+// A picture's base and stride, or a colour's codes.
 layout(push_constant) uniform Blend {
-  ivec4 mask_starts, cell_starts;  // For each byte of a group.
-  ivec4 mask_y, cells_y;
-  int mask_step, mask_unit, mask_width, cell_step, cell_unit, cell_width;
-  // A byte for each byte of a group. A picture needs no colour, and has the tint's bits there.
-  uint components, foreground_or_tint, background;
-  int row_bytes, first_row, end_row;
-  uint from_base, from_stride, to_base, to_stride;
+  uvec2 front, back;
+  ivec2 size, cell_count, cell_bits;
+  Target target;
+  int first_share_row, share_row_step;
+  uint shares_base;
+  int boost, strength;
+  bool front_is_picture, back_is_picture, smooth_cells;
+  bool invert, keep_alpha, straight, averages_x, averages_y;
 };
 
-uint byte_of(uint word, int byte) { return (word >> (8 * byte)) & 0xffu; }
+int fraction_bits() { return kPacking == kPackedBytes ? 7 : 5; }
 
-uint blend_byte(int column, int row, Tap mask_down, Tap cells_down) {
-  column = min(column, row_bytes - 1);
-  const int group = column / kGroupBytes;
-  const int byte = column % kGroupBytes;
-  const uint component = byte_of(components, byte);
+// Blend::kept().
+int kept_at(int x, int y) {
+  const int row = first_share_row + min(y, size.y - 1) * share_row_step;
+  int share = int(share_at(shares_base, size.x, min(x, size.x - 1), row) >> 1);
+  share = share <= kSure ? 0 : (share >= kWhole - kSure ? kWhole : share);
+  share = min(share << boost, kWhole);
+  if (strength != kWhole) share = scale(share, strength);
+  return invert ? kWhole - share : share;
+}
 
-  const Tap across = tap_of(ivec4(mask_step, mask_starts[byte], mask_unit, mask_width), group);
-  const ivec4 corners = corners_of(across, mask_down, mask_width);
-  float share = bilinear(clamp_shares(GATHER(mask, corners)), across, mask_down);
+int kept_in_column(int x, int top) {
+  const int share = kept_at(x, top);
+  return shift_y_of(target) != 0 && averages_y ? (share + kept_at(x, top + 1) + 1) / 2 : share;
+}
 
-  float front = float(byte_of(foreground_or_tint, byte));
-  if (kPicture) {
-    const uint address = from_base + uint(row) * from_stride + uint(column);
-    front = float(LOAD_BYTE(picture, address));
-    share = clamp((share - 0.5) * kContrast + 0.5, 0.0, 1.0);
-    if (kTint && component == kAlpha) return uint(front);
-    if (kTint) share = 1.0 - share * uintBitsToFloat(foreground_or_tint);
+int kept_in_slot(Slot slot, int top) {
+  if (slot.component == kAlpha && keep_alpha) return kWhole;
+  int share = kept_in_column(slot.x, top);
+  if (slot.shift_x != 0 && averages_x) share = (share + kept_in_column(slot.x + 1, top) + 1) / 2;
+  return straight && slot.component != kAlpha && share > 0 ? kWhole : share;
+}
+
+// Cells::tap(), where a cell's side is 1 << bits.
+ivec3 cell_tap(int pixel, int shift, int bits, int count) {
+  const int wanted = smooth_cells ? 2 * pixel + (1 << shift) - (1 << bits) : 2 * (pixel & (-1 << bits));
+  const int position = clamp(wanted, 0, (count - 1) << (bits + 1));
+  const int first = position >> (bits + 1);
+  const int rest = position - (first << (bits + 1));
+  return ivec3(first, first + min(rest, 1), rest << (kBits - bits - 1));
+}
+
+int enlarged_cells(Slot slot, int top) {
+  const ivec3 x = cell_tap(slot.x, slot.shift_x, cell_bits.x, cell_count.x);
+  const ivec3 y = cell_tap(top, shift_y_of(target), cell_bits.y, cell_count.y);
+  const ivec4 indices = 4 * corners_of(x, y, cell_count.x) + slot.component;
+  const vec4 codes =
+      clamp(uintBitsToFloat(GATHER(background, indices)), 0.0, float(max_code(kPacking)));
+  return interpolate(ivec4(codes * float(1 << fraction_bits()) + 0.5), x.z, y.z);
+}
+
+#define SIDE(words, side, is_picture)                                                 \
+  ((is_picture ? int(LOAD_SLOT(words, kPacking, side.x + uint(row) * side.y, index)) \
+               : code_in(side, slot.component))                                       \
+   << fraction_bits())
+
+// A side that has no share is not read.
+uint blend_slot(int index, int row) {
+  const Slot slot = slot_of(target, kGroupSlots, index);
+  const int top = row << shift_y_of(target);
+  const int share = kept_in_slot(slot, top);
+  int mixed = 0;
+  if (share != kWhole) {
+    mixed = kCells ? enlarged_cells(slot, top) : SIDE(background, back, back_is_picture);
   }
-  float back = float(byte_of(background, byte));
-  if (kCells) {
-    const Tap x = tap_of(ivec4(cell_step, cell_starts[byte], cell_unit, cell_width), group);
-    const ivec4 indices = 4 * corners_of(x, cells_down, cell_width) + int(component);
-    back = bilinear(uintBitsToFloat(GATHER(cells, indices)), x, cells_down);
-    if (component == kAlpha) back = front;
-  }
-  return uint(clamp(LERP(back, front, share) + 0.5, 0.0, 255.0));
+  if (share != 0) mixed = lerp(mixed, SIDE(foreground, front, front_is_picture), share);
+  return uint(mixed + (1 << (fraction_bits() - 1))) >> fraction_bits();
 }
 
 void main() {
-  const int words = (row_bytes + 3) / 4;
-  const int column = item_index() % words * 4;
-  const int row = first_row + item_index() / words;
-  if (row >= end_row) return;
+  const ivec2 word = word_of(target, kPacking);
+  if (word.y >= target.end_row) return;
 
-  const Tap mask_down = tap_of(mask_y, row);
-  const Tap cells_down = tap_of(cells_y, row);
-  outputs[(to_base + uint(row) * to_stride + uint(column)) / 4] =
-      blend_byte(column, row, mask_down, cells_down) |
-      blend_byte(column + 1, row, mask_down, cells_down) << 8 |
-      blend_byte(column + 2, row, mask_down, cells_down) << 16 |
-      blend_byte(column + 3, row, mask_down, cells_down) << 24;
+  const int first = word.x * slots_per_word(kPacking);
+  const int count = min(slots_per_word(kPacking), target.row_slots - first);
+  uvec4 codes = uvec4(0);
+  for (int i = 0; i < count; ++i) codes[i] = blend_slot(first + i, word.y);
+  outputs[address_of(target, word)] = pack_word(kPacking, codes);
 }

@@ -1,57 +1,96 @@
 #version 450
-// cameo::Shrink. An invocation makes one cell.
+// cameo::Shrink. A group takes 64 columns of one row of cells, so neighbours read neighbouring
+// pixels. An invocation sums one column, and the first of each cell then adds those up.
 #include "source.glsl"
+#include "shares.glsl"
+
+const float kNearPerson = 1.0 / 256.0;
+const float kFloor = 1e-7;
 
 layout(binding = 0) restrict writeonly buffer Output { vec4 outputs[]; };
-layout(binding = 4) readonly buffer Mask { uint mask[]; };
+layout(binding = 4) readonly buffer Coarse { uint coarse[]; };
 
 layout(push_constant) uniform Shrink {
-  ivec4 mask_x, mask_y;
-  ivec2 frame;
+  ivec4 coarse_x, coarse_y;
+  ivec2 frame, cell;
   Source sources[3];
-  int cell, first_row, end_row;
-  uint lead;
+  int first_row, end_row;
+  int first_share_row, share_row_step;  // The step is 0 if there is no matte.
+  uint shares_base, lead;
 };
 
-float average(int component, Source source, ivec2 first_pixel, ivec2 last_pixel) {
-  const ivec2 first = first_pixel >> shift_of(source);
-  const ivec2 last = last_pixel >> shift_of(source);
+shared uvec3 sums[kGroupSize];
+shared vec2 peaks[kGroupSize];
+
+// Of the pixels that share a sample, the first in the cell reads it.
+uint sum_column(int component, Source source, int x, int left, int top, int bottom) {
+  const ivec2 shift = shift_of(source);
+  if (x != left && (x & shift.x) != 0) return 0;
   uint sum = 0;
-  for (int y = first.y; y <= last.y; ++y) {
-    for (int x = first.x; x <= last.x; ++x) sum += load_code(component, source, x, y);
+  for (int y = top >> shift.y; y <= bottom >> shift.y; ++y) {
+    sum += load_code(component, source, x >> shift.x, y);
   }
-  return float(sum) / float((last.x - first.x + 1) * (last.y - first.y + 1));
+  return sum;
 }
 
-float largest_share(ivec2 first, ivec2 last) {
-  const int left = tap_of(mask_x, first.x).first;
-  const int right = tap_of(mask_x, last.x).second;
-  const int bottom = tap_of(mask_y, last.y).second;
-  float largest = 0.0;
-  for (int y = tap_of(mask_y, first.y).first; y <= bottom; ++y) {
-    for (int x = left; x <= right; x += 2) {
-      const vec4 pair =
-          clamp_shares(uvec4(mask[y * mask_x.w + x], mask[y * mask_x.w + min(x + 1, right)], 0, 0));
-      largest = max(largest, max(pair.x, pair.y));
+// The largest share of a column, and of the coarse mask from it to the next one in its cell.
+vec2 peaks_of_column(int x, int right, int top, int bottom) {
+  const int first = first_share_row + top * share_row_step;
+  const int last = first_share_row + bottom * share_row_step;
+  uint share = 0;
+  for (int row = first; row <= last; row += share_row_step) {
+    share = max(share, share_at(shares_base, frame.x, x, row));
+  }
+  const Tap across = tap_of(coarse_x, x);
+  const int end = max(across.second, tap_of(coarse_x, min(x + 1, right)).first);
+  const int lowest = tap_of(coarse_y, last).second;
+  vec2 near = vec2(0.0);
+  for (int v = tap_of(coarse_y, first).first; v <= lowest; ++v) {
+    for (int u = across.first; u <= end; u += 2) {
+      const ivec2 pair = v * coarse_x.w + ivec2(u, min(u + 1, end));
+      near = max(near, clamp_shares(uvec4(coarse[pair.x], coarse[pair.y], 0, 0)).xy);
     }
   }
-  return largest;
+  return vec2(float(share) / float(kFull + 1), max(near.x, near.y));
+}
+
+float samples_in(Source source, ivec2 first, ivec2 last) {
+  const ivec2 count = (last >> shift_of(source)) - (first >> shift_of(source)) + 1;
+  return float(count.x * count.y);
 }
 
 void main() {
-  const int index = item_index();
-  const int columns = (frame.x + cell - 1) / cell;
-  const ivec2 at = ivec2(index % columns, first_row + index / columns);
-  if (at.y >= end_row) return;
-
-  const ivec2 first = at * cell;
+  const int lane = int(gl_LocalInvocationID.x);
+  const int groups = (frame.x + kGroupSize - 1) / kGroupSize;
+  const int x = group_index() % groups * kGroupSize + lane;
+  const int row = first_row + group_index() / groups;
+  const ivec2 first = ivec2(x & -cell.x, row * cell.y);
   const ivec2 last = min(first + cell, frame) - 1;
-  const vec4 mean = vec4(average(0, sources[0], first, last), average(1, sources[1], first, last),
-                         average(2, sources[2], first, last), 1.0);
+  const bool inside = x < frame.x && row < end_row;
+  if (inside) {
+    sums[lane] = uvec3(sum_column(0, sources[0], x, first.x, first.y, last.y),
+                       sum_column(1, sources[1], x, first.x, first.y, last.y),
+                       sum_column(2, sources[2], x, first.x, first.y, last.y));
+    peaks[lane] = share_row_step == 0 ? vec2(0.0) : peaks_of_column(x, last.x, first.y, last.y);
+  }
+  barrier();
+  if (!inside || x != first.x) return;
+
+  uvec3 sum = uvec3(0);
+  vec2 peak = vec2(0.0);
+  for (int i = lane; i <= lane + last.x - first.x; ++i) {
+    sum += sums[i];
+    peak = max(peak, peaks[i]);
+  }
+  const vec3 mean = vec3(sum) / vec3(samples_in(sources[0], first, last),
+                                     samples_in(sources[1], first, last),
+                                     samples_in(sources[2], first, last));
   // Shrink::weight().
-  const float background = 1.0 - largest_share(first, last);
-  const float square = background * background;
-  const float weight = square * square * square * square + 1e-5;
-  outputs[lead / 16 + index] =
-      mean * (weight * float((last.x - first.x + 1) * (last.y - first.y + 1)));
+  vec2 steep = 1.0 - peak;
+  for (int i = 0; i < 3; ++i) steep *= steep;
+  const float weight = steep.x * (steep.y * (1.0 - kNearPerson) + kNearPerson) + kFloor;
+  const vec2 part = vec2(last - first + 1) / vec2(cell);
+  const int columns = (frame.x + cell.x - 1) / cell.x;
+  outputs[lead / 16 + (row - first_row) * columns + x / cell.x] =
+      vec4(mean, 1.0) * (weight * part.x * part.y);
 }

@@ -1,0 +1,141 @@
+// Enlarges cells for the blend. It is compiled once for each instruction set.
+#if defined(CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H
+#undef CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H
+#else
+#define CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H
+#endif
+
+#include "kernels/cpu/composite/fixed-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+
+// The two enlarged rows of cells that a plane's row lies between.
+struct RowPair {
+  const int16_t* upper;
+  const int16_t* lower;
+  int16_t weight;
+
+  HWY_INLINE hn::Vec<Words> at(int slot) const {
+    const Words d;
+    return lerp(hn::LoadU(d, upper + slot), hn::LoadU(d, lower + slot), hn::Set(d, weight));
+  }
+};
+
+// Enlarges rows of cells to one value for each slot of a plane's row. Its floats hold whole numbers
+// and short fractions, so it is exactly fixed::lerp().
+class CellRows {
+ public:
+  CellRows(const Cells& cells, const Format& format, const PlaneLayout& layout, int slots,
+           Workspace& workspace)
+      : cells_(cells),
+        grid_(cells.grid.buffer->read_floats()),
+        floats_(4 * cells.grid.size.width),
+        shift_y_(layout.shift_y),
+        largest_(static_cast<float>(format.max_code())),
+        scale_(static_cast<float>(1 << fixed::fraction_bits(format))),
+        count_(round_up(slots, kWords)),
+        indices_(workspace.take<int32_t>(count_)),
+        weights_(workspace.take<float>(count_)),
+        starts_(workspace.take<int32_t>(count_ / kLanes)),
+        source_(workspace.take_per_thread<float>(floats_ + kSlack)),
+        rows_(workspace.take_per_thread<int16_t>(size_t{2} * count_)) {
+    for (int slot = 0; slot < layout.group_slots; ++slot) {
+      const auto [component, pixel] = layout.slots[slot];
+      const int shift = format.components[component].shift_x;
+      for (int x = pixel, i = slot; i < count_; x += layout.group_pixels, i += layout.group_slots) {
+        const fixed::Tap tap = cells.tap_x(x, shift);
+        indices_[i] = 4 * tap.first + component % kAlpha;
+        weights_[i] = static_cast<float>(tap.weight) / (1 << fixed::kBits);
+      }
+    }
+    for (int vector = 0; vector < count_ / kLanes; ++vector) {
+      int32_t* indices = indices_ + ptrdiff_t{vector} * kLanes;
+      const auto lanes = hn::LoadU(Ints(), indices);
+      const auto start = hn::MinOfLanes(Ints(), lanes);
+      starts_[vector] = hn::GetLane(start);
+      span_ = std::max(span_, hn::GetLane(hn::MaxOfLanes(Ints(), lanes)) - starts_[vector] + 1);
+      hn::StoreU(hn::Sub(lanes, start), Ints(), indices);
+    }
+  }
+
+  RowPair around(int y, int thread, HeldRows& held) const {
+    const auto row_of = [&](int row) { return rows_[thread] + row % 2 * count_; };
+    const fixed::Tap tap = cells_.tap_y(y << shift_y_, shift_y_);
+    held.need(tap, [&](int row) HWY_ATTR { enlarge(row, source_[thread], row_of(row)); });
+    return {row_of(tap.first), row_of(tap.second), static_cast<int16_t>(tap.weight)};
+  }
+
+ private:
+  static constexpr int kSlack = 2 * kLanes + 4;
+
+  // `source` takes a copy that is scaled, and safe to read beyond its end.
+  void enlarge(int y, float* HWY_RESTRICT source, int16_t* to) const {
+    const float* row = grid_ + ptrdiff_t{y} * floats_;
+    for_each_vector(floats_, [&, largest = largest_, scale = scale_](auto d, int i) HWY_ATTR {
+      const auto code = hn::Clamp(hn::LoadU(d, row + i), hn::Zero(d), hn::Set(d, largest));
+      const auto scaled = hn::MulAdd(code, hn::Set(d, scale), hn::Set(d, 0.5F));
+      const hn::RebindToSigned<decltype(d)> ints;
+      hn::StoreU(hn::ConvertTo(d, hn::ConvertTo(ints, scaled)), d, source + i);
+    });
+    std::fill_n(source + floats_, kSlack, 0.0F);
+
+    if (span_ <= kLanes) {
+      interpolate<1>(source, to);
+    } else if (span_ <= 2 * kLanes) {
+      interpolate<2>(source, to);
+    } else {
+      interpolate<0>(source, to);
+    }
+  }
+
+  // A vector's sources mostly lie within one or two vectors, and a shuffle is several times faster
+  // than a gather.
+  template <int kWindows>
+  static HWY_INLINE hn::Vec<Floats> look_up(const float* from, hn::Vec<Ints> indices) {
+    const Floats d;
+    if constexpr (kWindows == 0) {
+      return hn::GatherIndex(d, from, indices);
+    } else if constexpr (kWindows == 1) {
+      return hn::TableLookupLanes(hn::LoadU(d, from), hn::IndicesFromVec(d, indices));
+    } else {
+      const auto last = hn::Set(Ints(), kLanes - 1);
+      const auto lanes = hn::And(indices, last);
+      return hn::IfThenElse(hn::RebindMask(d, hn::Gt(indices, last)),
+                            look_up<1>(from + kLanes, lanes), look_up<1>(from, lanes));
+    }
+  }
+
+  template <int kWindows>
+  void interpolate(const float* source, int16_t* HWY_RESTRICT to) const {
+    const CellRows self = *this;  // Stores through `to` cannot change a copy.
+    for (int i = 0, vector = 0; i < self.count_; i += kLanes, ++vector) {
+      const float* from = source + self.starts_[vector];
+      const auto indices = hn::LoadU(Ints(), self.indices_ + i);
+      store_narrow(
+          nearest(mix(look_up<kWindows>(from, indices), look_up<kWindows>(from + 4, indices),
+                      hn::LoadU(Floats(), self.weights_ + i))),
+          to + i);
+    }
+  }
+
+  const Cells& cells_;
+  const float* grid_;
+  int floats_;
+  int shift_y_;
+  float largest_;
+  float scale_;
+  int count_;
+  int32_t* indices_;  // From the start of their vector's window.
+  float* weights_;
+  int32_t* starts_;
+  int span_ = 0;
+  Workspace::PerThread<float> source_;
+  Workspace::PerThread<int16_t> rows_;
+};
+
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,63 @@
+// cameo::fixed on vectors. It is compiled once for each instruction set.
+#if defined(CAMEO_CPU_COMPOSITE_FIXED_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CAMEO_CPU_COMPOSITE_FIXED_INL_H
+#undef CAMEO_CPU_COMPOSITE_FIXED_INL_H
+#else
+#define CAMEO_CPU_COMPOSITE_FIXED_INL_H
+#endif
+
+#include "kernels/cpu/composite/kernels.h"
+#include "kernels/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+
+using Words = hn::ScalableTag<int16_t>;
+using Halves = hn::ScalableTag<uint16_t>;
+using Ints = hn::RebindToSigned<Floats>;
+inline constexpr int kWords = 2 * kLanes;
+
+// No wider than a row of a tile.
+using TileWords = hn::CappedTag<int16_t, Matte::kTile>;
+using TileHalves = hn::RebindToUnsigned<TileWords>;
+inline constexpr int kTileWords = static_cast<int>(hn::MaxLanes(TileWords()));
+
+template <class V>
+HWY_INLINE V lerp(V from, V to, V share) {
+  return hn::Add(from, hn::MulFixedPoint15(hn::Sub(to, from), share));
+}
+
+// One value for each lane of floats.
+HWY_INLINE hn::Vec<Ints> load_ints(const uint16_t* from) {
+  return hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<uint16_t, Ints>(), from));
+}
+
+template <class T>
+HWY_INLINE void store_narrow(hn::Vec<Ints> values, T* to) {
+  const hn::Rebind<T, Ints> d;
+  hn::StoreU(hn::DemoteTo(d, values), d, to);
+}
+
+// Of values that are not negative.
+HWY_INLINE hn::Vec<Ints> nearest(hn::Vec<Floats> values) {
+  return hn::ConvertTo(Ints(), hn::Add(values, hn::Set(Floats(), 0.5F)));
+}
+
+// Which two of a source's rows are at hand, by their parity, so that each is made once.
+class HeldRows {
+ public:
+  template <class Make>
+  void need(const fixed::Tap& tap, const Make& make) {
+    for (const int row : {tap.first, tap.second}) {
+      if (held_[row % 2] != row) make(held_[row % 2] = row);
+    }
+  }
+
+ private:
+  std::array<int, 2> held_{-1, -1};
+};
+
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,31 @@
+// Blurs or pixelates a picture at a fraction of its size.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/vision/matte/masks.h"
+
+namespace cameo::vision {
+
+// Lengths are in rows of the picture, and are the same across on the screen. The people's colours
+// are left out. The cells are ready once the commands have run, and last until the next call.
+class Reduction {
+ public:
+  explicit Reduction(Backend& backend) : backend_(backend) {}
+
+  Cells blurred(const Frame& picture, const std::optional<Shares>& people, double sigma,
+                std::vector<Command>& commands);
+  Cells pixelated(const Frame& picture, const std::optional<Shares>& people, double block,
+                  std::vector<Command>& commands);
+
+ private:
+  Cells shrunk(const Frame& picture, const std::optional<Shares>& people, Size cell,
+               std::vector<Command>& commands);
+  BufferPtr scratch_for(const Cells& cells);
+
+  Backend& backend_;
+  WorkingMemory cells_, scratch_;
+};
+
+}  // namespace cameo::vision

@@ -1,0 +1,34 @@
+// cameo::fixed, and the tiles of cameo::Matte.
+
+const int kBits = 15;
+const int kWhole = (1 << kBits) - 1;
+const int kSure = 68;
+
+const int kTile = 16;
+const uint kFull = 0xffffu;
+const uint kBackground = 0;
+const uint kPerson = 1;
+const uint kEdge = 2;
+
+int scale(int value, int share) { return (value * share + (1 << (kBits - 1))) >> kBits; }
+int lerp(int from, int to, int share) { return from + scale(to - from, share); }
+
+// `corners` is as corners_of() gives them.
+int interpolate(ivec4 corners, int across, int down) {
+  return lerp(lerp(corners.x, corners.y, across), lerp(corners.z, corners.w, across), down);
+}
+
+// From the bits of floats.
+ivec4 from_shares(uvec4 bits) { return min(ivec4(clamp_shares(bits) * float(1 << kBits)), kWhole); }
+
+// As (first, second, weight).
+ivec3 fixed_tap(ivec4 axis, int index) {
+  const int position = clamp(index * axis.x + axis.y, 0, (axis.w - 1) * axis.z);
+  const int first = position / axis.z;
+  const int rest = position - first * axis.z;
+  return ivec3(first, first + min(rest, 1), (rest << kBits) / axis.z);
+}
+
+ivec4 corners_of(ivec3 x, ivec3 y, int width) { return y.xxyy * width + x.xyxy; }
+
+int tiles_in(int pixels) { return (pixels + kTile - 1) / kTile; }

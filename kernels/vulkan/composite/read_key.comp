@@ -1,0 +1,27 @@
+#version 450
+// The shares of cameo::ReadKey. An invocation makes two.
+#include "source.glsl"
+#include "fixed.glsl"
+
+const int kGainBits = 12;
+
+layout(binding = 0) restrict writeonly buffer Output { uint shares[]; };
+
+layout(push_constant) uniform ReadKey {
+  Source key;
+  int black, span, gain;
+  int width, first_row, end_row;
+  uint lead;
+};
+
+uint share_of(int x, int y) {
+  const int code = int(load_code(0, key, min(x, width - 1), y));
+  return uint(clamp(code - black, 0, span) * gain + (1 << (kGainBits - 1))) >> kGainBits;
+}
+
+void main() {
+  const int words = tiles_in(width) * kTile / 2;
+  const int x = item_index() % words * 2;
+  const int y = first_row + item_index() / words;
+  if (y < end_row) shares[lead / 4 + item_index()] = share_of(x, y) | share_of(x + 1, y) << 16;
+}
