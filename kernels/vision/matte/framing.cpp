@@ -10,7 +10,9 @@ namespace {
 
 // Around the people, as a share of their longer side. The models need some context, and a hand
 // needs room to move. The crop moves once less than kLeastMargin is left.
-constexpr double kMargin = 0.1;
+constexpr double kMargin = 0.125;
+// A model sometimes sees nobody in a tight crop, and the people in a looser one.
+constexpr double kLooseMargin = 0.3;
 constexpr double kLeastMargin = 0.03;
 // A newcomer waits at most three runs for a scout, and is in the crop one run later.
 constexpr int kScoutEvery = 4;
@@ -76,8 +78,7 @@ void Framing::follow(const Box& people, const std::optional<Box>& scouted) {
   lately_.include(all);
   ++runs_;
   if (lately_.empty()) {
-    eager_ = eager_ || runs_ >= kPatience;
-    runs_ = std::min(runs_, kPatience);
+    if (runs_ >= kPatience) start_scene();
   } else if (eager_ || !holds(all)) {
     move_to(around(lately_));
   } else if (runs_ >= kPatience) {
@@ -89,8 +90,10 @@ void Framing::follow(const Box& people, const std::optional<Box>& scouted) {
 void Framing::start_scene() { *this = Framing(scene_, shapes_); }
 
 void Framing::give_up() {
+  const bool retry = !loose_;
   start_scene();
-  eager_ = false;
+  loose_ = true;
+  eager_ = retry;
 }
 
 void Framing::move_to(const Crop& crop) {
@@ -133,7 +136,7 @@ bool Framing::holds(const Box& people) const {
 // in their true proportions.
 Crop Framing::around(const Box& people) const {
   const Size frame = scene_.size;
-  const Box needed = with_margin(people, kMargin);
+  const Box needed = with_margin(people, loose_ ? kLooseMargin : kMargin);
   const double least = std::max(kFewestPixels, kSmallestCrop * std::max(frame.width, frame.height));
   double width = std::max(needed.right - needed.left, least);
   double height = std::max(needed.bottom - needed.top, least);

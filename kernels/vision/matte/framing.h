@@ -55,8 +55,10 @@ class Framing {
 
   // Takes the people that a run saw in the crop, and those that its scout saw.
   void follow(const Box& people, const std::optional<Box>& scouted);
-  // Both go back to the whole frame. After a crop that showed nobody, it stays there for a while.
+  // Goes back to the whole frame.
   void start_scene();
+  // The same, after a crop that showed nobody. The next one is looser, and if that fails too, the
+  // whole frame stays for a while.
   void give_up();
 
  private:
@@ -70,6 +72,7 @@ class Framing {
   Shapes shapes_;
   Crop crop_;
   bool eager_ = true;  // The first people to be seen are zoomed in on at once.
+  bool loose_ = false;
   Box scouted_;        // At the last look at the whole frame,
   int unscouted_ = 0;  // which was this many runs ago.
   Box lately_;         // Everywhere that people were
