@@ -130,12 +130,6 @@ TEST_F(ErrorsOnCpu, TheElementWorksOnceTheCauseIsCured) {
   EXPECT_EQ(mask_of(pipeline.process(frame_of(picture()))).size(), cv::Size(256, 256));
 }
 
-TEST_F(ErrorsOnCpu, FeaturesThatAreNotBuiltAreRefusedByName) {
-  EXPECT_THAT(error_of(kCpu.segment("zoom=true")).text, HasSubstr("zoom"));
-  EXPECT_THAT(error_of(kCpu.segment("smoothing=0.7")).text, HasSubstr("smoothing"));
-  EXPECT_THAT(error_of(kCpu.composite("refine=true")).text, HasSubstr("refine"));
-}
-
 TEST_F(ErrorsOnCpu, UnknownDeviceListsThoseThatExist) {
   CAMEO_NEED_BACKEND(kLavapipe);
   for (const char* element : {"cameosegment", "cameocomposite"}) {
@@ -152,8 +146,8 @@ TEST_F(ErrorsOnCpu, UnknownDeviceListsThoseThatExist) {
 
 TEST_F(ErrorsOnCpu, OtherSizesAndFormatsAreNotNegotiated) {
   for (const std::string& element : {kCpu.segment(), kCpu.composite()}) {
-    for (const Picture& bad : {flat("NV12", {8193, 2}, {}), flat("NV12", {2, 8193}, {}),
-                               flat("Y444", {16, 16}, {}), flat("GRAY8", {16, 16}, {})}) {
+    for (const Picture& bad :
+         {flat("NV12", {8193, 2}, {}), flat("NV12", {2, 8193}, {}), flat("Y41B", {16, 16}, {})}) {
       EXPECT_THAT(error_of(element, frame_of(bad)).details, HasSubstr("not-negotiated"))
           << element << bad.format << bad.size();
     }

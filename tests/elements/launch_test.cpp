@@ -208,12 +208,18 @@ TEST(Properties, HaveTheDocumentedDefaults) {
     EXPECT_EQ(value(element, "qos"), "true");
   }
   EXPECT_EQ(value("segment", "model"), "auto");
-  EXPECT_EQ(value("segment", "smoothing"), "0");
-  EXPECT_EQ(value("segment", "zoom"), "false");
+  EXPECT_EQ(value("segment", "smoothing"), "0.69999999999999996");
+  EXPECT_EQ(value("segment", "zoom"), "true");
   EXPECT_EQ(value("composite", "mode"), "blur");
   EXPECT_EQ(value("composite", "blur-sigma"), "12");
   EXPECT_EQ(value("composite", "color"), std::to_string(0xff00ff00U));
-  EXPECT_EQ(value("composite", "refine"), "false");
+  EXPECT_EQ(value("composite", "refine"), "true");
+  EXPECT_EQ(value("composite", "on-missing-mask"), "hide");
+  EXPECT_EQ(value("composite", "key-range"), "auto");
+  EXPECT_EQ(value("composite", "light-wrap"), "0");
+  for (const char* flag : {"invert", "premultiply", "bypass"}) {
+    EXPECT_EQ(value("composite", flag), "false") << flag;
+  }
 }
 
 }  // namespace

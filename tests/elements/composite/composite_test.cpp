@@ -44,7 +44,7 @@ TEST_P(Composite, KeepsThePersonBitForBitAndHidesTheRest) {
   const cv::Mat1f mask = box_mask({64, 48}, {16, 12, 32, 36});
   const cv::Mat1f shares = enlarged(mask, kOdd);
   for (const std::string mode : {"blur", "color"}) {
-    Pipeline pipeline(fed(backend().composite("blur-sigma=30 mode=" + mode)));
+    Pipeline pipeline(fed(backend().composite("refine=false blur-sigma=30 mode=" + mode)));
     for (const std::string& format : all_formats()) {
       for (const char* colorimetry : {"bt709", kFullOnly}) {
         SCOPED_TRACE(testing::Message() << mode << ", " << format << ", " << colorimetry);
@@ -197,13 +197,13 @@ TEST_P(Composite, TheColoursAlphaAppliesOnlyToFormatsThatHaveOne) {
 }
 
 TEST_P(Composite, MixesByThePersonsShare) {
-  Pipeline pipeline(fed(backend().composite("mode=color color=0xff00c828")));
+  Pipeline pipeline(fed(backend().composite("refine=false mode=color color=0xff00c828")));
   const Picture out = composite(pipeline, flat("RGB", kSmall, {200, 0, 120}), uniform_mask(0.25));
   EXPECT_LE(difference(out, flat("RGB", kSmall, {50, 150, 60})), 1);
 }
 
 TEST_P(Composite, MaskModeRunsFromBlackToWhiteInTheFramesOwnFormat) {
-  Pipeline pipeline(fed(backend().composite("mode=mask")));
+  Pipeline pipeline(fed(backend().composite("mode=mask refine=false")));
   for (const std::string& format : all_formats()) {
     for (const char* colorimetry : {"bt709", kFull601}) {
       for (const float share : {0.0F, 0.2F, 1.0F}) {
@@ -220,7 +220,7 @@ TEST_P(Composite, MaskModeRunsFromBlackToWhiteInTheFramesOwnFormat) {
 TEST_P(Composite, GrayMaskIsEnlargedBilinearly) {
   cv::Mat1f mask(36, 64);
   cv::RNG(1).fill(mask, cv::RNG::UNIFORM, 0, 1);
-  Pipeline pipeline(fed(backend().composite("mode=mask") + kGray));
+  Pipeline pipeline(fed(backend().composite("mode=mask refine=false") + kGray));
   for (const char* format : {"NV12", "YUY2", "BGRA"}) {
     for (const cv::Size size : {kOdd, cv::Size(64, 36), cv::Size(75, 300)}) {
       const Picture out = composite(pipeline, noise(format, size, "bt709"), mask);

@@ -131,16 +131,16 @@ void Pipeline::stop(GstState state) {
   }
 }
 
-void Pipeline::push(Frame frame) {
+void Pipeline::push(Frame frame, const char* source) {
   play();
-  GstAppSrc* source = GST_APP_SRC(element("in"));
-  gst_app_src_set_caps(source, frame.caps.get());
-  gst_app_src_push_buffer(source, frame.buffer.release());
+  GstAppSrc* app_source = GST_APP_SRC(element(source));
+  gst_app_src_set_caps(app_source, frame.caps.get());
+  gst_app_src_push_buffer(app_source, frame.buffer.release());
 }
 
-void Pipeline::end() {
+void Pipeline::end(const char* source) {
   play();
-  gst_app_src_end_of_stream(GST_APP_SRC(element("in")));
+  gst_app_src_end_of_stream(GST_APP_SRC(element(source)));
 }
 
 // Null after an error or at the end of the stream.

@@ -65,8 +65,8 @@ class Pipeline {
   void play();
   void stop(GstState state = GST_STATE_NULL);
 
-  void push(Frame frame);
-  void end();
+  void push(Frame frame, const char* source = "in");
+  void end(const char* source = "in");
 
   // Nothing at the end of the stream.
   std::optional<Frame> pull(const char* sink = "out");

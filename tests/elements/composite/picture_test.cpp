@@ -1,0 +1,198 @@
+// The `background` property.
+#include <sys/stat.h>
+
+#include <fstream>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "tests/elements/composite/studio.h"
+#include "tests/elements/support/scratch.h"
+
+namespace cameo::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::string encoded(const cv::Mat& picture, const std::string& extension) {
+  std::vector<uint8_t> bytes;
+  cv::imencode(extension, picture, bytes);
+  return {bytes.begin(), bytes.end()};
+}
+
+class Files {
+ protected:
+  std::string save(const std::string& name, const std::string& bytes) const {
+    std::ofstream(scratch_.path(name), std::ios::binary) << bytes;
+    return scratch_.path(name);
+  }
+  std::string gray(int code) const {
+    return save(std::to_string(code) + " é.png",
+                encoded(cv::Mat3b(5, 7, cv::Vec3b::all(code)), ".png"));
+  }
+  // Each with a word that its message has.
+  std::vector<std::pair<std::string, std::string>> unreadable() const {
+    mkfifo(scratch_.path("pipe").c_str(), 0600);
+    cv::Mat3b speckles(64, 64);
+    cv::RNG(1).fill(speckles, cv::RNG::UNIFORM, 0, 256);
+    std::string vast = encoded(speckles, ".jpg");
+    vast.replace(vast.find("\xff\xc0") + 5, 4, "\x7f\x7f\x7f\x7f");
+    return {{scratch_.path("absent.png"), "No such file"},
+            {scratch_.folder(), "not a file"},
+            {scratch_.path("pipe"), "not a file"},
+            {"nonesuch://picture", "nonesuch"},
+            {save("empty.png", ""), "cannot be read"},
+            {save("words.png", "These are some words in a file, and no picture.\n"), "text"},
+            {save("half.png", encoded(speckles, ".png").substr(0, 4000)), "cannot be read"},
+            {save("vast.jpg", vast), "scale it down"}};
+  }
+
+  Scratch scratch_;
+};
+
+std::string replacing(const std::string& location, const Backend& backend = kCpu) {
+  return fed(backend.composite("mode=replace color=0xff070707 background=" + in_quotes(location) +
+                               kPatient));
+}
+
+Picture background_of(Pipeline& pipeline, const Picture& camera) {
+  return picture_of(pipeline.process(with_mask(frame_of(camera), uniform_mask(0))));
+}
+
+class Replace : public BackendTest, protected Files {};
+CAMEO_ON_EVERY_BACKEND(Replace);
+
+TEST_P(Replace, ScalesAPictureToCoverInTheStreamsColours) {
+  // Only the red and the blue in the middle fit into the frame.
+  for (const cv::Size size : {cv::Size(400, 100), cv::Size(9000, 300)}) {
+    cv::Mat3b bgr(size, {0, 255, 0});
+    bgr.colRange(size.width / 2 - size.height, size.width / 2) = cv::Vec3b(0, 0, 255);
+    bgr.colRange(size.width / 2, size.width / 2 + size.height) = cv::Vec3b(255, 0, 0);
+    for (const std::string extension : {".png", ".jpg"}) {
+      const std::string path = save("picture" + extension, encoded(bgr, extension));
+      Pipeline pipeline(replacing(extension == ".png" ? path : "file://" + path, backend()));
+      cv::Mat3b rgb(48, 64, {255, 0, 0});
+      rgb.colRange(32, 64) = cv::Vec3b(0, 0, 255);
+      cv::Mat1b flat_parts(rgb.size(), 255);
+      flat_parts.colRange(24, 40) = 0;
+      for (const char* colorimetry : {"bt709", kFull601}) {
+        const Picture out = background_of(pipeline, noise("NV12", rgb.size(), colorimetry));
+        EXPECT_LE(difference(out, encode(rgb, "NV12", colorimetry), flat_parts),
+                  extension == ".png" ? 0 : 1)
+            << size << extension << colorimetry;
+      }
+    }
+  }
+}
+
+class PictureFile : public testing::Test, protected Files {};
+
+TEST_F(PictureFile, WithAlphaLiesOverBlack) {
+  Pipeline pipeline(replacing(save("a.png", encoded(cv::Mat4b(9, 9, {0, 100, 200, 51}), ".png"))));
+  EXPECT_EQ(
+      difference(background_of(pipeline, noise("RGB", kTiny)), flat("RGB", kTiny, {40, 20, 0})), 0);
+}
+
+TEST_F(PictureFile, IsTurnedUprightAsOpenCvTurnsIt) {
+  cv::Mat3b corners(2, 2);
+  corners << cv::Vec3b::all(30), cv::Vec3b::all(90), cv::Vec3b::all(150), cv::Vec3b::all(210);
+  cv::resize(corners, corners, {64, 32}, 0, 0, cv::INTER_NEAREST);
+  using namespace std::string_literals;
+  for (char value = 1; value <= 8; ++value) {
+    const std::string tiff =
+        value % 2 == 0
+            ? "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + value + "\0\0\0\0\0\0"s
+            : "II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"s + value + "\0\0\0\0\0\0\0"s;
+    const std::string path = save(
+        "turned.jpg", encoded(corners, ".jpg").insert(2, "\xff\xe1\0\x22"s + "Exif\0\0"s + tiff));
+    const cv::Mat3b upright = cv::imread(path);
+    ASSERT_EQ(upright.cols, value < 5 ? 64 : 32);
+    Pipeline pipeline(replacing(path));
+    EXPECT_LE(
+        difference(background_of(pipeline, noise("RGB", upright.size())), encode(upright, "RGB")),
+        1)
+        << int{value};
+  }
+}
+
+TEST_F(PictureFile, FollowsAnOrientationTag) {
+  const std::string path = scratch_.path("turned.mov");
+  cv::Mat3b stored(32, 64, cv::Vec3b::all(40));
+  stored.colRange(0, 32) = cv::Vec3b::all(200);
+  Pipeline writer(std::string(kSource) +
+                  " ! taginject tags=image-orientation=rotate-90 ! pngenc ! "
+                  "qtmux ! filesink location=" +
+                  in_quotes(path));
+  writer.push(at(0, frame_of(encode(stored, "RGB"))));
+  writer.end();
+  const Owned<GstMessage> end(
+      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(writer.get()), 100 * GST_SECOND, GST_MESSAGE_EOS));
+  writer.stop();
+  cv::Mat3b upright;
+  cv::rotate(stored, upright, cv::ROTATE_90_CLOCKWISE);
+  Pipeline pipeline(replacing(path));
+  EXPECT_EQ(
+      difference(background_of(pipeline, noise("RGB", upright.size())), encode(upright, "RGB")), 0);
+}
+
+TEST_F(PictureFile, ThatCannotBeReadIsAnErrorAtTheStart) {
+  for (const auto& [location, cause] : unreadable()) {
+    Pipeline pipeline(replacing(location));
+    const Message error = pipeline.error();
+    EXPECT_EQ(error.source, "composite");
+    EXPECT_THAT(error.text,
+                AllOf(HasSubstr(location), HasSubstr(cause), HasSubstr("Set background")));
+    pipeline.stop();
+    pipeline.set("composite", "background", gray(40));
+    EXPECT_EQ(code_of(pipeline.process(nobody(0))), 40);
+  }
+}
+
+TEST_F(PictureFile, ThatCannotBeReadWhilePlayingLeavesThePreviousOne) {
+  Pipeline pipeline(replacing(gray(40)));
+  int shown = 40;
+  EXPECT_EQ(code_of(pipeline.process(nobody(0))), shown);
+  for (const auto& [location, cause] : unreadable()) {
+    pipeline.set("composite", "background", location);
+    EXPECT_EQ(code_of(pipeline.process(nobody(0))), shown);
+    ASSERT_EQ(warnings_of(pipeline).size(), shown - 39U);
+    EXPECT_THAT(warnings_of(pipeline).back(), AllOf(HasSubstr(location), HasSubstr(cause)));
+    pipeline.set("composite", "background", gray(++shown));
+    EXPECT_EQ(code_of(pipeline.process(nobody(0))), shown);
+  }
+}
+
+TEST_F(PictureFile, ThatNeverComesHoldsUpNeitherALiveCameraNorTheStop) {
+  Pipeline pipeline(replacing(gray(40)));
+  pipeline.set("in", "is-live", "true");
+  EXPECT_EQ(code_of(pipeline.process(nobody(0))), 40);
+  pipeline.set("composite", "background", "appsrc://");
+  for (int i = 1; i < 4; ++i) EXPECT_EQ(code_of(pipeline.process(nobody(i))), 40);
+  pipeline.stop();
+  EXPECT_THAT(warnings_of(pipeline), IsEmpty());
+}
+
+TEST_F(PictureFile, StandsInUntilTheVideoStartsAndTakesOverWhenSetAfterIt) {
+  Pipeline pipeline(replacing(gray(40)));
+  Feeder feeder(pipeline, "background", 0);
+  EXPECT_EQ(code_of(pipeline.process(nobody(0))), 40);
+  feeder.send(shade(50, 1));
+  EXPECT_EQ(code_of(pipeline.process(nobody(1))), 50);
+  feeder.release();
+  EXPECT_EQ(code_of(pipeline.process(nobody(2))), 50);
+  pipeline.set("composite", "background", gray(60));
+  EXPECT_EQ(code_of(pipeline.process(nobody(3))), 60);
+}
+
+TEST_F(PictureFile, ThatIsNotSetFailsClosedAndSaysSo) {
+  Pipeline pipeline(replacing(gray(40)));
+  pipeline.play();
+  pipeline.set("composite", "background", "");
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(code_of(pipeline.process(nobody(i))), 7);
+  EXPECT_THAT(warnings_of(pipeline), ElementsAre(HasSubstr("no background")));
+}
+
+}  // namespace
+}  // namespace cameo::test
