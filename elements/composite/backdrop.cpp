@@ -14,9 +14,9 @@ constexpr int kFramesToStart = 30;
 
 PicturePtr Backdrop::choose(const FrameQueue::Match& video, bool has_pad,
                             const PictureLoader::Loaded& still, bool shown) {
-  if (has_pad) version_with_pad_ = still.version;
+  if (std::exchange(version_, still.version) != still.version && !has_pad) replaced_ = video.latest;
   PicturePtr chosen =
-      video.latest && still.version == version_with_pad_ ? video.latest : still.picture;
+      video.latest && video.latest != replaced_.lock() ? video.latest : still.picture;
   if (chosen || !shown) return chosen;
   const bool starting = (still.pending || !video.over) && ++frames_without_ < kFramesToStart;
   if (!starting && !std::exchange(warned_, true)) {

@@ -18,7 +18,8 @@ class Backdrop {
 
  private:
   GstElement* element_;
-  uint64_t version_with_pad_ = 0;
+  uint64_t version_ = 0;                   // Of the picture, at the last frame.
+  std::weak_ptr<const Picture> replaced_;  // The video's last frame, once a picture has taken over.
   int frames_without_ = 0;
   bool warned_ = false;
 };

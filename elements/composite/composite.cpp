@@ -82,6 +82,7 @@ class Composite : public Element<CompositeSettings> {
     std::optional<Renderer> renderer;
     PeopleSource people;
     Backdrop backdrop;
+    OrientationTag orientation;
     bool after_drop = false;
     bool on_air = false;
     bool warned_of_key = false;
@@ -156,6 +157,7 @@ class Composite : public Element<CompositeSettings> {
 
   bool sink_event(GstAggregatorPad* /*pad*/, GstEvent* given) {
     auto event = own(given);
+    if (GST_EVENT_IS_STICKY(given)) state_->orientation.follow(given);
     if (GST_EVENT_TYPE(given) != GST_EVENT_CAPS) return main_.sink_event(std::move(event));
     GstCaps* caps = nullptr;
     gst_event_parse_caps(given, &caps);
@@ -239,7 +241,7 @@ class Composite : public Element<CompositeSettings> {
 
   bool propose_allocation(GstAggregatorPad* /*pad*/, GstQuery* /*decided*/, GstQuery* query) {
     constexpr guint kHeld = 2;  // One frame waits on the pad while another is composited.
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    accept_any_layout(query);
     propose_pool(element(), query, engine().gpu(), kHeld);
     return true;
   }
@@ -316,7 +318,8 @@ class Composite : public Element<CompositeSettings> {
     fill = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
     if (!fill) return GST_FLOW_FLUSHING;
     const vision::Effect& effect = current;
-    key = state.renderer->render({input, frame, people, effect, found.background, key_.linked()},
+    key = state.renderer->render({input, frame, state.orientation.current(), people, effect,
+                                  found.background, key_.linked()},
                                  fill.get());
     stats().add_frame(begun);
     return GST_FLOW_OK;

@@ -8,6 +8,7 @@ element_sources += files(
   'negotiator.cpp',
   'pace.cpp',
   'people_source.cpp',
+  'picture.cpp',
   'picture_file.cpp',
   'picture_loader.cpp',
   'renderer.cpp',

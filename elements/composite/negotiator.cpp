@@ -30,8 +30,11 @@ Offer Negotiator::offer(Mode mode) const {
 }
 
 void Negotiator::answer_sink(GstQuery* query, Mode mode) const {
-  const auto outputs = key_.narrow(own(gst_pad_peer_query_caps(aggregator_->srcpad, nullptr)));
-  answer(query, composite_inputs(outputs.get(), offer(mode)));
+  const auto outputs = own(gst_pad_peer_query_caps(aggregator_->srcpad, nullptr));
+  const auto for_both = key_.narrow(own(gst_caps_ref(outputs.get())));
+  // The key's peer has a say, but cannot stop the fill.
+  answer(query, own(gst_caps_merge(composite_inputs(for_both.get(), offer(mode)).release(),
+                                   composite_inputs(outputs.get(), offer(mode)).release())));
 }
 
 void Negotiator::answer_source(GstQuery* query, Mode mode) const {

@@ -1,7 +1,6 @@
 #include "elements/composite/picture_file.h"
 
 #include <atomic>
-#include <cstring>
 #include <filesystem>
 #include <mutex>
 
@@ -154,67 +153,6 @@ class Decoder : Pinned {
   Ref<GstElement> pipeline_;
 };
 
-struct MappedFrame : Pinned {
-  MappedFrame(const GstVideoInfo& info, GstBuffer* buffer, GstMapFlags flags) {
-    if (!gst_video_frame_map(&frame, &info, buffer, flags)) {
-      throw Error(Fault::frame,
-                  "The decoder's frame of the background cannot be read. Save the "
-                  "picture in another format.");
-    }
-  }
-  ~MappedFrame() { gst_video_frame_unmap(&frame); }
-
-  // Of a format with four bytes a pixel.
-  uint8_t* pixel(int x, int y) const {
-    return static_cast<uint8_t*>(frame.data[0]) + ptrdiff_t{y} * frame.info.stride[0] + 4 * x;
-  }
-
-  GstVideoFrame frame{};
-};
-
-// Four bytes a pixel, in the colours of `model`.
-Picture blank(const GstVideoInfo& model, Size size) {
-  GstVideoInfo info;
-  const bool yuv = GST_VIDEO_INFO_IS_YUV(&model);
-  gst_video_info_set_format(&info, yuv ? GST_VIDEO_FORMAT_AYUV : GST_VIDEO_FORMAT_RGBA, size.width,
-                            size.height);
-  if (yuv) info.colorimetry = model.colorimetry;
-  info.par_n = model.par_n;
-  info.par_d = model.par_d;
-  return {own(gst_buffer_new_allocate(nullptr, info.size, nullptr)),
-          parse_caps(own(gst_video_info_to_caps(&info)).get())};
-}
-
-Picture convert(GstBuffer* buffer, GstVideoInfo info) {
-  info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  const int factor = divide_up(std::max(info.width, info.height), kMaxSide);
-  Picture result = blank(info, {divide_up(info.width, factor), divide_up(info.height, factor)});
-  const MappedFrame from(info, buffer, GST_MAP_READ);
-  MappedFrame to(result.info.gst, result.buffer.get(), GST_MAP_WRITE);
-  GstVideoConverter* converter = gst_video_converter_new(&info, &result.info.gst, nullptr);
-  require(converter != nullptr, "a decoder's format cannot be converted");
-  gst_video_converter_frame(converter, &from.frame, &to.frame);
-  gst_video_converter_free(converter);
-  return result;
-}
-
-Picture turn(const Picture& picture, const Orientation& orientation) {
-  const auto [transposed, across, down] = orientation;
-  GstVideoInfo model = picture.info.gst;
-  const Size size = picture.info.frame.size;
-  if (transposed) std::swap(model.par_n, model.par_d);
-  Picture result = blank(model, transposed ? Size{size.height, size.width} : size);
-  const MappedFrame from(picture.info.gst, picture.buffer.get(), GST_MAP_READ);
-  const MappedFrame to(result.info.gst, result.buffer.get(), GST_MAP_WRITE);
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) {
-      std::memcpy(transposed ? to.pixel(y, x) : to.pixel(x, y),
-                  from.pixel(across ? size.width - 1 - x : x, down ? size.height - 1 - y : y), 4);
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned) {
@@ -231,7 +169,8 @@ PicturePtr read_picture(const std::string& location, const std::function<bool()>
     refuse(location, Fault::model, "Its decoder gives " + to_string(caps.get()));
   }
   Picture picture = convert(buffer.get(), info);
-  return std::make_shared<Picture>(upright ? std::move(picture) : turn(picture, orientation));
+  picture.orientation = orientation;
+  return std::make_shared<Picture>(upright ? std::move(picture) : reorient(picture, {}));
 }
 
 }  // namespace cameo

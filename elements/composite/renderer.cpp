@@ -17,7 +17,8 @@ bool same_pixels(const Picture& a, const Picture& b) {
         gst_buffer_n_memory(buffer) == 1 && gst_buffer_get_video_crop_meta(buffer) == nullptr;
     return plain ? gst_buffer_peek_memory(buffer, 0) : nullptr;
   };
-  return a.info.frame == b.info.frame && whole(a) != nullptr && whole(a) == whole(b);
+  return a.info.frame == b.info.frame && a.orientation == b.orientation && whole(a) != nullptr &&
+         whole(a) == whole(b);
 }
 
 // Cameo's own metadata describes the fill's pixels.
@@ -39,14 +40,19 @@ Ref<GstBuffer> Renderer::frame_from(Pool& pool, const Stream& stream) const {
   return acquire(pool.frames.get());
 }
 
-void Renderer::set_background(const PicturePtr& picture) {
-  if (picture == background_ || (picture && background_ && same_pixels(*picture, *background_))) {
-    return;
+// The background must be upright wherever the frame is shown upright.
+void Renderer::set_background(const PicturePtr& picture, const Orientation& orientation) {
+  const bool same = picture == given_ || (picture && given_ && same_pixels(*picture, *given_));
+  if (same && (!stored_ || stored_->orientation == orientation)) return;
+  PicturePtr stored = picture;
+  if (picture && picture->orientation != orientation) {
+    stored = std::make_shared<Picture>(reorient(*picture, orientation));
   }
   std::optional<Frame> frame;
-  if (picture) frame = view_frame(picture->buffer.get(), picture->info, Access::read);
+  if (stored) frame = view_frame(stored->buffer.get(), stored->info, Access::read);
   compositor_.set_background(std::move(frame));
-  background_ = picture;
+  given_ = picture;
+  stored_ = std::move(stored);
 }
 
 Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
@@ -56,7 +62,7 @@ Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
     return view_frame(buffer, stream.info, Access::write);
   };
   const Mode mode = job.effect.mode;
-  if (mode == Mode::replace) set_background(job.background);
+  if (mode == Mode::replace) set_background(job.background, job.orientation);
   Ref<GstBuffer> key = job.keyed ? frame_from(keys_, output_) : nullptr;
   vision::Outputs to{open(fill, output_), std::nullopt};
   if (key) to.key = open(key.get(), output_);
@@ -71,9 +77,9 @@ Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
     compositor_.composite(step, {}, {.mode = Mode::alpha, .bypass = true}, {to.fill, std::nullopt});
   }
 
-  copy_metadata(job.input, fill);
+  copy_metadata(job.input, fill, job.frame.size);
   if (key) {
-    copy_metadata(job.input, key.get());
+    copy_metadata(job.input, key.get(), job.frame.size);
     remove_results(key.get());
   }
   return key;

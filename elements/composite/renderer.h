@@ -17,6 +17,7 @@ class Renderer {
   struct Job {
     GstBuffer* input;
     Frame frame;
+    Orientation orientation;
     vision::People people;
     vision::Effect effect;
     PicturePtr background;
@@ -37,12 +38,13 @@ class Renderer {
   };
 
   Ref<GstBuffer> frame_from(Pool& pool, const Stream& stream) const;
-  void set_background(const PicturePtr& picture);
+  void set_background(const PicturePtr& picture, const Orientation& orientation);
 
   Backend& backend_;
   const Stream& input_;
   const Stream& output_;
-  PicturePtr background_;
+  PicturePtr given_;   // The background,
+  PicturePtr stored_;  // and the same as the compositor has it.
   vision::Compositor compositor_;
   Pool keys_;
   Pool steps_;

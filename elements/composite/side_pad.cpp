@@ -73,17 +73,16 @@ void SidePad::connect(GstPad* pad) {
                              [&] { return owner(self).query(self, query); });
   });
   gst_pad_set_activatemode_function(
-      pad, [](GstPad* self, GstObject* parent, GstPadMode mode, gboolean active) -> gboolean {
-        if (parent != nullptr) owner(self).activate(self, active);
+      pad, [](GstPad* self, GstObject* /*parent*/, GstPadMode mode, gboolean active) -> gboolean {
+        owner(self).activate(self, active);
         return mode == GST_PAD_MODE_PUSH;
       });
-  gst_pad_set_link_function(pad, [](GstPad* self, GstObject* parent, GstPad* /*peer*/) {
-    if (parent != nullptr) owner(self).set_linked(true);
+  gst_pad_set_link_function(pad, [](GstPad* self, GstObject* /*parent*/, GstPad* /*peer*/) {
+    owner(self).set_linked(true);
     return GST_PAD_LINK_OK;
   });
-  gst_pad_set_unlink_function(pad, [](GstPad* self, GstObject* parent) {
-    if (parent != nullptr) owner(self).set_linked(false);
-  });
+  gst_pad_set_unlink_function(
+      pad, [](GstPad* self, GstObject* /*parent*/) { owner(self).set_linked(false); });
   gst_pad_set_iterate_internal_links_function(
       pad, [](GstPad* /*self*/, GstObject* /*parent*/) -> GstIterator* { return nullptr; });
   GST_PAD_SET_ACCEPT_TEMPLATE(pad);
@@ -120,6 +119,7 @@ void SidePad::activate(GstPad* pad, bool active) {
   MainPad::sideline(GST_AGGREGATOR(element_), pad);
   gst_segment_init(&segment_, GST_FORMAT_UNDEFINED);
   info_.reset();
+  orientation_ = {};
   knows_liveness_ = warned_ = false;
 }
 
@@ -172,10 +172,12 @@ GstFlowReturn SidePad::chain(Ref<GstBuffer> buffer) {
     }
     return queue_.push(nullptr, span);
   }
-  return queue_.push(std::make_shared<Picture>(Picture{std::move(buffer), *info_}), span);
+  return queue_.push(
+      std::make_shared<Picture>(Picture{std::move(buffer), *info_, orientation_.current()}), span);
 }
 
 bool SidePad::event(Ref<GstEvent> event) {
+  orientation_.follow(event.get());
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_FLUSH_START:
       flushed_by_ = gst_event_get_seqnum(event.get());
@@ -218,7 +220,7 @@ bool SidePad::query(GstPad* pad, GstQuery* query) {
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_ALLOCATION:
       // Besides those that wait: the current frame, the last one drawn, and one on its way in.
-      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+      accept_any_layout(query);
       propose_pool(element_, query, engine_.gpu(), FrameQueue::kAhead + 3);
       return true;
     case GST_QUERY_CAPS:

@@ -8,6 +8,7 @@
 
 #include "elements/composite/frame_queue.h"
 #include "elements/support/engine.h"
+#include "elements/support/orientation.h"
 
 namespace cameo {
 
@@ -54,6 +55,7 @@ class SidePad : Pinned {
   // The rest belongs to the pad's thread.
   GstSegment segment_{};
   std::optional<VideoInfo> info_;
+  OrientationTag orientation_;
   bool warned_ = false;
 };
 

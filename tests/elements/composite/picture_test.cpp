@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 
 #include <fstream>
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "tests/elements/composite/studio.h"
@@ -16,10 +15,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::string encoded(const cv::Mat& picture, const std::string& extension) {
-  std::vector<uint8_t> bytes;
-  cv::imencode(extension, picture, bytes);
+std::string encoded(const Picture& picture, const std::string& encoder) {
+  const std::vector<uint8_t> bytes = bytes_of(process(encoder, at(0, frame_of(picture))));
   return {bytes.begin(), bytes.end()};
+}
+
+std::string encoded(const cv::Mat3b& rgb, const std::string& extension) {
+  return extension == ".png" ? encoded(encode(rgb, "RGB"), "pngenc")
+                             : encoded(encode(rgb, "I420", kFull601), "jpegenc quality=100");
 }
 
 class Files {
@@ -39,14 +42,15 @@ class Files {
     cv::RNG(1).fill(speckles, cv::RNG::UNIFORM, 0, 256);
     std::string vast = encoded(speckles, ".jpg");
     vast.replace(vast.find("\xff\xc0") + 5, 4, "\x7f\x7f\x7f\x7f");
-    return {{scratch_.path("absent.png"), "No such file"},
-            {scratch_.folder(), "not a file"},
-            {scratch_.path("pipe"), "not a file"},
-            {"nonesuch://picture", "nonesuch"},
-            {save("empty.png", ""), "cannot be read"},
-            {save("words.png", "These are some words in a file, and no picture.\n"), "text"},
-            {save("half.png", encoded(speckles, ".png").substr(0, 4000)), "cannot be read"},
-            {save("vast.jpg", vast), "scale it down"}};
+    return {
+        {scratch_.path("absent.png"), "No such file"},
+        {scratch_.folder(), "not a file"},
+        {scratch_.path("pipe"), "not a file"},
+        {"nonesuch://picture", "nonesuch"},
+        {save("empty.png", ""), "cannot be read"},
+        {save("words.png", "These are some words in a file, and no picture.\n"), "cannot be read"},
+        {save("half.png", encoded(speckles, ".png").substr(0, 4000)), "cannot be read"},
+        {save("vast.jpg", vast), "scale it down"}};
   }
 
   Scratch scratch_;
@@ -67,11 +71,11 @@ CAMEO_ON_EVERY_BACKEND(Replace);
 TEST_P(Replace, ScalesAPictureToCoverInTheStreamsColours) {
   // Only the red and the blue in the middle fit into the frame.
   for (const cv::Size size : {cv::Size(400, 100), cv::Size(9000, 300)}) {
-    cv::Mat3b bgr(size, {0, 255, 0});
-    bgr.colRange(size.width / 2 - size.height, size.width / 2) = cv::Vec3b(0, 0, 255);
-    bgr.colRange(size.width / 2, size.width / 2 + size.height) = cv::Vec3b(255, 0, 0);
+    cv::Mat3b stored(size, {0, 255, 0});
+    stored.colRange(size.width / 2 - size.height, size.width / 2) = cv::Vec3b(255, 0, 0);
+    stored.colRange(size.width / 2, size.width / 2 + size.height) = cv::Vec3b(0, 0, 255);
     for (const std::string extension : {".png", ".jpg"}) {
-      const std::string path = save("picture" + extension, encoded(bgr, extension));
+      const std::string path = save("picture" + extension, encoded(stored, extension));
       Pipeline pipeline(replacing(extension == ".png" ? path : "file://" + path, backend()));
       cv::Mat3b rgb(48, 64, {255, 0, 0});
       rgb.colRange(32, 64) = cv::Vec3b(0, 0, 255);
@@ -90,12 +94,13 @@ TEST_P(Replace, ScalesAPictureToCoverInTheStreamsColours) {
 class PictureFile : public testing::Test, protected Files {};
 
 TEST_F(PictureFile, WithAlphaLiesOverBlack) {
-  Pipeline pipeline(replacing(save("a.png", encoded(cv::Mat4b(9, 9, {0, 100, 200, 51}), ".png"))));
+  Pipeline pipeline(
+      replacing(save("a.png", encoded(flat("RGBA", {9, 9}, {200, 100, 0, 51}), "pngenc"))));
   EXPECT_EQ(
       difference(background_of(pipeline, noise("RGB", kTiny)), flat("RGB", kTiny, {40, 20, 0})), 0);
 }
 
-TEST_F(PictureFile, IsTurnedUprightAsOpenCvTurnsIt) {
+TEST_F(PictureFile, IsTurnedUprightAsExifSays) {
   cv::Mat3b corners(2, 2);
   corners << cv::Vec3b::all(30), cv::Vec3b::all(90), cv::Vec3b::all(150), cv::Vec3b::all(210);
   cv::resize(corners, corners, {64, 32}, 0, 0, cv::INTER_NEAREST);
@@ -107,8 +112,11 @@ TEST_F(PictureFile, IsTurnedUprightAsOpenCvTurnsIt) {
             : "II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"s + value + "\0\0\0\0\0\0\0"s;
     const std::string path = save(
         "turned.jpg", encoded(corners, ".jpg").insert(2, "\xff\xe1\0\x22"s + "Exif\0\0"s + tiff));
-    const cv::Mat3b upright = cv::imread(path);
-    ASSERT_EQ(upright.cols, value < 5 ? 64 : 32);
+    // EXIF names the sides that the first row and column belong on: top and left, top and right,
+    // bottom and right, bottom and left, and from 5 on the same with rows for columns.
+    cv::Mat3b upright = value < 5 ? corners.clone() : cv::Mat3b(corners.t());
+    if (value % 4 >= 2) cv::flip(upright, upright, 1);
+    if ((value - 1) % 4 >= 2) cv::flip(upright, upright, 0);
     Pipeline pipeline(replacing(path));
     EXPECT_LE(
         difference(background_of(pipeline, noise("RGB", upright.size())), encode(upright, "RGB")),
@@ -135,6 +143,33 @@ TEST_F(PictureFile, FollowsAnOrientationTag) {
   Pipeline pipeline(replacing(path));
   EXPECT_EQ(
       difference(background_of(pipeline, noise("RGB", upright.size())), encode(upright, "RGB")), 0);
+}
+
+TEST_F(PictureFile, AndVideoAreUprightWhereTheFrameIsShownUpright) {
+  const Picture upright = noise("RGB", {24, 16});
+  const auto stored_for = [&](cv::RotateFlags turn) {
+    Picture stored = upright;
+    for (cv::Mat1b& component : stored.components) {
+      cv::Mat1b turned;
+      cv::rotate(component, turned, turn);
+      component = turned;
+    }
+    return stored;
+  };
+  const Picture expected = stored_for(cv::ROTATE_90_COUNTERCLOCKWISE);
+  Pipeline pipeline(fed("taginject tags=image-orientation=rotate-90 ! " +
+                        kCpu.composite("mode=replace background=" +
+                                       in_quotes(save("a.png", encoded(upright, "pngenc"))))));
+  const Picture camera = flat("RGB", expected.size(), {});
+  EXPECT_EQ(difference(background_of(pipeline, camera), expected), 0);
+
+  Feeder feeder(pipeline, "background", 0);
+  feeder.send(shade(0, 0));
+  EXPECT_EQ(difference(background_of(pipeline, camera), camera), 0);
+  feeder.event(
+      gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-180", nullptr)));
+  feeder.send(frame_of(stored_for(cv::ROTATE_180)));
+  EXPECT_EQ(difference(background_of(pipeline, camera), expected), 0);
 }
 
 TEST_F(PictureFile, ThatCannotBeReadIsAnErrorAtTheStart) {
@@ -184,6 +219,10 @@ TEST_F(PictureFile, StandsInUntilTheVideoStartsAndTakesOverWhenSetAfterIt) {
   EXPECT_EQ(code_of(pipeline.process(nobody(2))), 50);
   pipeline.set("composite", "background", gray(60));
   EXPECT_EQ(code_of(pipeline.process(nobody(3))), 60);
+  Feeder another(pipeline, "background", 0);
+  EXPECT_EQ(code_of(pipeline.process(nobody(4))), 60);
+  another.send(shade(70, 5));
+  EXPECT_EQ(code_of(pipeline.process(nobody(5))), 70);
 }
 
 TEST_F(PictureFile, ThatIsNotSetFailsClosedAndSaysSo) {
