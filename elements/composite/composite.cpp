@@ -313,7 +313,8 @@ class Composite : public Element<CompositeSettings> {
     if (!caps_.prepare(current.mode, gpu != nullptr)) {
       return GST_PAD_IS_FLUSHING(base_->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
-    if (!state.renderer) state.renderer.emplace(engine().backend(), caps_.input(), caps_.output());
+    if (!state.renderer)
+      state.renderer.emplace(element(), engine().backend(), caps_.input(), caps_.output());
 
     fill = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
     if (!fill) return GST_FLOW_FLUSHING;

@@ -21,7 +21,7 @@ bool same_pixels(const Picture& a, const Picture& b) {
          whole(a) == whole(b);
 }
 
-// Cameo's own metadata describes the fill's pixels.
+// Cameo's own metadata, stamps included, describes the fill's pixels.
 void remove_results(GstBuffer* buffer) {
   const auto remove = [](GstBuffer* /*buffer*/, GstMeta** meta, gpointer /*data*/) -> gboolean {
     if (g_str_has_prefix(g_type_name((*meta)->info->type), "GstCameo")) *meta = nullptr;
@@ -78,6 +78,7 @@ Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
   }
 
   copy_metadata(job.input, fill, job.frame.size);
+  stamps_.pass(job.input, job.frame, fill, to.fill);
   if (key) {
     copy_metadata(job.input, key.get(), job.frame.size);
     remove_results(key.get());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elements/composite/picture.h"
+#include "elements/support/stamps.h"
 #include "kernels/vision/composite/compositor.h"
 
 namespace cameo {
@@ -24,8 +25,12 @@ class Renderer {
     bool keyed;
   };
 
-  Renderer(Backend& backend, const Stream& input, const Stream& output)
-      : backend_(backend), input_(input), output_(output), compositor_(backend) {}
+  Renderer(GstElement* element, Backend& backend, const Stream& input, const Stream& output)
+      : backend_(backend),
+        input_(input),
+        output_(output),
+        compositor_(backend),
+        stamps_(element, backend) {}
 
   // Writes the fill, and returns the key if the job has one. Both get the input's metadata.
   Ref<GstBuffer> render(const Job& job, GstBuffer* fill);
@@ -46,6 +51,7 @@ class Renderer {
   PicturePtr given_;   // The background,
   PicturePtr stored_;  // and the same as the compositor has it.
   vision::Compositor compositor_;
+  StampRelay stamps_;
   Pool keys_;
   Pool steps_;
 };

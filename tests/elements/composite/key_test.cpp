@@ -124,7 +124,7 @@ TEST(KeyPad, WorksWithoutTheFillAndHasASayInTheFormat) {
 }
 
 TEST(KeyPad, ThatIsRefusedNamesTheCure) {
-  Pipeline pipeline(fed(kCpu.composite() + " ! fakesink async=false composite.key ! "
+  Pipeline pipeline(fed(kCpu.composite() + " ! queue ! fakesink composite.key ! "
                                            "video/x-raw,format=UYVY"));
   pipeline.push(person(0));
   EXPECT_THAT(pipeline.error().text, HasSubstr("videoconvert after the key pad"));
@@ -154,6 +154,25 @@ TEST_P(Key, AndFillCarryTheMetadataButNotACropThatIsApplied) {
     EXPECT_EQ(gst_buffer_get_video_crop_meta(buffer), nullptr);
   }
   EXPECT_EQ(gst_buffer_get_cameo_mask_meta(key.buffer.get(), 0), nullptr);
+}
+
+TEST_P(Key, HasNoStampAndTheFillHasANewOne) {
+  Pipeline pipeline(fed("cameocheck backend=cpu stamp=true ! " + backend().composite("mode=color") +
+                        " ! queue ! cameocheck name=fill backend=cpu checks=pixel-drift") +
+                    kKeySink);
+  for (int i = 0; i < 3; ++i) pipeline.push(nobody(i));
+  pipeline.end();
+  const auto stamps_on = [](const Frame& frame) {
+    int count = 0;
+    gpointer state = nullptr;
+    while (const GstMeta* meta = gst_buffer_iterate_meta(frame.buffer.get(), &state)) {
+      count += g_strrstr(g_type_name(meta->info->type), "Stamp") != nullptr ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_EQ(stamps_on(pipeline.drain().at(2)), 1);
+  EXPECT_EQ(stamps_on(pipeline.drain("key").at(2)), 0);
+  EXPECT_EQ(pipeline.stats("fill").count("findings"), 0U);
 }
 
 TEST(MainStream, CarriesCustomQueriesAndEventsBothWays) {
