@@ -100,8 +100,6 @@ PlaneLayout Format::layout(int plane) const {
       layout.slots[component.offset + i * component.step] = {c, i << component.shift_x};
     }
   }
-  layout.group_bytes = layout.group_slots;
-  layout.bytes = layout.slots;
   return layout;
 }
 

@@ -43,11 +43,6 @@ struct PlaneLayout {
   int shift_y = 0;
   std::array<Slot, 4> slots{};
 
-  // The former names, for the kernels that still take only 8 bits.
-  using Byte = Slot;
-  int group_bytes = 0;
-  std::array<Slot, 4> bytes{};
-
   int row_slots(Size frame) const { return divide_up(frame.width, group_pixels) * group_slots; }
   int row_bytes(Size frame) const { return bytes_of_slots(packing, row_slots(frame)); }
   // Of a progressive frame, or of a field.

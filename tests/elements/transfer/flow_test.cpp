@@ -119,9 +119,9 @@ void expect_steady(Pipeline& pipeline, Gate& gate) {
 }
 
 // Only the importer is told of the GPU.
-std::string following_chain() {
-  return importer(kLavapipe, kZeroCopy) +
-         " ! cameosegment name=segment ! cameocomposite name=composite";
+std::string following_chain(const std::string& segment = "") {
+  return importer(kLavapipe, kZeroCopy) + " ! cameosegment name=segment " + segment +
+         " ! cameocomposite name=composite";
 }
 
 TEST_F(Chain, BehindATestSourceCopiesAndCreatesNothing) {
@@ -147,8 +147,9 @@ TEST_F(Chain, BehindADecoderWritesTheRightFile) {
   EXPECT_LE(cv::norm(written, expected, cv::NORM_INF), 1);
 }
 
+// The zoom would wait to learn where the people were in the frame before.
 TEST_F(Chain, DoesNotWaitForTheGpuOrStarveACamera) {
-  Pipeline pipeline(fed(following_chain()));
+  Pipeline pipeline(fed(following_chain("zoom=false")));
   VulkanSpy spy;
   Camera camera(pipeline, Memory::memfd);
   wait_for(frame_view(pipeline.process(camera.shoot())));

@@ -219,10 +219,11 @@ TEST_F(Stock, ImagesGoOutAndComeInWithoutANewObject) {
 }
 
 TEST_F(Stock, TheChainIntoVulkanDownloadGivesTheSystemMemoryResult) {
-  const Frame expected = process(kAnyGpu.chain(), person());
+  const std::string plain = "zoom=false smoothing=0 ! ";
+  const Frame expected = process(kAnyGpu.segment(plain) + kAnyGpu.composite(), person());
   EXPECT_FALSE(same_picture(expected, person()));
   Pipeline pipeline(
-      fed("vulkanupload ! cameoimport name=import ! cameosegment name=segment ! "
+      fed("vulkanupload ! cameoimport name=import ! cameosegment name=segment " + plain +
           "cameocomposite name=composite ! cameoexport name=export ! vulkandownload ! "
           "video/x-raw"));
   for (int i = 0; i < 2; ++i) EXPECT_TRUE(same_picture(pipeline.process(person()), expected));

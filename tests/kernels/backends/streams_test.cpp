@@ -29,12 +29,21 @@ BufferPtr blur_background(Backend& backend) {
       info, {Plane{gpu ? gpu->allocate(pixels.size()) : allocate_host(pixels.size()), 0, stride}}};
   const Grid copied{backend.allocate(kMaskBytes), kMask};
   const Grid mask{backend.allocate(kMaskBytes), kMask};
-  const Size cell_count = cells_of(info.size, 2);
-  const Grid cells{backend.allocate(cell_bytes(cell_count)), cell_count};
-  backend.submit(std::array<Command, 6>{
+  const Size cell_count = Cells::count(info.size, {2, 2});
+  const Cells cells{{backend.allocate(cell_bytes(cell_count)), cell_count}, {2, 2}};
+  Matte matte{.size = info.size, .coarse = mask};
+  matte.tiles = backend.allocate(matte.tile_bytes());
+  matte.shares = backend.allocate(matte.share_bytes());
+  backend.submit(std::array<Command, 7>{
       CopyBytes{on_host(shares(2)), 0, copied.buffer, kMaskBytes}, JoinMask{copied, mask, {}, true},
-      JoinMask{copied, mask, {.x0 = 3}, false}, Shrink{from, mask, 2, cells},
-      Blur{cells, backend.allocate(cell_bytes(cell_count)), 2}, Blend{to, mask, from, cells, 2}});
+      JoinMask{copied, mask, {.x0 = 3}, false}, Enlarge{mask, matte, info.size},
+      Shrink{from, Shares{matte}, cells},
+      Blur{cells.grid, backend.allocate(cell_bytes(cell_count)), {2}, {2}},
+      Blend{.to = to,
+            .shares = {matte},
+            .foreground = from,
+            .background = cells,
+            .keep_alpha = true}});
   return to.planes[0].buffer;
 }
 
