@@ -1,5 +1,5 @@
 element_test_deps = [test_support_dep, opencv_dep, cameo_lib_dep, gst_deps]
-foreach name : ['gstreamer-app-1.0', 'vulkan']
+foreach name : ['gstreamer-app-1.0', 'gstreamer-check-1.0', 'vulkan']
   element_test_deps += dependency(name, include_type: 'system')
 endforeach
 
