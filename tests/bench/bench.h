@@ -9,8 +9,16 @@ namespace cameo::bench {
 
 // One inference on one thread, with the copies of its input and its outputs.
 void run_model(benchmark::State& state, const std::string& path);
+// One inference, from its submission to its end, with the tensors on the GPU.
+void run_model_on_gpu(benchmark::State& state, const std::string& path);
 
-// Segments and blurs 1080p NV12 frames that are made from a PNG picture, through the elements.
-void run_blur_job(benchmark::State& state, const std::string& picture);
+enum class Frames {
+  in_system_memory,  // Each is read before the next is sent.
+  on_gpu,            // They are sent as fast as the GPU takes them.
+};
+
+// Sends 1080p NV12 frames that are made from a PNG picture through a chain of elements.
+void run_chain(benchmark::State& state, const std::string& picture, const std::string& chain,
+               Frames place);
 
 }  // namespace cameo::bench

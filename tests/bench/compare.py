@@ -42,7 +42,7 @@ def time_peer(peer: "subprocess.Popen[str]", job: str) -> float:
     print(job, SECONDS_PER_TURN, file=peer.stdin, flush=True)
     answer = peer.stdout.readline()
     if not answer:
-        sys.exit("The peer failed. Its environment needs TensorFlow and OpenCV.")
+        sys.exit("The peer failed. Its environment needs TensorFlow, OpenCV and ffmpeg.")
     return float(answer)
 
 

@@ -2,25 +2,38 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/core/error.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/infer/network.h"
 #include "kernels/infer/passes.h"
 #include "kernels/infer/tflite_reader.h"
+#include "kernels/vulkan/vulkan.h"
 #include "tests/bench/bench.h"
 
 namespace cameo::bench {
 
-void run_model(benchmark::State& state, const std::string& path) {
+namespace {
+
+infer::Network load(Backend& backend, const std::string& path) {
   infer::Graph graph = infer::read_model(path);
   infer::optimise(graph);
-  const auto backend = cpu::create_backend(1);
-  const infer::Network network(*backend, std::move(graph));
+  return {backend, std::move(graph)};
+}
 
+std::vector<float> random_input(const infer::Network& network) {
   std::vector<float> input(network.input().elements());
   std::minstd_rand random;
   std::uniform_real_distribution<float> unit;
   for (float& value : input) value = unit(random);
+  return input;
+}
 
+}  // namespace
+
+void run_model(benchmark::State& state, const std::string& path) {
+  const auto backend = cpu::create_backend(1);
+  const infer::Network network = load(*backend, path);
+  const std::vector<float> input = random_input(network);
   const Command commands[] = {network.run()};
   const auto infer_once = [&] {
     network.write_input(input);
@@ -33,6 +46,22 @@ void run_model(benchmark::State& state, const std::string& path) {
   infer_once();  // Touches the arena's pages.
   for ([[maybe_unused]] auto iteration : state) infer_once();
   state.SetLabel(backend->device_name());
+}
+
+void run_model_on_gpu(benchmark::State& state, const std::string& path) {
+  static const auto kGpu = vulkan::open_gpu("");
+  const auto counters = std::make_shared<Counters>();
+  const auto backend = kGpu->create_backend(counters);
+  const infer::Network network = load(*backend, path);
+  network.write_input(random_input(network));
+  const auto infer_once = [&] {
+    backend->submit(std::array<Command, 1>{network.run()});
+    backend->drain();
+  };
+  infer_once();
+  state.counters["dispatches"] = static_cast<double>(counters->dispatches);
+  for ([[maybe_unused]] auto iteration : state) infer_once();
+  state.SetLabel(text(backend->device_name(), ", ", backend->driver_name()));
 }
 
 }  // namespace cameo::bench

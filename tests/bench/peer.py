@@ -1,4 +1,4 @@
-"""The peer: the same jobs on TensorFlow Lite with XNNPACK and on OpenCV, with one thread.
+"""The peer: the same jobs on TensorFlow Lite with XNNPACK, OpenCV and ffmpeg, with one thread.
 
 Reads lines of `JOB SECONDS`, and answers each with the job's mean CPU milliseconds. It stays
 alive between them because TensorFlow is slow to load.
@@ -6,7 +6,10 @@ alive between them because TensorFlow is slow to load.
 import functools
 import itertools
 import os
+import resource
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -48,7 +51,7 @@ def model_job(name: str) -> Job:
 
 
 def nv12_frame(picture: Array, index: int) -> Array:
-    """The same part of the picture as in blur_job.cpp."""
+    """The same part of the picture as in elements.cpp."""
     part = picture[8 * index:8 * index + 288]
     frame = cv2.cvtColor(cv2.resize(part, FULL), cv2.COLOR_BGR2YUV_I420)
     chroma = frame[FULL[1]:]
@@ -56,12 +59,17 @@ def nv12_frame(picture: Array, index: int) -> Array:
     return frame
 
 
+@functools.cache
+def nv12_frames() -> list[Array]:
+    picture = cv2.imread(os.environ["CAMEO_TEST_ASTRONAUT"])
+    return [nv12_frame(picture, index) for index in range(FRAMES)]
+
+
 def blur_job() -> Job:
     """NV12 in and 4:2:0 out, tuned as an expert would: the blur runs at a quarter of the size."""
     network = Network("selfie_segmentation_landscape")
     _, rows, columns, _ = network.shape
-    picture = cv2.imread(os.environ["CAMEO_TEST_ASTRONAUT"])
-    frames = itertools.cycle([nv12_frame(picture, index) for index in range(FRAMES)])
+    frames = itertools.cycle(nv12_frames())
 
     def blur_one() -> Array:
         sharp = cv2.cvtColor(next(frames), cv2.COLOR_YUV2RGB_NV12)
@@ -76,7 +84,7 @@ def blur_job() -> Job:
 
 @functools.cache
 def job_named(name: str) -> Job:
-    return blur_job() if name == "blur_1080p" else model_job(name)
+    return blur_job() if name.endswith("blur_1080p") else model_job(name)
 
 
 def mean_milliseconds(job: Job, seconds: float) -> float:
@@ -89,11 +97,33 @@ def mean_milliseconds(job: Job, seconds: float) -> float:
     return 1000 * (time.process_time() - start) / runs
 
 
+def signalstats_milliseconds() -> float:
+    """ffmpeg's time with the filter, less its time to read the frames and make them planar."""
+    loops = 4
+
+    def seconds_with(filters: str) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([str(Path(sys.executable).with_name("ffmpeg")), "-nostdin", "-v", "error",
+                        "-filter_threads", "1", "-stream_loop", str(loops - 1), "-f", "rawvideo",
+                        "-pix_fmt", "nv12", "-s", "1920x1080", "-i", clip.name, "-vf", filters,
+                        "-f", "null", "-"], check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    with tempfile.NamedTemporaryFile() as clip:
+        clip.write(b"".join(frame.tobytes() for frame in nv12_frames()))
+        clip.flush()
+        extra = (seconds_with("format=yuv420p,signalstats=stat=brng")
+                 - seconds_with("format=yuv420p"))
+    return 1000 * extra / (loops * FRAMES)
+
+
 def main() -> None:
     cv2.setNumThreads(1)
     for line in sys.stdin:
         name, seconds = line.split()
-        print(mean_milliseconds(job_named(name), float(seconds)), flush=True)
+        print(signalstats_milliseconds() if name == "check_1080p"
+              else mean_milliseconds(job_named(name), float(seconds)), flush=True)
 
 
 if __name__ == "__main__":

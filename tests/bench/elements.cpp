@@ -63,10 +63,10 @@ class Pipeline {
 };
 
 // A 16:9 part of the 512x512 picture, which moves down with the index.
-Sample make_frame(const std::string& picture, int index) {
+Sample make_frame(const std::string& picture, int index, const char* last_element) {
   const int top = 8 * index;
-  const Pipeline pipeline(text("filesrc name=source ! pngdec ! videocrop top=", top,
-                               " bottom=", 224 - top, " ! videoconvertscale ! ", kCaps));
+  const Pipeline pipeline(text("filesrc name=source ! pngdec ! videocrop top=", top, " bottom=",
+                               224 - top, " ! videoconvertscale ! ", kCaps, " ! ", last_element));
   g_object_set(pipeline.source(), "location", picture.c_str(), nullptr);
   pipeline.play();
   return pipeline.pull();
@@ -83,27 +83,33 @@ double peak_resident_megabytes() {
 
 }  // namespace
 
-void run_blur_job(benchmark::State& state, const std::string& picture) {
+void run_chain(benchmark::State& state, const std::string& picture, const std::string& chain,
+               Frames place) {
+  const bool resident = place == Frames::on_gpu;
   gst_init(nullptr, nullptr);
   std::vector<Sample> frames;
   frames.reserve(kFrames);
-  for (int index = 0; index < kFrames; ++index) frames.push_back(make_frame(picture, index));
+  for (int index = 0; index < kFrames; ++index)
+    frames.push_back(
+        make_frame(picture, index, resident ? "cameoimport backend=vulkan mode=copy" : "identity"));
 
-  const Pipeline pipeline(text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate,
-                               "/1 ! cameosegment model=landscape backend=cpu threads=1"
-                               " ! cameocomposite mode=blur backend=cpu threads=1"));
+  const Pipeline pipeline(
+      text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate, "/1 ! ", chain));
   pipeline.play();
   guint64 count = 0;
-  const auto blur_one = [&] {
+  const auto run_one = [&] {
     // The copy shares the pixels, and has timestamps and metadata of its own.
     GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[count % kFrames].get()));
     GST_BUFFER_PTS(buffer) = count++ * GST_SECOND / kRate;
     GST_BUFFER_DURATION(buffer) = GST_SECOND / kRate;
     gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
-    pipeline.pull();
+    const Sample result = pipeline.pull();
+    uint8_t byte = 0;
+    // Reading waits for the GPU, and brings the whole frame back.
+    if (!resident) gst_buffer_extract(gst_sample_get_buffer(result.get()), 0, &byte, 1);
   };
-  for (int index = 0; index < kFrames; ++index) blur_one();  // Loads the model and fills the pools.
-  for ([[maybe_unused]] auto iteration : state) blur_one();
+  for (int index = 0; index < kFrames; ++index) run_one();  // Loads the model and fills the pools.
+  for ([[maybe_unused]] auto iteration : state) run_one();
   state.counters["peak_rss_mb"] = peak_resident_megabytes();
 }
 
