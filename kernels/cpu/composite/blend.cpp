@@ -85,6 +85,15 @@ class SlotShares {
     return tiles_ + blend_.shares.row(y << layout_.shift_y) / kTile * columns_;
   }
 
+  void prefetch_run(int y, int left, int right) const {
+    const int top = y << layout_.shift_y;
+    const int end = std::min((y + 1) << layout_.shift_y, blend_.to.size.height);
+    for (int row = top; row < end; ++row) {
+      prefetch(shares_ + ptrdiff_t{blend_.shares.row(row)} * pitch_ + left,
+               static_cast<int>(sizeof(uint16_t)) * (right - left));
+    }
+  }
+
   // Of the slots from the tile at pixel `left` to pixel `right`.
   const uint16_t* of_run(int y, int left, int right, int thread) const {
     const int count = right - left;
@@ -215,7 +224,11 @@ class PlaneBlender {
         tiles = next;
         runs = find_runs(tiles, runs_[thread]);
       }
+      const int ahead = std::min(y + kRowsAhead, end - 1);
       for (const Run& run : runs) {
+        if (run.kind == Kind::mixed) shares_.prefetch_run(ahead, run.left, run.right);
+        if (run.kind != Kind::back) prefetch_run(front_, ahead, run);
+        if (run.kind != Kind::front && !cells_) prefetch_run(back_, ahead, run);
         if (run.kind == Kind::front) {
           copy(front_, y, run);
         } else if (run.kind == Kind::back && !cells_ && alpha_only_ == nullptr) {
@@ -230,6 +243,8 @@ class PlaneBlender {
   }
 
  private:
+  static constexpr int kRowsAhead = 4;
+
   enum class Kind { front, back, mixed };
 
   struct Run {
@@ -282,6 +297,12 @@ class PlaneBlender {
       run.count = layout_.row_slots({run.right, 1}) - run.first;
     }
     return {runs, count};
+  }
+
+  void prefetch_run(const Rows& from, int y, const Run& run) const {
+    if (from.stride == 0) return;
+    prefetch(from[y] + bytes_of_slots(layout_.packing, run.first),
+             bytes_of_slots(layout_.packing, run.count));
   }
 
   void copy(const Rows& from, int y, const Run& run) const {

@@ -62,7 +62,11 @@ class Enlarger {
       const int16_t* lower = row_of(tap.second);
       const auto weight = hn::Set(d, tap.weight);
       uint16_t* to = shares_ + ptrdiff_t{y} * pitch_;
+      // An outline mostly goes on in the tiles below.
+      const uint16_t* ahead =
+          shares_ + ptrdiff_t{std::min(y + kTile / 2, size_.height - 1)} * pitch_;
       for (const int left : edges) {
+        hwy::Prefetch(ahead + left);
         for (int x = left; x < left + kTile; x += kTileWords) {
           const auto share = hn::BitCast(
               TileHalves(), lerp(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weight));

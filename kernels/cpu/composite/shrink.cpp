@@ -12,7 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-void sum_bytes(const Rows& plane, int top, int bottom, int count, uint16_t* HWY_RESTRICT sums) {
+void sum_bytes(const Rows plane, int top, int bottom, int ahead, int count,
+               uint16_t* HWY_RESTRICT sums) {
   const Halves d;
   const hn::Rebind<uint8_t, Halves> d8;
   constexpr int kStep = 2 * kWords;
@@ -22,6 +23,7 @@ void sum_bytes(const Rows& plane, int top, int bottom, int count, uint16_t* HWY_
     auto left = hn::Zero(d);
     auto right = hn::Zero(d);
     for (int y = top; y <= bottom; ++y) {
+      hwy::Prefetch(plane[y + ahead] + i);
       left = hn::Add(left, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i)));
       right = hn::Add(right, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i + kWords)));
     }
@@ -30,10 +32,11 @@ void sum_bytes(const Rows& plane, int top, int bottom, int count, uint16_t* HWY_
   }
 }
 
-void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
+// Meanwhile it fetches the rows that are `ahead` of these.
+void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int ahead, int count,
                  uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
   if (packing == Packing::bytes && count >= 2 * kWords) {
-    sum_bytes(plane, top, bottom, count, sums);
+    sum_bytes(plane, top, bottom, ahead, count, sums);
     return;
   }
   const Halves d;
@@ -142,6 +145,8 @@ class Weigher {
     const int columns = matte_.tile_count().width;
     const ptrdiff_t pitch = matte_.pitch();
     const int step = people_.row_step;
+    const int ahead =
+        std::min((bottom - top + 1) * step, matte_.size.height - 1 - people_.row(bottom));
     std::fill_n(peaks, pitch, uint16_t{0});
     for (int first = people_.row(top), end = people_.row(bottom) + 1; first < end;) {
       const int tile_row = first / Matte::kTile;
@@ -155,6 +160,7 @@ class Weigher {
           peak = hn::LoadU(d, peaks + x);
           for (int y = first; y < stop; y += step) {
             peak = hn::Max(peak, hn::LoadU(d, shares_ + y * pitch + x));
+            hwy::Prefetch(shares_ + (y + ahead) * pitch + x);
           }
         }
         hn::StoreU(peak, d, peaks + x);
@@ -222,7 +228,8 @@ class Shrinker {
       const int first = top >> component.shift_y;
       const int last = bottom >> component.shift_y;
       if (c == 0 || component.plane != format_.components[c - 1].plane) {
-        sum_columns(format_.packing, planes_[component.plane], first, last, slots_[c],
+        const int ahead = std::min(last - first + 1, component.samples(size_).height - 1 - last);
+        sum_columns(format_.packing, planes_[component.plane], first, last, ahead, slots_[c],
                     codes_[thread], sums_[thread]);
       }
       const int samples = sum_cells(component, thread, values + c * pitch_) * (last - first + 1);

@@ -78,11 +78,6 @@ class Compositor {
   // Makes one submission.
   void composite(const Frame& frame, const People& people, const Effect& effect, const Outputs& to);
 
-  void composite(const Frame& frame, std::span<const Mask> masks, const Effect& effect,
-                 const Frame& to) {
-    composite(frame, People{masks}, effect, Outputs{to});
-  }
-
  private:
   using Commands = std::vector<Command>;
 
