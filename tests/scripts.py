@@ -27,6 +27,12 @@ class ScriptTest(unittest.TestCase):
             self.skipTest(f"{variable} is not set; tests/run sets it")
         return Path(os.environ[variable]).resolve()
 
+    def use_built_plugin(self) -> None:
+        build = self.path_from("CAMEO_BUILD_DIR")
+        self.environment.update(GST_PLUGIN_PATH=str(build / "plugin"),
+                                GST_REGISTRY=str(build / "registry.bin"),
+                                CAMEO_MODEL_DIR=str(self.path_from("CAMEO_MODEL_DIR")))
+
     def hide_programs(self, hidden: Collection[str]) -> None:
         """Makes PATH one folder, with every program but these."""
         found: dict[str, Path] = {}

@@ -169,7 +169,9 @@ class Page(CommandTest):
         self.assert_whole(self.page(encoded(LATE), encoded(EARLY)))
 
     def test_an_absent_part_is_pointed_out(self) -> None:
-        self.assertIn("incomplete", caveats(self.page(encoded(EARLY))))
+        page = self.page(encoded(EARLY))
+        self.assertIn("incomplete", caveats(page))
+        self.assertIn(["freeze", "1", "0:00:10.000", "had not ended"], page.all("table")[0].rows())
         page = self.page(encoded(LATE))
         self.assertIn("2 findings that the timeline lacks", caveats(page))
         self.assertEqual(page.all("table")[0].rows(), TOTALS)

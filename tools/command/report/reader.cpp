@@ -80,13 +80,13 @@ Finding parse_finding(const Json& line) {
       .figures = figures(line),
       .ppm = number(field(line, "ppm")),
       .drift_ms = number(field(line, "drift-ms")),
+      .duration = std::max(number(field(line, "duration-ms")).value_or(0), 0.0) / 1000,
   };
   const std::string state = words(field(line, "state"));
   if (state == "start") finding.state = Finding::State::start;
   if (state == "end") {
     finding.state = Finding::State::end;
     finding.first_frame = std::min(count(field(line, "first-frame")), finding.frame);
-    finding.duration = std::max(number(field(line, "duration-ms")).value_or(0), 0.0) / 1000;
   }
   return finding;
 }

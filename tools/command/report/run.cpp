@@ -99,10 +99,11 @@ void Drift::append(const Drift& later) {
 
 void Lane::add(const Finding& finding) {
   const Moment now{finding.frame, finding.seconds.value_or(0)};
+  const double began = std::max(now.seconds - finding.duration, 0.0);
   Mark mark{now, now, 1};
-  if (finding.state == Finding::State::start) open = now;
+  if (finding.state == Finding::State::start) open = {now.frame, began};
   if (finding.state == Finding::State::end) {
-    mark = {{finding.first_frame, std::max(now.seconds - finding.duration, 0.0)}, now, 0};
+    mark = {{finding.first_frame, began}, now, 0};
     duration += finding.duration;
     open.reset();
   }

@@ -35,9 +35,8 @@ struct Finding {
   std::string message;
   std::string figures;  // The kind's own fields, as text.
   std::optional<double> ppm, drift_ms;
-  // Of a condition that ends here.
-  int64_t first_frame = 0;
-  double duration = 0;
+  double duration = 0;      // So far. A freeze, for one, is reported only after a while.
+  int64_t first_frame = 0;  // Of a condition that ends here.
 };
 
 struct DriftPoint {
