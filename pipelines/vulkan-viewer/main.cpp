@@ -15,9 +15,10 @@ constexpr const char* kUsage =
     "Usage: vulkan-viewer SOURCE\n\n"
     "SOURCE is one argument, in gst-launch-1.0's syntax, such as 'v4l2src ! decodebin'.\n";
 
+// The plain mask, for which nothing at all is read back.
 constexpr const char* kChain =
     " ! videoconvert ! video/x-raw,format=BGRA"
-    " ! cameoimport name=import backend=vulkan ! cameosegment name=segment"
+    " ! cameoimport name=import backend=vulkan ! cameosegment name=segment zoom=false smoothing=0"
     " ! appsink name=sink max-buffers=1 drop=true enable-last-sample=false";
 
 constexpr GstClockTime kPollInterval = 20 * GST_MSECOND;

@@ -54,9 +54,8 @@ class ViewerTest(ScriptTest):
         self.screen = Screen()
         self.addCleanup(self.screen.stop)
         self.log = self.home / "log"
-        self.environment.update(DISPLAY=self.screen.name, GST_PLUGIN_PATH=str(build / "plugin"),
-                                GST_REGISTRY=str(build / "registry.bin"),
-                                CAMEO_MODEL_DIR=str(self.path_from("CAMEO_MODEL_DIR")))
+        self.use_built_plugin()
+        self.environment["DISPLAY"] = self.screen.name
 
     def last_frame(self, source: str, steps: str) -> Picture:
         pipeline = (f"{source} ! videoconvert ! video/x-raw,format=BGRA ! {steps} "
@@ -65,7 +64,7 @@ class ViewerTest(ScriptTest):
         return Picture(WIDTH, HEIGHT, (self.folder / "frames").read_bytes()[-4 * WIDTH * HEIGHT:])
 
     def expectation(self, source: str) -> Picture:
-        mask = self.last_frame(source, "cameosegment backend=cpu "
+        mask = self.last_frame(source, "cameosegment backend=cpu zoom=false smoothing=0 "
                                "! cameocomposite backend=cpu mode=mask refine=false")
         self.assertAlmostEqual(sum(mask.pixels[1::4]) / (255 * WIDTH * HEIGHT), 0.4, delta=0.2)
         return tinted(self.last_frame(source, "identity"), mask)
