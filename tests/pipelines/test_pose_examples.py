@@ -14,12 +14,9 @@ NOSE = (226, 129)  # Where the models on TFLite find it.
 class PoseExamples(ScriptTest):
     def setUp(self) -> None:
         super().setUp()
-        build = self.path_from("CAMEO_BUILD_DIR")
-        plugin = str(build / "plugin")
-        self.environment.update(
-            GST_PLUGIN_PATH=plugin, GI_TYPELIB_PATH=plugin, LD_LIBRARY_PATH=plugin,
-            GST_REGISTRY=str(build / "registry.bin"),
-            CAMEO_MODEL_DIR=str(self.path_from("CAMEO_MODEL_DIR")))
+        self.use_built_plugin()
+        plugin = self.environment["GST_PLUGIN_PATH"]
+        self.environment.update(GI_TYPELIB_PATH=plugin, LD_LIBRARY_PATH=plugin)
         (self.folder / "astronaut.png").symlink_to(self.path_from("CAMEO_TEST_ASTRONAUT"))
         self.make_video(SIDE)
 
