@@ -60,7 +60,10 @@ Picture turn(const Picture& picture, const Orientation& orientation) {
 }  // namespace
 
 Picture convert(GstBuffer* buffer, GstVideoInfo info) {
+  // The converter insists that both sides agree on these.
   info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  info.fps_n = 0;
+  info.fps_d = 1;
   const int factor = divide_up(std::max(info.width, info.height), kMaxSide);
   Picture result = blank(info, {divide_up(info.width, factor), divide_up(info.height, factor)});
   const MappedFrame from(info, buffer, GST_MAP_READ);

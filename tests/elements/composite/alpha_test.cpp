@@ -66,7 +66,10 @@ TEST(AlphaOutput, HasTheFormatThatLosesLeast) {
       {"v210", "A422_10LE"}, {"RGB", "BGRA"},  {"RGBA", "RGBA"},      {"GRAY8", "BGRA"}};
   Pipeline pipeline(fed(kCpu.composite("mode=alpha")));
   for (const auto& [from, to] : cases) {
-    const DeepPicture picture = deep_noise(from, kTiny, "bt2020");
+    DeepPicture picture = deep_noise(from, kTiny, "bt2020");
+    // A conversion keeps clear of the two codes that SDI reserves.
+    if (std::string(from) == "UYVY")
+      picture.components[0] = cv::min(cv::max(picture.components[0], 1), 254);
     const DeepPicture out =
         deep_picture_of(pipeline.process(with_mask(frame_of(picture), uniform_mask(1))));
     EXPECT_EQ(out.format, to) << from;

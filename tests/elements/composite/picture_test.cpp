@@ -6,6 +6,7 @@
 
 #include "tests/elements/composite/studio.h"
 #include "tests/elements/support/scratch.h"
+#include "tests/support/files.h"
 
 namespace cameo::test {
 namespace {
@@ -130,14 +131,17 @@ TEST_F(PictureFile, FollowsAnOrientationTag) {
   cv::Mat3b stored(32, 64, cv::Vec3b::all(40));
   stored.colRange(0, 32) = cv::Vec3b::all(200);
   Pipeline writer(std::string(kSource) +
-                  " ! taginject tags=image-orientation=rotate-90 ! pngenc ! "
-                  "qtmux ! filesink location=" +
-                  in_quotes(path));
+                  " ! pngenc ! qtmux ! filesink location=" + in_quotes(path));
   writer.push(at(0, frame_of(encode(stored, "RGB"))));
   writer.end();
   const Owned<GstMessage> end(
       gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(writer.get()), 100 * GST_SECOND, GST_MESSAGE_EOS));
   writer.stop();
+  // The track's matrix becomes that of a quarter turn, as a phone writes it.
+  const std::vector<char> bytes = read_file<char>(path);
+  std::string movie(bytes.begin(), bytes.end());
+  movie.replace(movie.find("tkhd") + 44, 20, "\0\0\0\0\0\x01\0\0\0\0\0\0\xff\xff\0\0\0\0\0\0", 20);
+  save("turned.mov", movie);
   cv::Mat3b upright;
   cv::rotate(stored, upright, cv::ROTATE_90_CLOCKWISE);
   Pipeline pipeline(replacing(path));
