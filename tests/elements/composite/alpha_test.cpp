@@ -28,7 +28,7 @@ double alpha_of(const Frame& frame) {
 }
 
 using Alpha = BackendTest;
-CAMEO_ON_EVERY_BACKEND(Alpha);
+CAMEO_ON_CPU_AND_VULKAN(Alpha);
 
 TEST_P(Alpha, IsStraightOrPremultipliedInEachFormat) {
   for (const std::string& format : kAlphaFormats) {

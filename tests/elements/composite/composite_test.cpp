@@ -37,14 +37,20 @@ double mean_error(const cv::Mat1b& actual, const cv::Mat1f& expected) {
   return cv::norm(cv::Mat1f(actual), expected, cv::NORM_L1) / static_cast<double>(actual.total());
 }
 
-using Composite = BackendTest;
+class Composite : public BackendTest {
+ protected:
+  // With the masks as the tests write them.
+  static std::string plain(const std::string& more = "") {
+    return backend().composite("refine=false " + more);
+  }
+};
 CAMEO_ON_EVERY_BACKEND(Composite);
 
 TEST_P(Composite, KeepsThePersonBitForBitAndHidesTheRest) {
   const cv::Mat1f mask = box_mask({64, 48}, {16, 12, 32, 36});
   const cv::Mat1f shares = enlarged(mask, kOdd);
   for (const std::string mode : {"blur", "color"}) {
-    Pipeline pipeline(fed(backend().composite("refine=false blur-sigma=30 mode=" + mode)));
+    Pipeline pipeline(fed(plain("blur-sigma=30 mode=" + mode)));
     for (const std::string& format : all_formats()) {
       for (const char* colorimetry : {"bt709", kFullOnly}) {
         SCOPED_TRACE(testing::Message() << mode << ", " << format << ", " << colorimetry);
@@ -65,7 +71,7 @@ TEST_P(Composite, KeepsThePersonBitForBitAndHidesTheRest) {
 TEST_P(Composite, KeepsAFlatPictureFlatUpToItsBorders) {
   cv::Mat1f mask(9, 16);
   cv::RNG(1).fill(mask, cv::RNG::UNIFORM, -0.5, 1.5);
-  Pipeline pipeline(fed(backend().composite()));
+  Pipeline pipeline(fed(plain()));
   for (const char* sigma : {"0", "12", "200"}) {
     pipeline.set("composite", "blur-sigma", sigma);
     for (const std::string& format : all_formats()) {
@@ -85,7 +91,7 @@ TEST_P(Composite, BlursLikeOpenCvsGaussianWhereThereIsNoPerson) {
     cv::Size size;
     double sigma;
   };
-  Pipeline pipeline(fed(backend().composite()));
+  Pipeline pipeline(fed(plain()));
   for (const Case& each :
        {Case{"NV12", {1920, 1080}, 12}, Case{"I420", {640, 480}, 12}, Case{"YUY2", {360, 640}, 40},
         Case{"RGB", kOdd, 6}, Case{"BGRx", kOdd, 12}, Case{"RGB", {480, 270}, 200}}) {
@@ -122,7 +128,7 @@ TEST_P(Composite, LeavesNoHaloAroundAWhiteFigureOnBlack) {
              cv::INTER_AREA);
   const cv::Mat1b background = enlarged(mask, size) <= 0;
 
-  Pipeline pipeline(fed(backend().composite()));
+  Pipeline pipeline(fed(plain()));
   for (const char* sigma : {"12", "60"}) {
     pipeline.set("composite", "blur-sigma", sigma);
     for (const char* format : {"RGB", "NV12", "UYVY"}) {
@@ -136,7 +142,7 @@ TEST_P(Composite, LeavesNoHaloAroundAWhiteFigureOnBlack) {
 }
 
 TEST_P(Composite, BlurLeavesAlphaAlone) {
-  Pipeline pipeline(fed(backend().composite("blur-sigma=100")));
+  Pipeline pipeline(fed(plain("blur-sigma=100")));
   for (const char* format : {"RGBA", "BGRA", "ARGB", "ABGR"}) {
     const Picture picture = noise(format, kSmall);
     const Picture out = composite(pipeline, picture, box_mask({8, 8}, {2, 2, 4, 4}));
@@ -159,7 +165,7 @@ TEST_P(Composite, KeyColoursAreThePublishedCodes) {
   // Without a matrix in the caps, GStreamer's convention is BT.709 above 576 lines.
   const cv::Size tall{34, 720};
 
-  Pipeline pipeline(fed(backend().composite("mode=color")));
+  Pipeline pipeline(fed(plain("mode=color")));
   for (const Case& each : {Case{"bt601", tall, limited_601}, Case{"bt709", kSmall, limited_709},
                            Case{kFull601, tall, full_601}, Case{kFull709, kSmall, full_709},
                            Case{kFullOnly, kSmall, full_601}, Case{kFullOnly, tall, full_709},
@@ -183,7 +189,7 @@ TEST_P(Composite, KeyColoursAreThePublishedCodes) {
 }
 
 TEST_P(Composite, TheColoursAlphaAppliesOnlyToFormatsThatHaveOne) {
-  Pipeline pipeline(fed(backend().composite("mode=color color=0x80123456")));
+  Pipeline pipeline(fed(plain("mode=color color=0x80123456")));
   for (const std::string& format : kRgbFormats) {
     EXPECT_EQ(difference(composite(pipeline, noise(format, kSmall), uniform_mask(0)),
                          flat(format, kSmall, {0x12, 0x34, 0x56, 0x80})),
@@ -197,13 +203,13 @@ TEST_P(Composite, TheColoursAlphaAppliesOnlyToFormatsThatHaveOne) {
 }
 
 TEST_P(Composite, MixesByThePersonsShare) {
-  Pipeline pipeline(fed(backend().composite("refine=false mode=color color=0xff00c828")));
+  Pipeline pipeline(fed(plain("mode=color color=0xff00c828")));
   const Picture out = composite(pipeline, flat("RGB", kSmall, {200, 0, 120}), uniform_mask(0.25));
   EXPECT_LE(difference(out, flat("RGB", kSmall, {50, 150, 60})), 1);
 }
 
 TEST_P(Composite, MaskModeRunsFromBlackToWhiteInTheFramesOwnFormat) {
-  Pipeline pipeline(fed(backend().composite("mode=mask refine=false")));
+  Pipeline pipeline(fed(plain("mode=mask")));
   for (const std::string& format : all_formats()) {
     for (const char* colorimetry : {"bt709", kFull601}) {
       for (const float share : {0.0F, 0.2F, 1.0F}) {
@@ -220,7 +226,7 @@ TEST_P(Composite, MaskModeRunsFromBlackToWhiteInTheFramesOwnFormat) {
 TEST_P(Composite, GrayMaskIsEnlargedBilinearly) {
   cv::Mat1f mask(36, 64);
   cv::RNG(1).fill(mask, cv::RNG::UNIFORM, 0, 1);
-  Pipeline pipeline(fed(backend().composite("mode=mask refine=false") + kGray));
+  Pipeline pipeline(fed(plain("mode=mask") + kGray));
   for (const char* format : {"NV12", "YUY2", "BGRA"}) {
     for (const cv::Size size : {kOdd, cv::Size(64, 36), cv::Size(75, 300)}) {
       const Picture out = composite(pipeline, noise(format, size, "bt709"), mask);
@@ -237,7 +243,7 @@ TEST_P(Composite, HidesEveryFrameThatHasNoMaskAndWarnsOnce) {
   const Picture picture = noise("NV12", kOdd, "bt709");
   for (const std::string mode : {"blur", "color", "mask"}) {
     SCOPED_TRACE(mode);
-    Pipeline pipeline(fed(backend().composite("mode=" + mode)));
+    Pipeline pipeline(fed(plain("mode=" + mode)));
     const Picture first = picture_of(pipeline.process(frame_of(picture)));
     const Picture hidden = composite(pipeline, picture, uniform_mask(0));
     const Picture shown = composite(pipeline, picture, uniform_mask(1));
@@ -256,7 +262,7 @@ TEST_P(Composite, HidesEveryFrameThatHasNoMaskAndWarnsOnce) {
 TEST_P(Composite, FollowsItsPropertiesWhilePlaying) {
   const Picture picture = noise("RGB", kOdd);
   const cv::Mat1f nobody = uniform_mask(0);
-  Pipeline pipeline(fed(backend().composite()));
+  Pipeline pipeline(fed(plain()));
   const Picture blurred = composite(pipeline, picture, nobody);
   EXPECT_GT(difference(blurred, picture), 100);
 

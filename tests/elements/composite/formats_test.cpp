@@ -51,7 +51,7 @@ const std::array kModes{"blur", "color", "replace", "pixelate"};
 constexpr const char* kStrong = "blur-sigma=60 block-size=150 light-wrap=0.5";
 
 using EveryFormat = BackendTest;
-CAMEO_ON_EVERY_BACKEND(EveryFormat);
+CAMEO_ON_CPU_AND_VULKAN(EveryFormat);
 
 TEST_P(EveryFormat, KeepsPixelsUnderAFullMaskAndInBypassBitForBit) {
   Desk desk(backend().composite("blur-sigma=60 block-size=150"));
@@ -110,6 +110,22 @@ TEST_P(EveryFormat, KeepsLegalVideoLegal) {
   desk.pipeline.end();
   desk.pipeline.drain();
   EXPECT_GT(desk.pipeline.stats("check").count("findings"), 0U);
+}
+
+TEST_P(EveryFormat, LeavesTheBlackAroundAWhiteFigureBlack) {
+  cv::Mat3b scene(90, 160, cv::Vec3b::all(0));
+  cv::circle(scene, {81, 50}, 29, cv::Scalar::all(255), cv::FILLED);
+  cv::Mat1f mask;
+  cv::resize(cv::Mat1f(encode(scene, "RGB").components[0]) / 255, mask, {64, 36}, 0, 0,
+             cv::INTER_AREA);
+  const cv::Mat1b black = encode(scene, "RGB").components[0] == 0;
+  Desk desk(backend().composite("blur-sigma=72"));
+  for (const std::string& format : every_format()) {
+    const DeepPicture picture = deep_encode(scene, format, "bt709");
+    EXPECT_LE(difference(desk.draw("blur", picture, mask), picture, black),
+              2 << (depth_of(format) - 8))
+        << format;
+  }
 }
 
 TEST_P(EveryFormat, HasTheExactKeyColourInEveryMatrixAndRange) {

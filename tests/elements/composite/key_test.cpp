@@ -19,7 +19,7 @@ Frame person(int index, float share = 1) {
 }
 
 using Key = BackendTest;
-CAMEO_ON_EVERY_BACKEND(Key);
+CAMEO_ON_CPU_AND_VULKAN(Key);
 
 TEST_P(Key, HasTheFillsFormatAndTheChosenRange) {
   struct Case {

@@ -67,7 +67,7 @@ Picture background_of(Pipeline& pipeline, const Picture& camera) {
 }
 
 class Replace : public BackendTest, protected Files {};
-CAMEO_ON_EVERY_BACKEND(Replace);
+CAMEO_ON_CPU_AND_VULKAN(Replace);
 
 TEST_P(Replace, ScalesAPictureToCoverInTheStreamsColours) {
   // Only the red and the blue in the middle fit into the frame.

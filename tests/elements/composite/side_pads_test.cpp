@@ -45,7 +45,7 @@ GstClockTime latency_of(Pipeline& pipeline) {
 }
 
 using SidePads = BackendTest;
-CAMEO_ON_EVERY_BACKEND(SidePads);
+CAMEO_ON_CPU_AND_VULKAN(SidePads);
 
 TEST_P(SidePads, ABackgroundPlaysAtItsOwnRateAndHoldsItsLastFrame) {
   for (const int rate : {10, 25, 90}) {

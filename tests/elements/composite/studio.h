@@ -7,6 +7,11 @@
 #include "tests/elements/support/picture.h"
 #include "tests/elements/support/pipeline.h"
 
+// For what the element adds to the kernels. SwiftShader is slow to compile them for each pipeline.
+#define CAMEO_ON_CPU_AND_VULKAN(suite)                                \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kCpu, kLavapipe), \
+                           testing::PrintToStringParamName())
+
 namespace cameo::test {
 
 inline const cv::Size kTiny{32, 18};
