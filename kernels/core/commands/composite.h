@@ -111,7 +111,7 @@ struct Cells {
   fixed::Tap tap(int pixel, int shift, int side, int cells) const {
     const int bits = std::countr_zero(static_cast<unsigned>(side)) + 1;
     const int wanted = smooth ? 2 * pixel + (1 << shift) - side : 2 * (pixel & -side);
-    const int position = std::clamp(wanted, 0, (cells - 1) << bits);
+    const int position = std::clamp(wanted, 0, (cells - 1) << bits);  // NOLINT(*Shift): side > 0.
     const int first = position >> bits;
     const int rest = position - (first << bits);
     return {first, first + std::min(rest, 1), rest << (fixed::kBits - bits)};
