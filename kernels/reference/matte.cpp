@@ -141,6 +141,41 @@ Matte::Tile tile_at(const Refine& refine, int column, int row) {
   return all_person ? Matte::Tile::person : Matte::Tile::edge;
 }
 
+// Updates a pixel's denoised codes, and returns them.
+Colour denoised_codes(const Refine& refine, int x, int y) {
+  const int parity = y % refine.fields();
+  const Frame field = refine.field(parity);
+  const size_t pitch = refine.to.pitch();
+  uint16_t* held =
+      reinterpret_cast<uint16_t*>(refine.codes->map(Access::write)) + 3 * pitch * y + x;
+  std::array<float, 3> now{};
+  float change = 0;
+  for (int c = 0; c < 3; ++c) {
+    now[c] = refine.code_scale() * bilinear(Refine::samples_x(field, c).tap(x),
+                                            Refine::samples_y(field, c).tap(y / refine.fields()),
+                                            codes_of(field, c));
+    change = std::max(change, std::abs(now[c] - held[c * pitch]));
+  }
+  const int tile = y / Matte::kTile * refine.to.tile_count().width + x / Matte::kTile;
+  float kept = 0;
+  if (refine.earlier_tiles && reinterpret_cast<const Matte::Tile*>(refine.earlier_tiles->map(
+                                  Access::read))[tile] == Matte::Tile::edge) {
+    const Size cells = refine.cells();
+    const float* quads = refine.colours[parity].buffer->read_floats();
+    kept = bilinear(refine.across(cells).tap(x - refine.area.left),
+                    refine.down(cells).tap(y - refine.area.top),
+                    [&](int u, int v) { return quads[4 * (v * cells.width + u) + 3]; }) *
+           clamp_share(2 - change / (matte::kGrain * Matte::kFull));
+  }
+  Colour codes{};
+  for (int c = 0; c < 3; ++c) {
+    const float earlier = held[c * pitch];
+    held[c * pitch] = static_cast<uint16_t>(std::lround(std::lerp(now[c], earlier, kept)));
+    codes[c] = held[c * pitch] / double{refine.code_scale()};
+  }
+  return codes;
+}
+
 // `terms` are those of the pixel's field.
 float refined_share(const Refine& refine, const std::vector<Terms>& terms, int x, int y) {
   const int u = x - refine.area.left;
@@ -149,13 +184,8 @@ float refined_share(const Refine& refine, const std::vector<Terms>& terms, int x
   float share = bilinear(refine.across(refine.mask.size).tap(u),
                          refine.down(refine.mask.size).tap(v), shares_of(refine.mask));
   if (refine.strength > 0) {
-    const Frame field = refine.field(y % refine.fields());
-    Terms values{0, 0, 0, 1, share};
-    for (int c = 0; c < 3; ++c) {
-      values[c] =
-          bilinear(Refine::samples_x(field, c).tap(x),
-                   Refine::samples_y(field, c).tap(y / refine.fields()), codes_of(field, c));
-    }
+    const Colour codes = denoised_codes(refine, x, y);
+    const Terms values{codes[0], codes[1], codes[2], 1, share};
     const Size cells = refine.cells();
     const float added =
         bilinear(refine.across(cells).tap(u), refine.down(cells).tap(v), [&](int column, int row) {
@@ -282,6 +312,18 @@ void run(const FindPeople& find) {
     }
   }
   std::memcpy(find.to->map(Access::write) + find.to_offset, &extent, sizeof(extent));
+}
+
+void run(const Denoise& denoise) {
+  const float* from = denoise.from.buffer->read_floats();
+  float* to = denoise.to.buffer->write_floats();
+  for (int64_t i = 0; i < denoise.to.size.area(); ++i, from += 4, to += 4) {
+    if (denoise.first) std::copy_n(from, 3, to);
+    float change = 0;
+    for (int c = 0; c < 3; ++c) change = std::max(change, std::abs(from[c] - to[c]));
+    to[3] = denoise.first ? 0 : matte::kCalm * clamp_share(2 - change / denoise.grain);
+    for (int c = 0; c < 3; ++c) to[c] = std::lerp(from[c], to[c], to[3]);
+  }
 }
 
 void run(const Refine& refine) {

@@ -10,6 +10,7 @@ void run(const SampleArea& sample);
 void run(const Watch& watch);
 void run(const Smooth& smooth);
 void run(const FindPeople& find);
+void run(const Denoise& denoise);
 void run(const Refine& refine);
 
 }  // namespace cameo::reference

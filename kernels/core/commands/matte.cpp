@@ -123,6 +123,12 @@ void FindPeople::check() const {
   check_range(to, to_offset, sizeof(Extent));
 }
 
+void Denoise::check() const {
+  require(from.size == to.size && grain > 0, "the colours to denoise differ in size");
+  check_quads(from.buffer, 0, from.size);
+  check_quads(to.buffer, 0, to.size);
+}
+
 // Two sets of terms, each of which a shader can bind.
 size_t Refine::scratch_bytes() const {
   return 2 * round_up<size_t>(kTerms * mask_bytes(cells()), kTensorAlignment);
@@ -157,6 +163,8 @@ void Refine::check() const {
     require(colours[parity].size == cells(), "the fields' colours differ in size");
     check_quads(colours[parity].buffer, 0, cells());
   }
+  check_range(codes, 0, code_bytes());
+  if (earlier_tiles) check_range(earlier_tiles, 0, to.tile_bytes());
   check_range(scratch, 0, scratch_bytes());
 }
 

@@ -180,9 +180,23 @@ struct JoinMask {
   void inputs(const InputVisitor& visit) { visit(from.buffer); }
 };
 
+// Takes the noise out of a tensor of (R, G, B, 0) over time. Each quad of `to` follows its colour
+// slowly while the two differ by under `grain`, and at once from twice that. Its fourth value says
+// how much of its past it has kept.
+struct Denoise {
+  Grid from;
+  Grid to;
+  float grain = 0;
+  bool first = false;  // Ignore what `to` holds.
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(from.buffer); }
+};
+
 // Enlarges a mask into the tiles and shares of a matte. Around each cell of `colours` it finds the
 // linear function of colour that best tells person from background. An unsure pixel then takes that
-// function of its own colour, as far as the two sides differ.
+// function of its own colour, as far as the two sides differ. That colour is denoised like the
+// cells around it, or the camera's noise would shimmer along the outline.
 struct Refine {
   // For each cell: a factor for each of three codes, a constant, and a factor for the mask's share.
   // Their sum is what the cell would add to a share.
@@ -191,16 +205,22 @@ struct Refine {
   Frame frame;
   Grid mask;
   Crop area;           // The mask is stretched over it, unturned. Beyond it is background.
-  float strength = 0;  // From 0 to 1. At 0, the next two are not needed.
-  // For each field, a tensor of (R, G, B, 0) that is stretched over the area. They have one size.
+  float strength = 0;  // From 0 to 1. At 0, the next four are not needed.
+  // For each field, a result of Denoise that is stretched over the area. They have one size.
   std::array<Grid, 2> colours;
-  BufferPtr scratch;  // Of scratch_bytes().
+  // The denoised codes of the edge tiles, at the top of 16 bits. For each row of the frame it has a
+  // row of the matte's pitch for each of three components.
+  BufferPtr codes;
+  BufferPtr earlier_tiles;  // Those that `codes` was last written for, if any.
+  BufferPtr scratch;        // Of scratch_bytes().
   Matte to;
 
   int fields() const { return frame.interlaced ? 2 : 1; }
   Frame field(int parity) const { return frame.interlaced ? frame.field(parity) : frame; }
   Size cells() const { return colours[0].size; }
   size_t scratch_bytes() const;
+  size_t code_bytes() const { return 3 * to.share_bytes(); }
+  float code_scale() const { return static_cast<float>(1 << (16 - frame.format->depth)); }
 
   // From the area's pixels to a grid that is stretched over it.
   Axis across(Size grid) const { return Axis::stretch(grid.width, area.size.width); }
@@ -224,10 +244,11 @@ struct Refine {
     visit(mask.buffer);
     if (strength <= 0) return;
     visit(frame);
+    if (earlier_tiles) visit(earlier_tiles);
     for (int parity = 0; parity < fields(); ++parity) visit(colours[parity].buffer);
   }
 };
 
-using MatteCommand = std::variant<JoinMask, SampleArea, Watch, Smooth, FindPeople, Refine>;
+using MatteCommand = std::variant<JoinMask, SampleArea, Watch, Smooth, FindPeople, Denoise, Refine>;
 
 }  // namespace cameo

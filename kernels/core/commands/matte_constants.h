@@ -23,6 +23,11 @@ const float kCutEnd = 0.12F;
 const float kStill = 0.004F;
 const float kStillPerNoise = 2.5F;
 
+// How much of its past a denoised colour keeps in each frame,
+const float kCalm = 0.95F;
+// and the largest change of one pixel that counts as noise, as a share of all codes.
+const float kGrain = 0.12F;
+
 // Refine leaves shares within kSure of 0 or 1 alone, and trusts the colours fully from kUnsure on.
 const float kSure = 0.02F;
 const float kUnsure = 0.06F;

@@ -18,7 +18,7 @@ constexpr int kReach = matte::kReach;
 constexpr int kSide = 2 * kReach + 1;
 
 // The planes that the fit reads. Colours are taken about mid-gray, which keeps their squares small.
-enum Input { kRed, kGreen, kBlue, kBackground, kPerson, kInputs };
+enum Input { kRed, kGreen, kBlue, kBackground, kPerson, kKept, kInputs };
 constexpr float kGray = 0.5F;
 
 // What is summed over a window: each side's weight and weighted colour, and the six products of
@@ -66,6 +66,7 @@ void load_row(const float* quads, const float* shares, const Columns& columns, i
     for (int c = 0; c < 3; ++c) {
       store_cells(hn::Sub(colour[c], hn::Set(d, kGray)), to.row(kRed + c, y), x, width);
     }
+    store_cells(colour[3], to.row(kKept, y), x, width);
     const auto share = stretch(shares, 0, columns, x);
     store_cells(weight(hn::Sub(hn::Set(d, 1.0F), share)), to.row(kBackground, y), x, width);
     store_cells(weight(share), to.row(kPerson, y), x, width);
@@ -195,7 +196,7 @@ void average_row(const CellPlanes& fitted, const ColourMatrix& matrix, int width
 }
 
 CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace) {
-  static_assert(kInputs == Refine::kTerms, "the terms take the inputs' place");
+  static_assert(kKept == Refine::kTerms, "the terms take the place of the other inputs");
   const Size cells = refine.cells();
   const Size mask_size = refine.mask.size;
   const float* colours = refine.colours[parity].buffer->read_floats();

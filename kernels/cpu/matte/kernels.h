@@ -11,6 +11,7 @@ void run(const SampleArea& sample, Workspace& workspace);
 void run(const Watch& watch, Workspace& workspace);
 void run(const Smooth& smooth, Workspace& workspace);
 void run(const FindPeople& find, Workspace& workspace);
+void run(const Denoise& denoise, Workspace& workspace);
 void run(const Refine& refine, Workspace& workspace);
 
 // Planes of floats for a grid of cells, with zeros around each.
@@ -22,7 +23,8 @@ struct CellPlanes {
   float* row(int plane, int y) const { return origin + plane * plane_pitch + y * pitch; }
 };
 
-// A part of Refine: a plane for each of its terms, in one field.
+// A part of Refine: for one field, a plane for each of its terms, and then one with the fourth
+// values of its colours.
 CellPlanes fit_terms(const Refine& refine, int parity, Workspace& workspace);
 
 }  // namespace cameo::cpu

@@ -66,6 +66,27 @@ HWY_INLINE void pick_codes(const uint16_t* slots, int step, int count, float* HW
   }
 }
 
+// Moves the codes towards those that are held, by up to `calm`, and holds the result.
+HWY_INLINE void denoise(hn::Vec<Floats> (&codes)[3], hn::Vec<Floats> calm, uint16_t* held,
+                        size_t pitch) {
+  const Floats d;
+  const hn::Rebind<uint16_t, Floats> dh;
+  hn::Vec<Floats> earlier[3];
+  auto change = hn::Zero(d);
+  for (int c = 0; c < 3; ++c) {
+    earlier[c] = hn::ConvertTo(d, hn::PromoteTo(Ints(), hn::LoadU(dh, held + c * pitch)));
+    change = hn::Max(change, hn::AbsDiff(codes[c], earlier[c]));
+  }
+  const auto per_grain = hn::Set(d, 1 / (matte::kGrain * Matte::kFull));
+  const auto kept =
+      hn::Mul(calm, clamp_shares(d, hn::NegMulAdd(change, per_grain, hn::Set(d, 2.0F))));
+  for (int c = 0; c < 3; ++c) {
+    const auto whole = hn::NearestInt(mix(codes[c], earlier[c], kept));
+    hn::StoreU(hn::DemoteTo(dh, whole), dh, held + c * pitch);
+    codes[c] = hn::ConvertTo(d, whole);
+  }
+}
+
 class Shader {
  public:
   Shader(const Refine& refine, Workspace& workspace)
@@ -88,6 +109,10 @@ class Shader {
     };
     mask_columns_ = columns(refine.across(refine.mask.size), area.left);
     if (refine.strength <= 0) return;
+    codes_ = reinterpret_cast<uint16_t*>(refine.codes->map(Access::write));
+    if (refine.earlier_tiles) {
+      earlier_tiles_ = reinterpret_cast<Matte::Tile*>(refine.earlier_tiles->map(Access::read));
+    }
     cell_columns_ = columns(refine.across(refine.cells()), area.left);
     for (int c = 0; c < 3; ++c) code_columns_[c] = columns(Refine::samples_x(refine.frame, c), 0);
     for (int parity = 0; parity < refine.fields(); ++parity) {
@@ -221,11 +246,14 @@ class Shader {
     const hn::Rebind<uint16_t, Floats> dh;
     const Field& field = fields_[parity];
     const float strength = refine_.strength;
+    const float scale = refine_.code_scale();
+    const size_t pitch = refine_.to.pitch();
+    const int first_tile = top / kTile * refine_.to.tile_count().width + left / kTile;
     RowPair mask_rows;
-    RowPair term_rows[Refine::kTerms];
+    RowPair term_rows[Refine::kTerms + 1];
     RowPair code_rows[3];
     for (int y = parity; y < std::min(kTile, refine_.to.size.height - top); y += refine_.fields()) {
-      uint16_t* out = shares_ + static_cast<size_t>(top + y) * refine_.to.pitch() + left;
+      uint16_t* out = shares_ + (top + y) * pitch + left;
       if (!taps[y].inside) {
         std::fill_n(out, width, 0);
         continue;
@@ -233,9 +261,9 @@ class Shader {
       const RowPair::Mixed mask = mask_rows.mixed(taps[y].mask, [&](int row, float* to) HWY_ATTR {
         stretch_mask(row, left, width, thread, to);
       });
-      std::array<RowPair::Mixed, Refine::kTerms> terms{};
+      std::array<RowPair::Mixed, Refine::kTerms + 1> terms{};
       std::array<RowPair::Mixed, 3> codes{};
-      for (int i = 0; strength > 0 && i < Refine::kTerms; ++i) {
+      for (int i = 0; strength > 0 && i <= Refine::kTerms; ++i) {
         terms[i] = term_rows[i].mixed(taps[y].cells, [&](int row, float* to) HWY_ATTR {
           stretch_row(field.terms.row(i, row), 0, cell_columns_, left, width, to);
         });
@@ -248,8 +276,16 @@ class Shader {
       for (int x = 0; x < width; x += kLanes) {
         auto share = mask.at(x);
         if (strength > 0) {
-          auto added = hn::MulAdd(terms[4].at(x), share, terms[3].at(x));
-          for (int c = 0; c < 3; ++c) added = hn::MulAdd(terms[c].at(x), codes[c].at(x), added);
+          hn::Vec<Floats> colour[3];
+          for (int c = 0; c < 3; ++c) colour[c] = hn::Mul(codes[c].at(x), hn::Set(d, scale));
+          const bool known = earlier_tiles_ != nullptr &&
+                             earlier_tiles_[first_tile + x / kTile] == Matte::Tile::edge;
+          denoise(colour, known ? terms[Refine::kTerms].at(x) : hn::Zero(d),
+                  codes_ + 3 * pitch * (top + y) + left + x, pitch);
+          auto added = hn::Zero(d);
+          for (int c = 0; c < 3; ++c) added = hn::MulAdd(terms[c].at(x), colour[c], added);
+          added = hn::MulAdd(added, hn::Set(d, 1 / scale),
+                             hn::MulAdd(terms[4].at(x), share, terms[3].at(x)));
           const float ramp = matte::kUnsure - matte::kSure;
           const auto doubt = hn::Min(share, hn::Sub(hn::Set(d, 1.0F), share));
           const auto gate = clamp_shares(
@@ -268,6 +304,8 @@ class Shader {
   const float* mask_;
   Matte::Tile* tiles_;
   uint16_t* shares_;
+  uint16_t* codes_ = nullptr;
+  const Matte::Tile* earlier_tiles_ = nullptr;
   Refine::Reads* reads_;
   Workspace::PerThread<float> lows_, highs_, mask_row_;
   Workspace::PerThread<uint16_t> slots_;

@@ -1,4 +1,4 @@
-// What steadies a mask and its crop over time. It all works at a model's size.
+// What steadies a mask, its crop and its colours over time. It all works at about a model's size.
 #include <cstring>
 
 #include "kernels/core/commands/matte_constants.h"
@@ -110,6 +110,33 @@ void run_smooth(const Smooth& smooth, Workspace& workspace) {
   }
 }
 
+template <class D>
+HWY_INLINE void denoise_vector(D d, const float* from, float per_grain, bool first, float* to) {
+  hn::Vec<D> now[kQuad];
+  hn::Vec<D> held[kQuad];
+  hn::LoadInterleaved4(d, from, now[0], now[1], now[2], now[3]);
+  hn::LoadInterleaved4(d, first ? from : to, held[0], held[1], held[2], held[3]);
+  auto change = hn::Zero(d);
+  for (int c = 0; c < 3; ++c) change = hn::Max(change, hn::AbsDiff(now[c], held[c]));
+  const auto kept =
+      hn::Mul(hn::Set(d, first ? 0 : matte::kCalm),
+              clamp_shares(d, hn::NegMulAdd(change, hn::Set(d, per_grain), hn::Set(d, 2.0F))));
+  hn::StoreInterleaved4(mix(now[0], held[0], kept), mix(now[1], held[1], kept),
+                        mix(now[2], held[2], kept), kept, d, to);
+}
+
+void run_denoise(const Denoise& denoise, Workspace& /*workspace*/) {
+  const float* from = denoise.from.buffer->read_floats();
+  float* to = denoise.to.buffer->write_floats();
+  const auto step = [&](auto d, int64_t i) HWY_ATTR {
+    denoise_vector(d, from + kQuad * i, 1 / denoise.grain, denoise.first, to + kQuad * i);
+  };
+  const int64_t count = denoise.to.size.area();
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) step(Floats(), i);
+  for (; i < count; ++i) step(SomeFloats<1>(), i);
+}
+
 void run_find_people(const FindPeople& find, Workspace& workspace) {
   const Floats d;
   const Size size = find.mask.size;
@@ -149,6 +176,11 @@ namespace cameo::cpu {
 HWY_EXPORT(run_watch);
 HWY_EXPORT(run_smooth);
 HWY_EXPORT(run_find_people);
+HWY_EXPORT(run_denoise);
+
+void run(const Denoise& denoise, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_denoise)(denoise, workspace);
+}
 
 void run(const Watch& watch, Workspace& workspace) {
   HWY_DYNAMIC_DISPATCH(run_watch)(watch, workspace);

@@ -49,10 +49,15 @@ Matte Refiner::refine(const Frame& frame, std::span<const Mask> masks,
   Refine refine{.frame = frame, .strength = strength_for(mask_pixel)};
   Matte& matte = refine.to;
   matte.size = frame.size;
+  std::swap(tiles_, earlier_tiles_);
   matte.tiles = tiles_.reserve(backend_, matte.tile_bytes());
   matte.shares = shares_.reserve(backend_, matte.share_bytes());
   take_masks(masks, refine, commands);
-  if (refine.strength > 0) add_colours(mask_pixel, refine, commands);
+  if (refine.strength > 0) {
+    add_colours(mask_pixel, refine, commands);
+  } else {
+    denoised_.reset();
+  }
   commands.emplace_back(refine);
   return matte;
 }
@@ -84,17 +89,28 @@ void Refiner::add_colours(double mask_pixel, Refine& refine, std::vector<Command
   const double cell = std::clamp(
       2 * mask_pixel, std::max(area.size.width, area.size.height) / kMostCells, kLargestCell);
   const Size cells = scaled_down(area.size, 1 / cell);
+  const Layout layout{refine.frame, area, cells};
+  const bool first = std::exchange(denoised_, layout) != layout;
+  // A cell allows for three times a noise of eight codes, which its mean divides by its side, and
+  // for one code at least. An edge of 50 codes then trails by under a pixel.
+  constexpr double kPixelGrain = 0.09;
+  constexpr double kLeastGrain = 0.004;
+  const auto grain = static_cast<float>(std::max(kPixelGrain / cell, kLeastGrain));
+  // The size follows the crop from frame to frame, so the memory grows in steps.
+  const size_t bytes = std::bit_ceil(cell_bytes(cells));
+  const Grid sampled{sampled_.reserve(backend_, bytes), cells};
   for (int parity = 0; parity < refine.fields(); ++parity) {
     const Frame field = refine.field(parity);
     Crop crop = area;
     crop.top = std::min(area.top / refine.fields(), field.size.height - 1);
     crop.size.height =
         std::clamp(area.size.height / refine.fields(), 1, field.size.height - crop.top);
-    // The size follows the crop from frame to frame, so the memory grows in steps.
-    const BufferPtr colours = colours_[parity].reserve(backend_, std::bit_ceil(cell_bytes(cells)));
-    refine.colours[parity] = {colours, cells};
-    commands.emplace_back(SampleArea{field, crop, colours, 0, cells});
+    refine.colours[parity] = {colours_[parity].reserve(backend_, bytes), cells};
+    commands.emplace_back(SampleArea{field, crop, sampled.buffer, 0, cells});
+    commands.emplace_back(Denoise{sampled, refine.colours[parity], grain, first});
   }
+  refine.codes = codes_.reserve(backend_, refine.code_bytes());
+  if (!first) refine.earlier_tiles = earlier_tiles_.reserve(backend_, refine.to.tile_bytes());
   refine.scratch = scratch_.reserve(backend_, std::bit_ceil(refine.scratch_bytes()));
 }
 

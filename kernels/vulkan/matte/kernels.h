@@ -11,6 +11,7 @@ void record(Recorder& recorder, const SampleArea& sample);
 void record(Recorder& recorder, const Watch& watch);
 void record(Recorder& recorder, const Smooth& smooth);
 void record(Recorder& recorder, const FindPeople& find);
+void record(Recorder& recorder, const Denoise& denoise);
 void record(Recorder& recorder, const Refine& refine);
 
 }  // namespace cameo::vulkan

@@ -7,6 +7,12 @@ namespace {
 constexpr uint32_t kAverageCellsShader[] =
 #include "kernels/vulkan/matte/average_cells.spv.inc"
     ;
+constexpr uint32_t kDenoiseShader[] =
+#include "kernels/vulkan/matte/denoise.spv.inc"
+    ;
+constexpr uint32_t kDenoiseTilesShader[] =
+#include "kernels/vulkan/matte/denoise_tiles.spv.inc"
+    ;
 constexpr uint32_t kFitCellsShader[] =
 #include "kernels/vulkan/matte/fit_cells.spv.inc"
     ;
@@ -55,21 +61,25 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
   const Frame field = refine.field(parity);
   const bool guided = refine.strength > 0;
   const Range terms = guided ? record_terms(recorder, refine, parity) : Range{};
-  const size_t row_bytes = sizeof(uint16_t) * matte.pitch();
+  // Of a buffer with `rows` rows of 16 bits for each row of the frame. A row of tiles is a multiple
+  // of any binding's alignment.
+  const auto rows_of = [&](const BufferPtr& buffer, int rows, int begin, int end) {
+    const size_t row_bytes = sizeof(uint16_t) * rows * matte.pitch();
+    const int top = begin * Matte::kTile;
+    return Range{buffer, top * row_bytes,
+                 (std::min(end * Matte::kTile, matte.size.height) - top) * row_bytes};
+  };
   const int field_rows = Matte::kTile / refine.fields();
-  // The last band is the output's. A row of tiles is a multiple of any binding's alignment.
+  // The last band is the larger output.
   const auto bands_of = [&](int begin, int end) {
     Bands bands;
-    for (int c = 0; c < 3; ++c) {
+    for (int c = 0; guided && c < 3; ++c) {
       const Axis down = Refine::samples_y(field, c);
-      bands[c].range = mask_range(refine.mask);
-      if (!guided) continue;
       bands[c] = {field, field.format->components[c].plane, down.tap(begin * field_rows).first,
                   std::min(down.tap(end * field_rows - 1).second + 1, down.count - 1)};
     }
-    const int top = begin * Matte::kTile;
-    bands.back().range = {matte.shares, top * row_bytes,
-                          (std::min(end * Matte::kTile, matte.size.height) - top) * row_bytes};
+    bands.back().range =
+        guided ? rows_of(refine.codes, 3, begin, end) : rows_of(matte.shares, 1, begin, end);
     return bands;
   };
   const Size tiles = matte.tile_count();
@@ -79,17 +89,50 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
       Size cells;
       std::array<Source, 3> sources;
       int first_row, end_row, fields, parity;
-      float strength;
-    } push{Layout(refine),  refine.cells(), sources_of(field, bands), begin, end,
-           refine.fields(), parity,         refine.strength};
-    recorder.dispatch({kShadeTilesShader},
-                      {bands.back().range, bands[0].range, bands[1].range, bands[2].range,
-                       tile_range(matte), mask_range(refine.mask), terms},
-                      push, size_t{kGroupSize} * (end - begin) * tiles.width);
+      float strength, code_scale;
+      uint32_t continues;
+    } push{Layout(refine),
+           refine.cells(),
+           sources_of(field, bands),
+           begin,
+           end,
+           refine.fields(),
+           parity,
+           refine.strength,
+           refine.code_scale(),
+           refine.earlier_tiles ? 1U : 0U};
+    const size_t invocations = size_t{kGroupSize} * (end - begin) * tiles.width;
+    const Range codes = guided ? bands.back().range : Range{};
+    if (guided) {
+      recorder.dispatch({kDenoiseTilesShader},
+                        {codes,
+                         bands[0].range,
+                         bands[1].range,
+                         bands[2].range,
+                         tile_range(matte),
+                         {refine.earlier_tiles, 0, matte.tile_bytes()},
+                         cell_range(refine.colours[parity])},
+                        push, invocations);
+    }
+    const Range mask = mask_range(refine.mask);
+    recorder.dispatch(
+        {kShadeTilesShader},
+        {rows_of(matte.shares, 1, begin, end), mask, {}, {}, tile_range(matte), mask, terms, codes},
+        push, invocations);
   });
 }
 
 }  // namespace
+
+void record(Recorder& recorder, const Denoise& denoise) {
+  const struct {
+    int count;
+    float grain;
+    uint32_t first;
+  } push{static_cast<int>(denoise.to.size.area()), denoise.grain, denoise.first ? 1U : 0U};
+  recorder.dispatch({kDenoiseShader}, {cell_range(denoise.to), cell_range(denoise.from)}, push,
+                    push.count);
+}
 
 void record(Recorder& recorder, const Refine& refine) {
   recorder.dispatch({kSortTilesShader}, {tile_range(refine.to), mask_range(refine.mask)},

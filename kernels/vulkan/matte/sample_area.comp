@@ -47,7 +47,7 @@ void main() {
   const ivec2 at = ivec2(index % width, rows.x + index / width);
   if (at.y >= rows.y) return;
 
-  const vec4 codes = vec4(mean_of(0, sources[0], at), mean_of(1, sources[1], at),
-                          mean_of(2, sources[2], at), 1.0);
+  vec4 codes = vec4(1.0);
+  for (int c = 0; c < 3; ++c) codes[c] = mean_of(c, sources[c], at);
   outputs[origin + at.x * per_x + at.y * per_y] = vec4(clamp(codes * matrix, 0.0, 1.0), 0.0);
 }

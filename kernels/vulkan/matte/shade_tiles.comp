@@ -1,30 +1,10 @@
 #version 450
-// The shares of cameo::Refine, in one field. A group takes a tile, and an invocation two pixels in
-// each of two rows.
-#include "source.glsl"
-#include "refine.glsl"
+// The last step of cameo::Refine: the reference's refined_share().
+#include "tiles.glsl"
 
-layout(binding = 0) restrict writeonly buffer Output { uint outputs[]; };
-layout(binding = 4) readonly buffer Tiles { uint tiles[]; };
 layout(binding = 5) readonly buffer Mask { uint mask[]; };
 layout(binding = 6) readonly buffer Cells { Terms terms[]; };
-
-layout(push_constant) uniform ShadeTiles {
-  ivec2 frame, corner, area, size, cells;
-  Source sources[3];
-  int first_row, end_row;  // Of tiles. The output starts at the first.
-  int fields, parity;
-  float strength;
-};
-
-float code_at(int component, Source source, ivec2 pixel) {
-  // Refine::samples_x() and samples_y().
-  const ivec2 field = ivec2(frame.x, (frame.y - parity + fields - 1) / fields);
-  const ivec2 count = ((field - 1) >> shift_of(source)) + 1;
-  const vec2 at = (vec2(pixel) + 0.5 * vec2(1 - site_of(source))) /
-                  vec2(ivec2(1) << shift_of(source));
-  return load_between(component, source, tap_at(at.x, count.x), tap_at(at.y, count.y));
-}
+layout(binding = 7) readonly buffer Codes { uint denoised[]; };
 
 float share_at(ivec2 pixel) {
   const ivec2 at = pixel - corner;
@@ -35,9 +15,9 @@ float share_at(ivec2 pixel) {
   const float gate =
       strength * clamp((min(share, 1.0 - share) - kSure) / (kUnsure - kSure), 0.0, 1.0);
   if (gate > 0.0) {
-    const ivec2 in_field = ivec2(pixel.x, pixel.y / fields);
-    const vec3 codes = vec3(code_at(0, sources[0], in_field), code_at(1, sources[1], in_field),
-                            code_at(2, sources[2], in_field));
+    const uvec3 pair = uvec3(denoised[word_of(pixel, 3, 0)], denoised[word_of(pixel, 3, 1)],
+                             denoised[word_of(pixel, 3, 2)]);
+    const vec3 codes = vec3((pair >> (16 * (pixel.x & 1))) & 0xffffu) / code_scale;
     const Tap x = stretched(cells.x, area.x, at.x);
     const Tap y = stretched(cells.y, area.y, at.y);
     const ivec4 corners = corners_of(x, y, cells.x);
@@ -52,17 +32,14 @@ float share_at(ivec2 pixel) {
 }
 
 void main() {
-  const int across = (frame.x + kTile - 1) / kTile;
-  const int tile = first_row * across + group_index();
-  if (tile >= end_row * across || tiles[tile] != kEdgeTile) return;
+  if (!has_work()) return;
 
-  const int item = int(gl_LocalInvocationID.x);
-  const ivec2 start = kTile * ivec2(tile % across, tile / across) + 2 * ivec2(item % 8, item / 8);
+  const ivec2 start = first_pixel();
   for (int y = start.y + parity; y < min(start.y + 2, frame.y); y += fields) {
     uint word = 0;
     for (int i = 0; i < 2; ++i) {
       word |= uint(share_at(ivec2(start.x + i, y)) * 65535.0 + 0.5) << (16 * i);
     }
-    outputs[((y - first_row * kTile) * across * kTile + start.x) / 2] = word;
+    outputs[word_of(ivec2(start.x, y), 1, 0)] = word;
   }
 }

@@ -1,4 +1,5 @@
 // Each back end's matte commands against the reference.
+#include <bit>
 #include <cmath>
 
 #include "tests/kernels/backends/picture_case.h"
@@ -151,6 +152,21 @@ TEST_P(MatteCommands, FindPeople) {
   EXPECT_GE(found, 10);
 }
 
+TEST_P(MatteCommands, Denoise) {
+  for_each_seed(8, [&](int seed) {
+    const auto make = [&](PictureCase& test) {
+      const Size size = random_size(test.random);
+      const auto colours = [&] { return test.random.reals(4 * size.area(), 0.4F, 0.5F); };
+      const bool first = seed % 4 == 0;
+      return Denoise{{test.input(colours()), size},
+                     {first ? test.nan_output(cell_bytes(size)) : test.output(colours()), size},
+                     0.04F,
+                     first};
+    };
+    verify_floats(seed, make, [](const Denoise& denoise) { return denoise.to.buffer; }, {1e-5F});
+  });
+}
+
 Refine random_refine(PictureCase& test, int seed) {
   Random& random = test.random;
   const Size size = seed % 7 == 0 ? Size{random.integer(140, 200), 20} : random_size(random);
@@ -166,6 +182,15 @@ Refine random_refine(PictureCase& test, int seed) {
   refine.to.size = size;
   refine.to.tiles = test.nan_output(refine.to.tile_bytes());
   refine.to.shares = test.nan_output(refine.to.share_bytes());
+  // As floats these are all finite, and as codes they are anything.
+  refine.codes = test.output(random.reals(refine.code_bytes() / sizeof(float), -1e9F, 1e9F));
+  if (!random.one_in(4)) {
+    Floats tiles(refine.to.tile_count().area());
+    for (float& tile : tiles) {
+      tile = std::bit_cast<float>(random.one_in(4) ? Matte::Tile::person : Matte::Tile::edge);
+    }
+    refine.earlier_tiles = test.input(tiles);
+  }
   return refine;
 }
 

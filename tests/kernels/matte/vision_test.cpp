@@ -53,9 +53,9 @@ class Refining : public BackendTest {
   }
 
   cv::Mat1f refined(const Frame& frame, const std::vector<Mask>& masks) {
-    vision::Refiner refiner(backend());
+    if (!refiner_) refiner_.emplace(backend());
     std::vector<Command> commands;
-    const Matte matte = refiner.refine(frame, masks, commands);
+    const Matte matte = refiner_->refine(frame, masks, commands);
     backend().submit(commands);
     const auto* tiles = reinterpret_cast<const Matte::Tile*>(matte.tiles->map(Access::read));
     const auto* shares = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read));
@@ -78,6 +78,12 @@ class Refining : public BackendTest {
     return cv::norm(shares, expected, cv::NORM_INF);
   }
 
+  void TearDown() override {
+    refiner_.reset();
+    BackendTest::TearDown();
+  }
+
+  std::optional<vision::Refiner> refiner_;
   int64_t edge_tiles_ = 0;
 };
 CAMEO_RUN_ON(Refining, all_variants());
@@ -90,6 +96,30 @@ TEST_P(Refining, MovesTheOutlineToThePicturesEdgeAndWorksOnlyThere) {
         0.1)
         << outline;
     EXPECT_EQ(edge_tiles_, 2 * 6);
+  }
+}
+
+TEST_P(Refining, DoesNotShimmerWithTheNoiseAndDoesNotTrail) {
+  const std::vector<Mask> masks{mask_over(vague_mask(), {.size = kSize})};
+  // Half of each side's colour, as in hair.
+  const cv::Mat3b soft = picture(74) / 2 + picture(86) / 2;
+  const auto noisy = [&](int seed) {
+    cv::Mat3f grain(soft.size());
+    cv::RNG(seed).fill(grain, cv::RNG::NORMAL, 0, 5);
+    cv::Mat3b sum;
+    cv::add(soft, grain, sum, cv::noArray(), CV_8U);
+    return refined(frame_with(sum), masks);
+  };
+  const cv::Mat1f alone = noisy(1);
+  refiner_.reset();
+  const cv::Mat1f before = noisy(2);
+  EXPECT_LT(cv::norm(noisy(3), before, cv::NORM_L1), cv::norm(alone, before, cv::NORM_L1) / 10);
+
+  // A move of one pixel, and then of three, between colours that differ by only 20 codes.
+  for (const int outline : {78, 79, 82}) {
+    const cv::Mat3b faint = picture(outline) * 0.15 + cv::Scalar::all(40);
+    const cv::Mat1b people = refined(frame_with(faint), masks) > 0.5;
+    EXPECT_NEAR(kSize.width - cv::countNonZero(people.row(40)), outline, 1) << outline;
   }
 }
 
