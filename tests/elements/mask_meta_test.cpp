@@ -153,7 +153,7 @@ TEST_P(Masks, SeveralCountAsTheirUnion) {
   const cv::Mat1f first = box_mask(kSize, {10, 10, 80, 60});
   const cv::Mat1f second = box_mask(kSize, {60, 40, 90, 70}) * 0.6;
   const cv::Mat1f faint = uniform_mask(0.2);
-  Pipeline pipeline(fed(backend().composite("mode=mask") + kGray));
+  Pipeline pipeline(fed(backend().composite("mode=mask refine=false") + kGray));
   const cv::Mat1b out =
       gray(pipeline, with_mask(with_mask(with_mask(blank(), first), faint), second));
 
@@ -171,7 +171,7 @@ TEST_P(Masks, LieWhereTheirTransformSays) {
   for (int y = 0; y < mask.rows; ++y) {
     for (int x = 0; x < mask.cols; ++x) mask(y, x) = 0.25F + x / 80.0F + y / 120.0F;
   }
-  Pipeline pipeline(fed(backend().composite("mode=mask") + kGray));
+  Pipeline pipeline(fed(backend().composite("mode=mask refine=false") + kGray));
   for (const GstCameoTransform& t : {
            GstCameoTransform{2, 0, 30, 0, 2, 20},              // A part of the frame.
            GstCameoTransform{3, 0, 90, 0, 3, -25},             // Partly outside.
@@ -224,7 +224,7 @@ struct Seen {
 };
 
 Seen seen_after(const std::string& stock, const cv::Mat1f& mask) {
-  Pipeline pipeline(fed(stock + " ! " + kCpu.composite("mode=mask") + kGray));
+  Pipeline pipeline(fed(stock + " ! " + kCpu.composite("mode=mask refine=false") + kGray));
   const cv::Mat1b out = gray(pipeline, with_mask(blank(), mask));
   return {out, pipeline.messages(GST_MESSAGE_WARNING).size()};
 }

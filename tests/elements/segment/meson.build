@@ -1,1 +1,1 @@
-element_tests += {'segment': files('segment_test.cpp')}
+element_tests += {'segment': files('quality_test.cpp', 'segment_test.cpp', 'video_test.cpp')}

@@ -1,10 +1,7 @@
 // The masks that cameosegment finds.
 #include <iostream>
-#include <opencv2/imgproc.hpp>
 
-#include "tests/elements/support/backends.h"
-#include "tests/elements/support/picture.h"
-#include "tests/elements/support/pipeline.h"
+#include "tests/elements/segment/stage.h"
 #include "tests/support/files.h"
 
 namespace cameo::test {
@@ -70,7 +67,7 @@ TEST_P(Segment, GivesTflitesOutputForAFrameOfTheModelsSize) {
 }
 
 TEST_P(Segment, FindsTheAstronautInEveryFormat) {
-  Pipeline pipeline(fed(backend().segment()));
+  Pipeline pipeline(fed(backend().segment(kPlain)));
   const cv::Mat1f expected = segment(pipeline, encode(astronaut(), "RGB"));
   // The model on TFLite gives this mean, and the pose model finds her nose at (226, 129).
   EXPECT_NEAR(cv::mean(expected)[0], 0.54, 0.01);
@@ -88,7 +85,7 @@ TEST_P(Segment, FindsTheAstronautInEveryFormat) {
 }
 
 TEST_P(Segment, TakesMatrixAndRangeFromTheCaps) {
-  Pipeline pipeline(fed(backend().segment()));
+  Pipeline pipeline(fed(backend().segment(kPlain)));
   const cv::Mat1f expected = segment(pipeline, encode(astronaut(), "RGB"));
   for (const char* colorimetry : {"bt601", "bt709", kFull601, kFull709}) {
     const Picture picture = encode(astronaut(), "YUY2", colorimetry);
@@ -111,7 +108,7 @@ TEST_P(Segment, StretchesTheFrameAsOpenCvDoes) {
   const cv::Mat3b small = astronaut(kLandscape.size);
   cv::Mat3b large;
   cv::resize(small, large, {}, 2, 2, cv::INTER_NEAREST);
-  Pipeline pipeline(fed(backend().segment()));
+  Pipeline pipeline(fed(backend().segment(kPlain)));
   const cv::Mat1f expected = segment(pipeline, encode(small, "RGB"));
   EXPECT_LE(cv::norm(segment(pipeline, encode(large, "RGB")), expected, cv::NORM_INF), 1e-4);
 }
@@ -146,10 +143,6 @@ TEST_P(SegmentOnVulkan, PlainMaskIsWithinOneCodeOfTheCpus) {
   }
 }
 
-class SegmentOnCpu : public testing::Test {
-  void SetUp() override { CAMEO_NEED_MODELS_AND_ASTRONAUT(); }
-};
-
 TEST_F(SegmentOnCpu, ChoosesTheModelByTheDisplayAspect) {
   struct Case {
     cv::Size size;
@@ -157,7 +150,7 @@ TEST_F(SegmentOnCpu, ChoosesTheModelByTheDisplayAspect) {
     int pixel_height;
     const Model& model;
   };
-  Pipeline pipeline(fed(kCpu.segment()));
+  Pipeline pipeline(fed(kCpu.segment(kPlain)));
   for (const Case& each :
        {Case{{640, 480}, 1, 1, kGeneral}, Case{{642, 480}, 1, 1, kLandscape},
         Case{{360, 640}, 1, 1, kGeneral}, Case{{1280, 720}, 1, 1, kLandscape},
@@ -167,6 +160,35 @@ TEST_F(SegmentOnCpu, ChoosesTheModelByTheDisplayAspect) {
                         each.pixel_height, nullptr);
     EXPECT_EQ(mask_of(pipeline.process(std::move(frame))).size(), each.model.size) << each.size;
   }
+}
+
+TEST_F(SegmentOnCpu, FindsHerInTheStudioFormatsAndInFields) {
+  Pipeline pipeline(fed(kCpu.segment(kPlain)));
+  const cv::Mat1b expected = segment(pipeline, encode(astronaut(), "RGB")) > 0.5;
+  for (const auto& formats : {kStudioFormats, kDeepFormats}) {
+    for (const std::string& format : formats) {
+      const DeepPicture picture = deep_encode(astronaut(), format);
+      // Without colour the model does worse.
+      const double least = format == "GRAY8" ? 0.8 : 0.98;
+      EXPECT_GE(iou(mask_of(pipeline.process(frame_of(picture))) > 0.5, expected), least) << format;
+      EXPECT_GE(iou(mask_of(pipeline.process(frame_of(weave(picture, picture)))) > 0.5, expected),
+                least - 0.01)
+          << format;
+    }
+  }
+}
+
+TEST_P(Segment, DoesNotSeeDetailThatIsFinerThanTheModelsPixels) {
+  // Bilinear sampling would read only the middle of each three pixels, and so only the bright ones.
+  const cv::Mat3b small = astronaut(kLandscape.size) * 0.5 + cv::Scalar::all(64);
+  cv::Mat3b large;
+  cv::resize(small, large, {}, 3, 3, cv::INTER_NEAREST);
+  for (int x = 0; x < large.cols; ++x) {
+    large.col(x) += cv::Scalar::all((x % 3 == 1 ? 60 : -30) * (x / 6 % 2));
+  }
+  Pipeline pipeline(fed(backend().segment(kPlain)));
+  const cv::Mat1f expected = segment(pipeline, encode(small, "RGB"));
+  EXPECT_LE(cv::norm(segment(pipeline, encode(large, "RGB")), expected, cv::NORM_INF), 1e-3);
 }
 
 TEST_F(SegmentOnCpu, TakesAModelByItsPath) {
