@@ -1,6 +1,7 @@
-// Surveys and fingerprints frames, a row at a time. The loops are plain, and the compiler
+// Surveys and fingerprints frames, a row at a time. Most loops are plain, and the compiler
 // vectorises them for each instruction set.
 #include <algorithm>
+#include <bitset>
 #include <utility>
 
 #include "kernels/cpu/kernels.h"
@@ -16,6 +17,12 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Pixels that are cleared of suspicion together.
+constexpr int kRun = 64;
+using Runs = std::bitset<kMaxSide / kRun>;
+
 using In = const uint16_t* HWY_RESTRICT;
 using Out = uint16_t* HWY_RESTRICT;
 
@@ -29,7 +36,7 @@ const uint32_t* column_weights() {
 }
 
 // Room for a row of pixels, and for the filter's reach to both sides.
-int pitch_of(const Frame& frame) { return round_up(frame.size.width + 2 * Legality::kReach, 32); }
+int pitch_of(const Frame& frame) { return round_up(frame.size.width + 2 * Legality::kReach, kRun); }
 
 template <int kStep>
 void gather(In slots, int count, bool twice, Out out) {
@@ -48,7 +55,9 @@ class RowReader {
   RowReader(const Frame& frame, const std::array<Rows, kMaxPlanes>& planes, uint16_t* scratch)
       : frame_(frame), planes_(planes), slots_(scratch) {
     for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
-      row_slots_[plane] = frame.format->layout(plane).row_slots(frame.size);
+      const PlaneLayout layout = frame.format->layout(plane);
+      row_slots_[plane] = layout.row_slots(frame.size);
+      rows_[plane] = layout.rows(frame.size);
     }
   }
 
@@ -70,6 +79,11 @@ class RowReader {
     const uint8_t* bytes = planes_[plane][row];
     const int count = row_slots_[plane];
     unpack_slots(packing, bytes, 0, count, out);
+    // The next row arrives while this one is worked on.
+    if (row + 1 < rows_[plane]) {
+      const int size = bytes_of_slots(packing, count);
+      for (int i = 0; i < size; i += 64) __builtin_prefetch(planes_[plane][row + 1] + i);
+    }
     if (packing == Packing::bytes || !has_padding(packing, bytes, count)) return;
     for (int i = 0; i < count; ++i) out[i] = load_padded_slot(packing, bytes, i);
   }
@@ -90,6 +104,7 @@ class RowReader {
   const Frame& frame_;
   const std::array<Rows, kMaxPlanes>& planes_;
   std::array<int, kMaxPlanes> row_slots_{};
+  std::array<int, kMaxPlanes> rows_{};
   uint16_t* slots_;
   std::pair<int, int> held_{-1, -1};
 };
@@ -110,6 +125,7 @@ class Surveyor {
         sums_(rows_ + 3 * 3 * pitch_),
         alpha_(sums_ + 3 * pitch_) {
     held_.fill(-1);
+    suspects_.fill({-1, {}});
     std::fill_n(alpha_, width_, 0);
   }
 
@@ -120,11 +136,7 @@ class Surveyor {
     counts.bright += format_.family == Family::rgb ? count_bright(codes[0], codes[1], codes[2])
                                                    : count_bright(codes[0], codes[0], codes[0]);
     counts.hash += hash(codes[0], codes[1], codes[2]) * hash_weight(kMaxSide + y);
-    if (legality_.high == 0) return;
-    for (int c = 0; c < 3; ++c) {
-      filter_down(row(c, y - 1), codes[c], row(c, y + 1), sums_ + c * pitch_);
-    }
-    count_outside(sums_, sums_ + pitch_, sums_ + 2 * pitch_, y, counts.gamut);
+    if (legality_.high != 0) survey_gamut(y, counts.gamut);
   }
 
  private:
@@ -138,13 +150,81 @@ class Surveyor {
     return codes;
   }
 
+  // The filter takes a mean, so a pixel can be outside only near one that was outside before it.
+  void survey_gamut(int y, Tally& tally) {
+    Runs runs = suspects(y - 1) | suspects(y) | suspects(y + 1);
+    runs |= runs << 1U | runs >> 1U;
+    const int count = divide_up(width_, kRun);
+    for (int first = 0, end = 0; first < count; first = end + 1) {
+      for (end = first; end < count && runs[end];) ++end;
+      if (end == first) continue;
+      const int left = first * kRun;
+      const int right = std::min(end * kRun, width_);
+      for (int c = 0; c < 3; ++c) {
+        filter_down(row(c, y - 1), row(c, y), row(c, y + 1), left, right, sums_ + c * pitch_);
+      }
+      count_outside(sums_, sums_ + pitch_, sums_ + 2 * pitch_, left, right, y, tally);
+    }
+  }
+
+  const Runs& suspects(int y) {
+    y = std::clamp(y, 0, survey_.frame.size.height - 1);
+    auto& [held, runs] = suspects_[y % 3];
+    if (std::exchange(held, y) != y) runs = find_suspects(row(0, y), row(1, y), row(2, y));
+    return runs;
+  }
+
+  // The runs that have a pixel outside the range or nearly so, by signals of 14 bits.
+  Runs find_suspects(const uint16_t* luma, const uint16_t* u, const uint16_t* v) const {
+    constexpr int kBits = 14;
+    constexpr int kMargin = 6;  // More than all the rounding.
+    const hn::ScalableTag<int16_t> d;
+    const auto constant = [&](int value)
+                              HWY_ATTR { return hn::Set(d, static_cast<int16_t>(value)); };
+    const auto factor = [&](int value) HWY_ATTR {
+      return constant(value * 2 >> (legality_.shift + 1 - kBits));
+    };
+    const auto load = [&](const uint16_t* codes, int bits) HWY_ATTR {
+      return hn::ShiftLeftSame(
+          hn::And(hn::LoadU(d, reinterpret_cast<const int16_t*>(codes)), constant(kTenBits)),
+          bits - format_.depth);
+    };
+    const auto red_v = factor(legality_.red_v);
+    const auto green_u = factor(legality_.green_u);
+    const auto green_v = factor(legality_.green_v);
+    const auto blue_u = factor(legality_.blue_u);
+    const auto sign = constant(-0x8000);
+    const auto low =
+        constant((legality_.code_of(legality_.low) << (kBits - format_.depth)) + kMargin);
+    const auto high =
+        constant((legality_.code_of(legality_.high) << (kBits - format_.depth)) - kMargin);
+    Runs runs;
+    for (int left = 0; left < width_; left += kRun) {
+      auto least = low;
+      auto most = high;
+      for (int x = left; x < left + kRun; x += static_cast<int>(hn::Lanes(d))) {
+        const auto gray = load(luma + x, kBits);
+        const auto cb = hn::Xor(load(u + x, 16), sign);
+        const auto cr = hn::Xor(load(v + x, 16), sign);
+        const auto red = hn::MulHigh(cr, red_v);
+        const auto green = hn::Add(hn::MulHigh(cb, green_u), hn::MulHigh(cr, green_v));
+        const auto blue = hn::MulHigh(cb, blue_u);
+        least = hn::Min(least, hn::Add(gray, hn::Min(hn::Min(red, green), blue)));
+        most = hn::Max(most, hn::Add(gray, hn::Max(hn::Max(red, green), blue)));
+      }
+      if (!hn::AllFalse(d, hn::Or(hn::Lt(least, low), hn::Gt(most, high))))
+        runs[left / kRun] = true;
+    }
+    return runs;
+  }
+
   void count_illegal(In a, In b, In c, int y, Tally& tally) const {
     const auto least = static_cast<uint16_t>(legality_.least_code);
     const auto most = static_cast<uint16_t>(legality_.most_code);
-    const In alpha = alpha_;
+    In alpha = alpha_;
     const auto is_illegal = [&](int x) HWY_ATTR {
-      const uint16_t smallest = std::min(std::min(a[x], b[x]), c[x]);
-      const uint16_t largest = std::max(std::max(a[x], b[x]), c[x]);
+      const uint16_t smallest = std::min({a[x], b[x], c[x]});
+      const uint16_t largest = std::max({a[x], b[x], c[x]});
       return (smallest < least) | (largest > most) | (alpha[x] > kTenBits);
     };
     uint16_t count = 0;
@@ -164,7 +244,7 @@ class Surveyor {
     const auto black = static_cast<uint16_t>(survey_.black_code);
     uint16_t count = 0;
     for (int x = 0; x < width_; ++x) {
-      const uint16_t level = std::max(std::max(a[x], b[x]), c[x]) & kTenBits;
+      const uint16_t level = std::max({a[x], b[x], c[x]}) & kTenBits;
       count += level > black ? 1 : 0;
     }
     return count;
@@ -179,14 +259,16 @@ class Surveyor {
     return sum;
   }
 
-  void filter_down(const uint16_t* above, const uint16_t* here, const uint16_t* below,
-                   Out padded) const {
-    const Out out = padded + Legality::kReach;
-    for (int x = 0; x < width_; ++x) {
+  // As far as the filter reaches from the pixels between `left` and `right`.
+  void filter_down(const uint16_t* above, const uint16_t* here, const uint16_t* below, int left,
+                   int right, Out padded) const {
+    uint16_t* out = padded + Legality::kReach;
+    const int end = std::min(right + Legality::kReach, width_);
+    for (int x = std::max(left - Legality::kReach, 0); x < end; ++x) {
       out[x] = (above[x] & kTenBits) + 2 * (here[x] & kTenBits) + (below[x] & kTenBits);
     }
-    std::fill_n(padded, Legality::kReach, out[0]);
-    std::fill_n(out + width_, Legality::kReach, out[width_ - 1]);
+    if (left == 0) std::fill_n(padded, Legality::kReach, out[0]);
+    if (end == width_) std::fill_n(out + width_, Legality::kReach, out[width_ - 1]);
   }
 
   // Even for ten bits the result fits sixteen.
@@ -195,19 +277,19 @@ class Surveyor {
     return s[0] + s[6] + odd + 2 * (s[1] + s[5] + odd + 2 * s[3]);
   }
 
-  void count_outside(In luma, In u, In v, int y, Tally& tally) const {
+  void count_outside(In luma, In u, In v, int left, int right, int y, Tally& tally) const {
     const Legality legality = legality_;
     const auto signals = [&](int x) HWY_ATTR {
       return legality.signals(filter_across(luma + x), filter_across(u + x), filter_across(v + x));
     };
     int count = 0;
-    for (int x = 0; x < width_; ++x) {
+    for (int x = left; x < right; ++x) {
       const auto [gray, red, green, blue] = signals(x);
-      count += (std::min(std::min(red, green), std::min(blue, gray)) < legality.low) |
-               (std::max(std::max(red, green), std::max(blue, gray)) > legality.high);
+      count += (std::min({gray, red, green, blue}) < legality.low) |
+               (std::max({gray, red, green, blue}) > legality.high);
     }
     tally.count += count;
-    for (int x = 0; count > 0 && tally.first == 0; ++x) {
+    for (int x = left; count > 0 && tally.first == 0; ++x) {
       for (const int32_t signal : signals(x)) {
         if (legality.is_outside(signal))
           tally.add({0, Tally::rank(x, y), legality.code_of(signal)});
@@ -225,6 +307,7 @@ class Surveyor {
   uint16_t* sums_;
   uint16_t* alpha_;
   std::array<int, 3 * 3> held_{};
+  std::array<std::pair<int, Runs>, 3> suspects_;
 };
 
 void run_survey(const Survey& survey, Workspace& workspace) {

@@ -73,6 +73,38 @@ TEST_P(Measure, Survey) {
   });
 }
 
+// Small patches in a clean picture, whose colours lie closely around the limits.
+TEST_P(Measure, SurveyOfFewFaults) {
+  for_each_seed(8, [&](int seed) {
+    verify_counts(seed, [&](PictureCase& test) {
+      const Format& format = *find_format(seed % 2 == 0 ? "Y444" : "I422_10LE");
+      FrameInfo info = test.info(format, {test.random.integer(250, 330), 12});
+      info.colorimetry.full_range = false;
+      const Frame frame = test.source(info);
+      const auto planes = map_planes(frame, Access::write);
+      const auto paint = [&](int left, int top, Size size, std::array<int, 3> codes) {
+        for (int c = 0; c < 3; ++c) {
+          for (int i = 0; i < size.area(); ++i) {
+            const int x = std::clamp(left + i % size.width, 0, info.size.width - 1);
+            store_slot(format.packing, planes[c][top + i / size.width],
+                       x >> format.components[c].shift_x, codes[c]);
+          }
+        }
+      };
+      const int scale = 1 << (format.depth - 8);
+      const auto near = [&](int code) { return code * scale + test.random.integer(-2, 2); };
+      paint(0, 0, info.size, {6 * scale, 128 * scale, 128 * scale});
+      for (int patch = 0; patch < 3; ++patch) {
+        paint(64 * test.random.integer(0, 5) - test.random.integer(0, 9), test.random.integer(0, 8),
+              {8, 4},
+              {near(test.random.pick({2, 6, 245})), near(test.random.pick({128, 128, 30})),
+               near(128)});
+      }
+      return Survey{frame, zeros<Survey::Counts>(test)};
+    });
+  });
+}
+
 TEST_P(Measure, Fingerprint) {
   for_each_format([&](int seed, const Format& format) {
     verify_exactly(
