@@ -30,7 +30,7 @@ void add_jobs(bool on_gpu) {
        {"selfie_segmentation", "selfie_segmentation_landscape", "pose_detection",
         "pose_landmark_lite", "pose_landmark_full", "pose_landmark_heavy"}) {
     add(on_gpu, model, on_gpu ? run_model_on_gpu : run_model,
-        variable("CAMEO_MODEL_DIR") + "/" + model + ".tflite");
+        cameo::text(variable("CAMEO_MODEL_DIR"), "/", model, ".tflite"));
   }
   const std::string where = on_gpu ? " backend=vulkan" : " backend=cpu threads=1";
   const std::string segment = "cameosegment model=landscape" + where;
@@ -38,7 +38,8 @@ void add_jobs(bool on_gpu) {
   const std::string picture = variable("CAMEO_TEST_ASTRONAUT");
   for (const auto& [name, chain] :
        {std::pair<std::string, std::string>{"blur_1080p", segment + composite},
-        {"plain_blur_1080p", segment + " zoom=false smoothing=0" + composite + " refine=false"},
+        {"plain_blur_1080p",
+         cameo::text(segment, " zoom=false smoothing=0", composite, " refine=false")},
         {"check_1080p", "cameocheck" + where}}) {
     add(on_gpu, name, run_chain, picture, chain, Frames::in_system_memory);
     if (on_gpu) add(on_gpu, name + "_resident", run_chain, picture, chain, Frames::on_gpu);
