@@ -188,6 +188,7 @@ TEST_F(Launch, ASeekInAClipGivesTheFrameThatPlayingGives) {
   const GstClockTime start = pipeline.pull().value().buffer->pts;
   for (int i = 0; i < 10; ++i) ASSERT_TRUE(pipeline.pull());
   const Frame played = pipeline.pull().value();
+  pipeline.settle();
   ASSERT_TRUE(gst_element_seek_simple(
       pipeline.get(), GST_FORMAT_TIME,
       static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),

@@ -135,6 +135,7 @@ TEST_P(Streaming, Seeks) {
   EXPECT_EQ(duration, 10 * GST_SECOND);
 
   const auto times_between = [&](gint64 start_ms, gint64 stop_ms) {
+    pipeline.settle();
     EXPECT_TRUE(gst_element_seek(pipeline.get(), 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                  GST_SEEK_TYPE_SET, start_ms * GST_MSECOND, GST_SEEK_TYPE_SET,
                                  stop_ms * GST_MSECOND));
@@ -332,6 +333,7 @@ TEST_F(StreamingOnCpu, ForgetsLatenessAtAFlush) {
   pipeline.process(at(0, frame_of(person())));
   gst_pad_push_event(pipeline.pad("out", "sink").get(),
                      gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 10 * GST_SECOND, 0));
+  pipeline.settle();
   gst_element_send_event(pipeline.element("in"), gst_event_new_flush_start());
   gst_element_send_event(pipeline.element("in"), gst_event_new_flush_stop(TRUE));
   pipeline.push(at(GST_SECOND, frame_of(person())));

@@ -76,6 +76,7 @@ TEST(KeyPad, GetsTheSameFramesAndEventsAsTheFill) {
   send(gst_event_new_gap(GST_SECOND, GST_SECOND));
   send(gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty("mine")));
   pass(with_mask(shade(9, 60, 30, "NV12"), uniform_mask(1)));
+  pipeline.settle();
   send(gst_event_new_flush_start());
   send(gst_event_new_flush_stop(TRUE));
   pass(person(1));

@@ -259,6 +259,7 @@ TEST(OutsideKey, IsNotWaitedForThroughAFlushOrAStop) {
   feeder.send(key(10, 0));
   for (int i = 0; i < 2; ++i) pipeline.push(nobody(i));
   EXPECT_EQ(code_of(pipeline.pull().value()), 10);
+  pipeline.settle();
   gst_element_send_event(pipeline.element("in"), gst_event_new_flush_start());
   gst_element_send_event(pipeline.element("in"), gst_event_new_flush_stop(TRUE));
   feeder.send(key(15, 5));
@@ -280,6 +281,7 @@ TEST(RequestPads, FollowASeekFromTheirOwnSourceOrASharedOne) {
     Pipeline pipeline(start + other + " ! composite.mask" + other + " ! composite.background");
     ASSERT_TRUE(pipeline.pull());
     for (const gint64 second : {500, 2, 70}) {
+      pipeline.settle();
       ASSERT_TRUE(gst_element_seek(pipeline.get(), 1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                    GST_SEEK_TYPE_SET, second * GST_SECOND, GST_SEEK_TYPE_SET,
                                    second * GST_SECOND + 250 * GST_MSECOND));
@@ -311,6 +313,7 @@ TEST(RequestPads, ComeAndGoWhileTheStreamPlaysAndSeeks) {
     }
   });
   for (int round = 1; round <= 20; ++round) {
+    pipeline.settle();
     ASSERT_TRUE(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                         round * GST_SECOND));
     for (int i = 0; i < 5; ++i) {

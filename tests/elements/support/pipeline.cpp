@@ -113,6 +113,13 @@ void Pipeline::play() {
   if (failed && !error_) throw std::runtime_error("The start failed without a bus error");
 }
 
+void Pipeline::settle() const {
+  gst_element_get_state(get(), nullptr, nullptr, std::chrono::nanoseconds(patience).count());
+  // The thread that completes a state change holds this lock until it has told every child.
+  GST_STATE_LOCK(get());
+  GST_STATE_UNLOCK(get());
+}
+
 void Pipeline::stop(GstState state) {
   gst_element_set_state(get(), state);
   // In READY an appsink still holds the frames and the end of the last run.

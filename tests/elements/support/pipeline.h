@@ -63,6 +63,8 @@ class Pipeline {
 
   // Everything below that feeds or waits calls this itself.
   void play();
+  // Waits until the whole pipeline plays. A flush before that can leave its sinks paused for good.
+  void settle() const;
   void stop(GstState state = GST_STATE_NULL);
 
   void push(Frame frame, const char* source = "in");
