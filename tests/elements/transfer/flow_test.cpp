@@ -20,11 +20,6 @@ std::string pattern(int frames) {
          " ! video/x-raw,format=I420,width=320,height=180";
 }
 
-// The decoder pads these frames, since 180 is no multiple of 16.
-std::string decoded(int frames, const std::string& encoding = "") {
-  return pattern(frames) + " ! x264enc threads=1 " + encoding + " ! avdec_h264 max-threads=1";
-}
-
 // What avdec_h264 logs before it copies a frame out of a buffer of its own.
 constexpr const char* kDecoderCopies = "get output buffer";
 
@@ -32,9 +27,10 @@ constexpr const char* kDecoderCopies = "get output buffer";
 class Recording {
  public:
   explicit Recording(const std::string& chain)
-      : pipeline_(chain + " ! filesink location=" + in_quotes(scratch_.path("out.yuv"))) {}
+      : pipeline_(chain + " ! filesink location=" + in_quotes(path())) {}
 
   Pipeline& pipeline() { return pipeline_; }
+  std::string path() const { return scratch_.path("out.yuv"); }
 
   std::vector<uint8_t> finish() {
     pipeline_.play();
@@ -47,12 +43,30 @@ class Recording {
           take_string(gst_structure_to_string(gst_message_get_structure(last.get()))));
     }
     pipeline_.stop();
-    return read_file<uint8_t>(scratch_.path("out.yuv"));
+    return read_file<uint8_t>(path());
   }
 
  private:
   Scratch scratch_;
   Pipeline pipeline_;
+};
+
+// x264's output depends on what the heap held, so runs that are compared must share one file. The
+// decoder pads these frames, since 180 is no multiple of 16.
+class Clip {
+ public:
+  explicit Clip(int frames, const std::string& encoding = "")
+      : file_(pattern(frames) + " ! x264enc threads=1 " + encoding + " ! matroskamux") {
+    file_.finish();
+  }
+
+  std::string decoded() const {
+    return "filesrc location=" + in_quotes(file_.path()) +
+           " ! matroskademux ! avdec_h264 max-threads=1";
+  }
+
+ private:
+  Recording file_;
 };
 
 // Lets frames into the importer only as the test allows.
@@ -132,8 +146,9 @@ TEST_F(Chain, BehindATestSourceCopiesAndCreatesNothing) {
 }
 
 TEST_F(Chain, BehindADecoderCopiesAndCreatesNothing) {
+  const Clip clip(30, "bframes=0 ref=1");
   const Log log("libav", GST_LEVEL_LOG);
-  Pipeline pipeline(decoded(30, "bframes=0 ref=1") + " ! " + following_chain() + " ! " + kSink);
+  Pipeline pipeline(clip.decoded() + " ! " + following_chain() + " ! " + kSink);
   Gate gate(pipeline);
   expect_steady(pipeline, gate);
   EXPECT_EQ(pipeline.stats("import").text("path"), "pool");
@@ -141,8 +156,10 @@ TEST_F(Chain, BehindADecoderCopiesAndCreatesNothing) {
 }
 
 TEST_F(Chain, BehindADecoderWritesTheRightFile) {
-  const std::vector<uint8_t> expected = Recording(decoded(4) + " ! " + kCpu.chain()).finish();
-  const std::vector<uint8_t> written = Recording(decoded(4) + " ! " + following_chain()).finish();
+  const Clip clip(4);
+  const std::vector<uint8_t> expected = Recording(clip.decoded() + " ! " + kCpu.chain()).finish();
+  const std::vector<uint8_t> written =
+      Recording(clip.decoded() + " ! " + following_chain()).finish();
   ASSERT_EQ(written.size(), 4U * 320 * 180 * 3 / 2);
   EXPECT_LE(cv::norm(written, expected, cv::NORM_INF), 1);
 }
@@ -182,8 +199,9 @@ using Decoder = LavapipeTest;
 
 TEST_F(Decoder, RendersIntoThePoolAndItsFramesReachAFileIntact) {
   constexpr int kFrames = 40;
+  const Clip clip(kFrames);
   const Log log("libav", GST_LEVEL_LOG);
-  const std::vector<uint8_t> expected = Recording(decoded(kFrames)).finish();
+  const std::vector<uint8_t> expected = Recording(clip.decoded()).finish();
   ASSERT_EQ(expected.size(), kFrames * 320U * 180 * 3 / 2);
   ASSERT_EQ(log.count(kDecoderCopies), kFrames) << "The log no longer shows the decoder's copies";
 
@@ -191,7 +209,7 @@ TEST_F(Decoder, RendersIntoThePoolAndItsFramesReachAFileIntact) {
   for (const std::string& chain :
        {alone, echo(kLavapipe, kZeroCopy), alone + " ! " + exporter(kLavapipe)}) {
     SCOPED_TRACE(chain);
-    Recording recording(decoded(kFrames) + " ! " + chain);
+    Recording recording(clip.decoded() + " ! " + chain);
     mask_all(recording.pipeline(), "import");
     int frames = 0;
     int early_copies = 0;
@@ -208,11 +226,12 @@ TEST_F(Decoder, RendersIntoThePoolAndItsFramesReachAFileIntact) {
 }
 
 TEST_F(Decoder, FeedsADiscreteCard) {
+  const Clip clip(40);
   VulkanSpy spy;
   spy.look_discrete();
-  Recording recording(decoded(40) + " ! " + echo(kLavapipe, kZeroCopy));
+  Recording recording(clip.decoded() + " ! " + echo(kLavapipe, kZeroCopy));
   mask_all(recording.pipeline(), "import");
-  EXPECT_TRUE(recording.finish() == Recording(decoded(40)).finish());
+  EXPECT_TRUE(recording.finish() == Recording(clip.decoded()).finish());
   // The decoder maps its reference frames for writing, which must not bring them back.
   EXPECT_LE(spy.counts().bytes_to_host, 40 * 320 * 180 * 3 / 2);
 }
