@@ -49,8 +49,9 @@ class RowPair {
 };
 
 // Every `step`th code as a float, for whole vectors.
-HWY_INLINE void pick_codes(const uint16_t* slots, int step, int count, float* HWY_RESTRICT to) {
-  const hn::Rebind<uint16_t, Floats> dh;
+template <class Code>
+HWY_INLINE void pick_codes(const Code* slots, int step, int count, float* HWY_RESTRICT to) {
+  const hn::Rebind<Code, Floats> dh;
   hn::Vec<decltype(dh)> codes[4];
   for (int x = 0; x < count; x += kLanes, slots += step * kLanes) {
     if (step == 1) {
@@ -224,19 +225,22 @@ class Shader {
     const Component& component = format.components[c];
     const Columns& columns = code_columns_[c];
     const int first = columns.first[left];
-    const int count =
-        std::min(columns.first[left + width - 1] + 2, component.samples(refine_.frame.size).width) -
-        first;
-    unpack_slots(format.packing, field.planes[component.plane][y],
-                 component.offset + first * component.step, (count - 1) * component.step + 1,
-                 slots_[thread]);
-    if (component.shift_x == 0) {
-      pick_codes(slots_[thread], component.step, width, to);
-      return;
+    const int samples = component.samples(refine_.frame.size).width;
+    const int needed = columns.first[left + width - 1] + 2 - first;
+    const uint8_t* row = field.planes[component.plane][y];
+    const int slot = component.offset + first * component.step;
+    const bool subsampled = component.shift_x != 0;
+    float picked[kRun + 2 * kLanes];
+    float* codes = subsampled ? picked : to;
+    const int count = subsampled ? needed : width;
+    if (format.packing == Packing::bytes && first + round_up(count, kLanes) < samples) {
+      pick_codes(row + slot, component.step, count, codes);
+    } else {
+      const int slots = (std::min(needed, samples - first) - 1) * component.step + 1;
+      unpack_slots(format.packing, row, slot, slots, slots_[thread]);
+      pick_codes(slots_[thread], component.step, count, codes);
     }
-    float samples[kRun + 2 * kLanes];
-    pick_codes(slots_[thread], component.step, count + 1, samples);
-    stretch_row(samples, first, columns, left, width, to);
+    if (subsampled) stretch_row(picked, first, columns, left, width, to);
   }
 
   // One field's rows of a run of tiles.
