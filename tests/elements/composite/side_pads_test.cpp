@@ -278,7 +278,10 @@ TEST(RequestPads, FollowASeekFromTheirOwnSourceOrASharedOne) {
       kCpu.composite(std::string("mode=mask on-missing-mask=error") + kPatient) + " ! queue ! " +
       kSink + " max-buffers=1" + kKeySink + " max-buffers=1";
   for (const std::string& other : {source, std::string(" t. ! queue")}) {
-    Pipeline pipeline(start + other + " ! composite.mask" + other + " ! composite.background");
+    std::string description = start;
+    for (const char* pad : {"mask", "background"})
+      description.append(other).append(" ! composite.").append(pad);
+    Pipeline pipeline(description);
     ASSERT_TRUE(pipeline.pull());
     for (const gint64 second : {500, 2, 70}) {
       pipeline.settle();
