@@ -242,9 +242,16 @@ TEST_F(PosesOnCpu, NobodyGivesAnEmptyListAndABackgroundMask) {
 
 TEST_F(PosesOnCpu, MaskJoinsTheSegmentersInTheCompositor) {
   CAMEO_NEED_MODELS_AND_ASTRONAUT();
-  const cv::Mat1b own = find(masked(kCpu), person()).mask;
-  const cv::Mat1b other = gray(process(kCpu.chain("mode=mask") + kGray, frame_of(person())));
-  const cv::Mat1b both = find(kCpu.segment() + " ! " + masked(kCpu), person()).mask;
+  // The plain masks differ enough for their union to be neither.
+  const std::string pose = pose_on(kCpu, "mask=true") + " ! ";
+  const std::string segment = kCpu.segment("zoom=false smoothing=0") + " ! ";
+  const auto mask_after = [](const std::string& chain) {
+    return gray(
+        process(chain + kCpu.composite("mode=mask refine=false") + kGray, frame_of(person())));
+  };
+  const cv::Mat1b own = mask_after(pose);
+  const cv::Mat1b other = mask_after(segment);
+  const cv::Mat1b both = mask_after(segment + pose);
   const cv::Mat1b expected = cv::max(own, other) > 127;
   const double overlap = iou(both > 127, expected);
   EXPECT_GE(overlap, 0.99);
