@@ -148,7 +148,10 @@ class Composite : public Element<CompositeSettings> {
   }
 
   GstFlowReturn flush() {
-    if (state_) state_->people.forget();
+    if (state_) {
+      state_->people.forget();
+      state_->renderer.reset();  // Refining remembers earlier frames.
+    }
     qos_.reset();
     main_.reset();
     set_interrupted(false);

@@ -182,9 +182,9 @@ TEST_F(Launch, TheSegmenterAloneHandsOnADecodersBytes) {
 
 TEST_F(Launch, ASeekInAClipGivesTheFrameThatPlayingGives) {
   CAMEO_NEED_FILE(book());
-  // Smoothing and zoom depend on the frames before.
+  // Smoothing, zoom and refining depend on the frames before.
   Pipeline pipeline(decoded(book()) + " ! " + kCpu.segment("smoothing=0 zoom=false") + " ! " +
-                    kCpu.composite() + " ! " + kSink + " max-buffers=1");
+                    kCpu.composite("refine=false") + " ! " + kSink + " max-buffers=1");
   const GstClockTime start = pipeline.pull().value().buffer->pts;
   for (int i = 0; i < 10; ++i) ASSERT_TRUE(pipeline.pull());
   const Frame played = pipeline.pull().value();
