@@ -61,16 +61,17 @@ std::ostream& operator<<(std::ostream& stream, const Route& route) { return stre
 
 void expect_exact(const Backend& backend, const Route& route, const Shape& shape, int frames) {
   SCOPED_TRACE(shape.format + " with padding " + std::to_string(shape.padding));
-  const bool gray = shape.format == "GRAY8";  // This one goes through the public views.
-  Pipeline pipeline(fed(gray ? route.import_on(backend) : route.echo_on(backend)));
+  // SwiftShader takes seconds to compile the compositor's shaders.
+  const bool by_view = shape.format == "GRAY8" || backend.name == kSwiftShader.name;
+  Pipeline pipeline(fed(by_view ? route.import_on(backend) : route.echo_on(backend)));
   pipeline.accept_meta(GST_VIDEO_META_API_TYPE);
   if (!route.upstream.empty()) mask_all(pipeline, "import");
   Camera camera(pipeline, route.memory, shape);
   camera.film(frames);
   for (int i = 0; i < frames; ++i) {
     const Frame out = pipeline.pull().value();
-    ASSERT_TRUE(gray ? same_picture(read_on_gpu(out), camera.shot(i))
-                     : same_picture(out, camera.shot(i)))
+    ASSERT_TRUE(by_view ? same_picture(read_on_gpu(out), camera.shot(i))
+                        : same_picture(out, camera.shot(i)))
         << "frame " << i;
   }
   EXPECT_FALSE(pipeline.pull());
@@ -84,7 +85,7 @@ void expect_exact(const Backend& backend, const Route& route, const Shape& shape
   EXPECT_EQ(stats.count("repacked"), 0U);
   EXPECT_EQ(stats.count("readback-bytes"), 0U);
   EXPECT_LE(stats.count("submits"), all);
-  if (!gray) {
+  if (!by_view) {
     EXPECT_LE(pipeline.stats("composite").count("upload-bytes"), all * kMaskBytes);
   }
   if (route.memory != Memory::offered) {

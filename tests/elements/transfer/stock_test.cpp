@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <sstream>
 
 #include "tests/elements/transfer/routes.h"
 #include "tests/elements/transfer/variable.h"
@@ -40,6 +41,17 @@ std::vector<std::string> image_formats() {
     return name == "RGB" || name == "BGR" || name == "NV16" || name == "A420" || depth_of(name) > 8;
   });
   return formats;
+}
+
+// Makes lavapipe the first device, where it stands in for a GPU. SwiftShader takes seconds to
+// compile the compositor's shaders.
+std::unique_ptr<OnlyDriver> prefer_lavapipe() {
+  std::istringstream manifests(path_from("VK_ICD_FILENAMES"));
+  for (std::string manifest; hardware_gpu().empty() && std::getline(manifests, manifest, ':');) {
+    if (manifest.find("lvp_icd") != std::string::npos)
+      return std::make_unique<OnlyDriver>(manifest);
+  }
+  return nullptr;
 }
 
 Frame person() { return frame_of(encode(astronaut({320, 180}), "BGRA")); }
@@ -84,6 +96,7 @@ class Stock : public LavapipeTest {
 };
 
 TEST_F(Stock, ImagesGiveTheGpuEveryByteOfAThousandFramesInEveryFormat) {
+  const auto driver = prefer_lavapipe();
   for (const std::string& format : image_formats()) {
     const bool common = std::ranges::count(all_formats(), format) != 0;
     expect_exact(kAnyGpu, kImage, stock_shape(format), common ? 1000 : 8);
@@ -181,6 +194,7 @@ TEST_F(Stock, AFormatThatTheDriverHasNoImageForIsAnError) {
 }
 
 TEST_F(Stock, ImagesAreExportedWithoutAWait) {
+  const auto driver = prefer_lavapipe();
   Pipeline pipeline(fed(echo(kAnyGpu) + " ! cameoexport ! " + kImages));
   VulkanSpy spy;
   Camera camera(pipeline, Memory::aligned, {"NV12", {40, 22}});
@@ -195,6 +209,7 @@ TEST_F(Stock, ImagesAreExportedWithoutAWait) {
 }
 
 TEST_F(Stock, ImagesGoOutAndComeInWithoutANewObject) {
+  const auto driver = prefer_lavapipe();
   Pipeline pipeline(
       fed(echo(kAnyGpu) + " ! cameoexport name=export ! " + kImages + " ! queue ! cameoimport"));
   VulkanSpy spy;
@@ -219,6 +234,7 @@ TEST_F(Stock, ImagesGoOutAndComeInWithoutANewObject) {
 }
 
 TEST_F(Stock, TheChainIntoVulkanDownloadGivesTheSystemMemoryResult) {
+  const auto driver = prefer_lavapipe();
   const std::string plain = "zoom=false smoothing=0 ! ";
   const Frame expected = process(kAnyGpu.segment(plain) + kAnyGpu.composite(), person());
   EXPECT_FALSE(same_picture(expected, person()));
@@ -236,6 +252,7 @@ TEST_F(Stock, TheChainIntoVulkanDownloadGivesTheSystemMemoryResult) {
 }
 
 TEST_F(Stock, TheChainRunsIntoVulkanSink) {
+  const auto driver = prefer_lavapipe();
   const Xvfb screen;
   const VulkanSpy spy;
   Pipeline pipeline(kSource + std::string(" ! vulkanupload ! cameoimport name=import ! cameosegment"
@@ -259,6 +276,7 @@ TEST_F(Stock, TheChainRunsIntoVulkanSink) {
 
 // vulkansink makes its device before any other element starts.
 TEST_F(Stock, VulkanSinksDeviceStillImportsHostMemory) {
+  const auto driver = prefer_lavapipe();
   const Xvfb screen;
   VulkanSpy spy;
   Pipeline pipeline(kSource + (" ! " + echo(kAnyGpu, "mode=zero-copy")) +
@@ -276,6 +294,7 @@ TEST_F(Stock, VulkanSinksDeviceStillImportsHostMemory) {
 }
 
 TEST_F(Stock, OneDeviceIsSharedWhicheverElementStartsFirst) {
+  const auto driver = prefer_lavapipe();
   for (const char* first : {"upload", "import", "composite", "export", "download"}) {
     SCOPED_TRACE(first);
     const VulkanSpy spy;
@@ -293,6 +312,7 @@ TEST_F(Stock, OneDeviceIsSharedWhicheverElementStartsFirst) {
 
 // vulkandownload 1.22 cannot take part, since it keeps the first device's command pool.
 TEST_F(Stock, ImagesMoveToTheNewDeviceAfterALoss) {
+  const auto driver = prefer_lavapipe();
   VulkanSpy spy;
   Pipeline pipeline(fed(echo(kAnyGpu) + " ! cameoexport ! " + kImages + " ! cameoimport"));
   const Picture picture = noise("BGRA", {40, 22});
@@ -340,6 +360,7 @@ struct OwnDevice {
 };
 
 TEST_F(Stock, TheApplicationsDeviceIsUsed) {
+  const auto driver = prefer_lavapipe();
   const VulkanSpy spy;
   const OwnDevice own;
   Pipeline pipeline(fed(echo(kAnyGpu)));
@@ -359,6 +380,7 @@ TEST_F(Stock, TheApplicationsDeviceIsUsed) {
 }
 
 TEST_F(Stock, TheApplicationsQueueLockIsHonoured) {
+  const auto driver = prefer_lavapipe();
   const VulkanSpy spy;
   const OwnDevice own;
   Pipeline pipeline(fed(echo(kAnyGpu)));

@@ -72,6 +72,11 @@ TEST_P(Views, ShowResultsAndCopiesWithoutAReadBack) {
     if (discrete) spy.look_discrete();
     for (const Route& route : {kPool, kMemfd, kCopy}) {
       for (const std::string& chain : {route.import_on(backend()), route.echo_on(backend())}) {
+        // SwiftShader takes seconds to compile the compositor's shaders, and a result is the same
+        // by any route.
+        if (backend().name == kSwiftShader.name && chain != route.import_on(backend()) &&
+            (discrete || route.name != kPool.name))
+          continue;
         SCOPED_TRACE(chain + (discrete ? ", discrete" : ""));
         Pipeline pipeline(fed(chain));
         Camera camera(pipeline, route.memory);
