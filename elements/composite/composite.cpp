@@ -38,7 +38,7 @@ class Composite : public Element<CompositeSettings> {
         "Blurs, replaces or keys out the background behind the people in a mask",
         "The Cameo authors");
     add_pad_template(klass, GST_PAD_SINK, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
-    add_pad_template(klass, GST_PAD_SRC, any_format_caps(), GST_TYPE_AGGREGATOR_PAD);
+    add_pad_template(klass, GST_PAD_SRC, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
     add_request_template(klass, "background", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
     add_request_template(klass, "mask", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
     add_request_template(klass, "key", GST_PAD_SRC, GST_TYPE_PAD);

@@ -161,7 +161,7 @@ PicturePtr read_picture(const std::string& location, const std::function<bool()>
   if (!buffer) return nullptr;
   const Orientation orientation = decoder.orientation();
   const bool upright = orientation == Orientation{};
-  if (upright && gst_caps_can_intersect(caps.get(), own(any_format_caps()).get())) {
+  if (upright && gst_caps_can_intersect(caps.get(), own(picture_caps()).get())) {
     return std::make_shared<Picture>(Picture{std::move(buffer), parse_caps(caps.get())});
   }
   GstVideoInfo info;

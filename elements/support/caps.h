@@ -20,7 +20,6 @@ VideoInfo parse_caps(const GstCaps* caps);
 // Every size and format that the elements take, the everyday formats first. The caller owns the
 // result.
 GstCaps* picture_caps();
-inline GstCaps* any_format_caps() { return picture_caps(); }
 // The same sizes in GRAY8 alone.
 GstCaps* gray_caps();
 
