@@ -131,13 +131,13 @@ TEST_F(ErrorsOnCpu, TheElementWorksOnceTheCauseIsCured) {
 }
 
 TEST_F(ErrorsOnCpu, UnknownDeviceListsThoseThatExist) {
-  CAMEO_NEED_BACKEND(kLavapipe);
+  CAMEO_NEED_BACKEND(kMainGpu);
   for (const char* element : {"cameosegment", "cameocomposite"}) {
     for (const char* backend : {"vulkan", "auto"}) {
       for (const char* device : {"Nonesuch", "99"}) {
         const std::string chain =
             std::string(element) + " backend=" + backend + " device=" + device;
-        EXPECT_THAT(error_of(chain).text, AllOf(HasSubstr(device), HasSubstr(kLavapipe.device)))
+        EXPECT_THAT(error_of(chain).text, AllOf(HasSubstr(device), HasSubstr(kMainGpu.device)))
             << chain;
       }
     }

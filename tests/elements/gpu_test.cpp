@@ -61,7 +61,7 @@ TEST_P(Gpu, ReadsBackOnlyWhatTheHostMaps) {
 }
 
 TEST_P(Gpu, MixesWithOtherBackEndsInOneChain) {
-  const Backend& other = backend().name == kLavapipe.name ? kSwiftShader : kLavapipe;
+  const Backend& other = backend().name == kMainGpu.name ? kSwiftShader : kMainGpu;
   CAMEO_NEED_BACKEND(other);
   const Picture expected = blurred_on_cpu();
   const std::vector<std::pair<Backend, Backend>> pairs{

@@ -110,7 +110,7 @@ TEST_P(Poses, MeetTensorFlowJsOnAStillAndAgreeWithTheCpu) {
 }
 
 using PosesAtLength = Poses;
-INSTANTIATE_TEST_SUITE_P(, PosesAtLength, testing::Values(kCpu, kLavapipe),
+INSTANTIATE_TEST_SUITE_P(, PosesAtLength, testing::Values(kCpu, kMainGpu),
                          testing::PrintToStringParamName());
 
 TEST_P(PosesAtLength, MeetTensorFlowJsOnTheSquats) {
@@ -158,7 +158,7 @@ TEST_P(PosesAtLength, MaskIsRightAt576x1024WithEveryModelColdAndWarm) {
 }
 
 using PosesOnVulkan = Poses;
-INSTANTIATE_TEST_SUITE_P(, PosesOnVulkan, testing::Values(kLavapipe),
+INSTANTIATE_TEST_SUITE_P(, PosesOnVulkan, testing::Values(kMainGpu),
                          testing::PrintToStringParamName());
 
 TEST_P(PosesOnVulkan, TrackingReadsBackLittleAndComputesAMaskOnlyIfAsked) {

@@ -228,9 +228,12 @@ TEST(Matroska, RoundedTimestampsSeeksAndPausesAreNoFaults) {
                     " ! " + kSink + " max-buffers=1");
   for (const int seconds : {50, 3}) {
     for (int i = 0; i < 100; ++i) ASSERT_TRUE(pipeline.pull());
+    pipeline.settle();
     gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+    pipeline.settle();
     ASSERT_TRUE(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                         seconds * GST_SECOND));
+    pipeline.settle();
     gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
   }
   EXPECT_GT(pipeline.drain().size(), 2900);

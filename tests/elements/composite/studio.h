@@ -8,8 +8,8 @@
 #include "tests/elements/support/pipeline.h"
 
 // For what the element adds to the kernels. SwiftShader is slow to compile them for each pipeline.
-#define CAMEO_ON_CPU_AND_VULKAN(suite)                                \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kCpu, kLavapipe), \
+#define CAMEO_ON_CPU_AND_VULKAN(suite)                               \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kCpu, kMainGpu), \
                            testing::PrintToStringParamName())
 
 namespace cameo::test {

@@ -29,7 +29,8 @@ struct Backend {
 std::ostream& operator<<(std::ostream& stream, const Backend& backend);
 
 inline const Backend kCpu{"cpu", ""};
-inline const Backend kLavapipe =
+// The driver that most tests run on.
+inline const Backend kMainGpu =
     hardware_gpu().empty() ? Backend{"lavapipe", "llvmpipe"} : Backend{"gpu", hardware_gpu()};
 inline const Backend kSwiftShader{"swiftshader", "SwiftShader"};
 
@@ -54,12 +55,12 @@ inline constexpr const char* kGray = " ! video/x-raw,format=GRAY8";
     CAMEO_NEED_FILE(::cameo::test::astronaut_path());                            \
   } while (false)
 
-#define CAMEO_ON_EVERY_BACKEND(suite)                                               \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kCpu, kLavapipe, kSwiftShader), \
+#define CAMEO_ON_EVERY_BACKEND(suite)                                              \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kCpu, kMainGpu, kSwiftShader), \
                            testing::PrintToStringParamName())
 
-#define CAMEO_ON_EVERY_DRIVER(suite)                                          \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kLavapipe, kSwiftShader), \
+#define CAMEO_ON_EVERY_DRIVER(suite)                                         \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(kMainGpu, kSwiftShader), \
                            testing::PrintToStringParamName())
 
 namespace cameo::test {

@@ -84,11 +84,11 @@ std::ptrdiff_t open_descriptors() {
 }
 
 TEST_F(DmaBuf, GivesTheGpuEveryByteOfAThousandFramesInEveryFormat) {
-  expect_exact_at_length(kLavapipe, kDmaBuf);
+  expect_exact_at_length(kMainGpu, kDmaBuf);
 }
 
 TEST_F(DmaBuf, IsNotReadUntilItsWriterHasFinished) {
-  Pipeline pipeline(fed(kDmaBuf.echo_on(kLavapipe)));
+  Pipeline pipeline(fed(kDmaBuf.echo_on(kMainGpu)));
   Camera camera(pipeline, Memory::dmabuf);
   for (int i = 0; i < 2 * Camera::kBuffers; ++i) {
     Frame in = camera.shoot();
@@ -100,29 +100,27 @@ TEST_F(DmaBuf, IsNotReadUntilItsWriterHasFinished) {
 }
 
 TEST_F(DmaBuf, MayHaveADescriptorForEachPlane) {
-  expect_exact(kLavapipe, kDmaBuf, {"I420", {321, 181}, 5, true}, 20);
+  expect_exact(kMainGpu, kDmaBuf, {"I420", {321, 181}, 5, true}, 20);
 }
 
-TEST_F(DmaBuf, IsSafeFromAnElementThatWorksInPlace) {
-  expect_safe_from_writers(kLavapipe, kDmaBuf);
-}
+TEST_F(DmaBuf, IsSafeFromAnElementThatWorksInPlace) { expect_safe_from_writers(kMainGpu, kDmaBuf); }
 
 TEST_F(DmaBuf, IsCachedWhileItsMemoryLives) {
-  expect_imports_cached_while_their_memory_lives(kLavapipe, kDmaBuf);
+  expect_imports_cached_while_their_memory_lives(kMainGpu, kDmaBuf);
 }
 
-TEST_F(DmaBuf, DoesNotMakeTheStreamingThreadWait) { expect_asynchronous(kLavapipe, kDmaBuf); }
+TEST_F(DmaBuf, DoesNotMakeTheStreamingThreadWait) { expect_asynchronous(kMainGpu, kDmaBuf); }
 
 TEST_F(DmaBuf, CrossesTheBusOfADiscreteCardOnceEachWay) {
-  expect_one_crossing_each_way(kLavapipe, kDmaBuf);
+  expect_one_crossing_each_way(kMainGpu, kDmaBuf);
 }
 
-TEST_F(DmaBuf, IsRefusedIfItIsTooShort) { expect_short_buffers_refused(kLavapipe, kDmaBuf); }
+TEST_F(DmaBuf, IsRefusedIfItIsTooShort) { expect_short_buffers_refused(kMainGpu, kDmaBuf); }
 
 TEST_F(DmaBuf, RunsThroughTheChainWithNoCopy) {
   CAMEO_NEED_MODELS_AND_ASTRONAUT();
   const Frame person = frame_of(encode(astronaut({320, 180}), "YUY2"));
-  Pipeline pipeline(fed(kDmaBuf.import_on(kLavapipe) + " ! " + kLavapipe.chain()));
+  Pipeline pipeline(fed(kDmaBuf.import_on(kMainGpu) + " ! " + kMainGpu.chain()));
   EXPECT_LE(difference(picture_of(pipeline.process(moved_to(Memory::dmabuf, person))),
                        picture_of(process(kCpu.chain(), moved_to(Memory::aligned, person)))),
             1);
@@ -136,7 +134,7 @@ TEST_F(DmaBuf, IsLeftOpenAndLeaksNoDescriptor) {
   for (const bool refused : {false, true}) {
     VulkanSpy spy;
     if (refused) spy.refuse_imports();
-    Pipeline pipeline(fed(importer(kLavapipe)));
+    Pipeline pipeline(fed(importer(kMainGpu)));
     const Frame original = frame_of(noise("NV12", {37, 21}));
     const auto pass_one = [&] {
       Frame in = moved_to(Memory::dmabuf, original);
@@ -157,7 +155,7 @@ TEST_F(DmaBuf, IsTakenUnderItsOwnCapsOldAndNew) {
   std::vector<std::pair<std::string, std::string>> formats{{"NV12", ""},
                                                            {"NV12", "NV12:0x0000000000000000"}};
   formats.insert(formats.end(), kFourCcs.begin(), kFourCcs.end());
-  for (const Backend& backend : {kLavapipe, kCpu}) {
+  for (const Backend& backend : {kMainGpu, kCpu}) {
     Pipeline pipeline(fed(echo(backend, "mode=zero-copy")));
     for (const auto& [format, drm_format] : formats) {
       SCOPED_TRACE(testing::Message() << backend << ": " << format << " as " << drm_format);
@@ -177,7 +175,7 @@ TEST_F(DmaBuf, IsTakenUnderItsOwnCapsOldAndNew) {
 TEST_F(DmaBuf, InTilesOrAnUnknownFormatIsNeverReadAsRows) {
   for (const std::string drm_format : {"XR24:0x0100000000000002", "XR24:tiles", "P030"}) {
     for (const std::string& element :
-         {importer(kLavapipe), importer(kLavapipe, "mode=copy"), importer(kCpu)}) {
+         {importer(kMainGpu), importer(kMainGpu, "mode=copy"), importer(kCpu)}) {
       SCOPED_TRACE(testing::Message() << drm_format << " into " << element);
       Pipeline pipeline(fed(element));
       const Shape shape{"BGRx", {128, 32}, 64};

@@ -20,7 +20,7 @@ Frame frame_in(Memory memory) {
 
 // The exporter maps each result, so no frame gets out before the GPU has made it.
 std::string round_trip(const std::string& mode = "auto") {
-  return fed(echo(kLavapipe, "mode=" + mode) + " ! " + exporter(kLavapipe, "memory=system"));
+  return fed(echo(kMainGpu, "mode=" + mode) + " ! " + exporter(kMainGpu, "memory=system"));
 }
 
 bool works(Pipeline& pipeline, Memory memory) {
@@ -161,7 +161,7 @@ TEST_F(Restart, ImportsACamerasBuffersAgainOnTheNewDevice) {
 
 TEST_F(Restart, WorksWhileTheApplicationHoldsAFrameOfTheLostDevice) {
   VulkanSpy spy;
-  Pipeline pipeline(fed(echo(kLavapipe)));
+  Pipeline pipeline(fed(echo(kMainGpu)));
   spy.lose_device_at(VulkanSpy::Call::wait);
   const Frame held = pipeline.process(frame_in(Memory::aligned));
   EXPECT_THAT([&] { wait_for(frame_view(held)); },
@@ -178,8 +178,8 @@ TEST_F(Restart, WorksWhileTheApplicationHoldsAFrameOfTheLostDevice) {
 void expect_every_failed_allocation_reported(const std::string& source, bool discrete) {
   VulkanSpy spy;
   if (discrete) spy.look_discrete();
-  Pipeline pipeline(source + " ! " + echo(kLavapipe) + " ! " +
-                    exporter(kLavapipe, "memory=system") + " ! " + kSink);
+  Pipeline pipeline(source + " ! " + echo(kMainGpu) + " ! " + exporter(kMainGpu, "memory=system") +
+                    " ! " + kSink);
   mask_all(pipeline, "import");
   const auto run = [&] {
     Frame out = pipeline.pull().value();

@@ -89,7 +89,7 @@ class Gate {
 
 class Chain : public LavapipeTest {
   void SetUp() override {
-    CAMEO_NEED_BACKEND(kLavapipe);
+    CAMEO_NEED_BACKEND(kMainGpu);
     CAMEO_NEED_MODELS_AND_ASTRONAUT();
   }
 };
@@ -134,7 +134,7 @@ void expect_steady(Pipeline& pipeline, Gate& gate) {
 
 // Only the importer is told of the GPU.
 std::string following_chain(const std::string& segment = "") {
-  return importer(kLavapipe, kZeroCopy) + " ! cameosegment name=segment " + segment +
+  return importer(kMainGpu, kZeroCopy) + " ! cameosegment name=segment " + segment +
          " ! cameocomposite name=composite";
 }
 
@@ -205,9 +205,9 @@ TEST_F(Decoder, RendersIntoThePoolAndItsFramesReachAFileIntact) {
   ASSERT_EQ(expected.size(), kFrames * 320U * 180 * 3 / 2);
   ASSERT_EQ(log.count(kDecoderCopies), kFrames) << "The log no longer shows the decoder's copies";
 
-  const std::string alone = importer(kLavapipe, kZeroCopy);
+  const std::string alone = importer(kMainGpu, kZeroCopy);
   for (const std::string& chain :
-       {alone, echo(kLavapipe, kZeroCopy), alone + " ! " + exporter(kLavapipe)}) {
+       {alone, echo(kMainGpu, kZeroCopy), alone + " ! " + exporter(kMainGpu)}) {
     SCOPED_TRACE(chain);
     Recording recording(clip.decoded() + " ! " + chain);
     mask_all(recording.pipeline(), "import");
@@ -229,7 +229,7 @@ TEST_F(Decoder, FeedsADiscreteCard) {
   const Clip clip(40);
   VulkanSpy spy;
   spy.look_discrete();
-  Recording recording(clip.decoded() + " ! " + echo(kLavapipe, kZeroCopy));
+  Recording recording(clip.decoded() + " ! " + echo(kMainGpu, kZeroCopy));
   mask_all(recording.pipeline(), "import");
   EXPECT_TRUE(recording.finish() == Recording(clip.decoded()).finish());
   // The decoder maps its reference frames for writing, which must not bring them back.

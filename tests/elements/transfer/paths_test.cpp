@@ -20,7 +20,7 @@ INSTANTIATE_TEST_SUITE_P(, Paths, testing::Values(kPool, kAligned, kMemfd, kCopy
                          testing::PrintToStringParamName());
 
 TEST_P(Paths, GiveTheGpuEveryByteOfAThousandFramesInEveryFormat) {
-  expect_exact_at_length(kLavapipe, GetParam());
+  expect_exact_at_length(kMainGpu, GetParam());
 }
 
 TEST_P(Paths, AreAsExactOnASecondDriver) {
@@ -31,25 +31,25 @@ TEST_P(Paths, AreAsExactOnASecondDriver) {
 }
 
 TEST_P(Paths, TakeOnePixelAndManyPages) {
-  expect_exact(kLavapipe, GetParam(), {"NV12", {1, 1}}, 8);
-  expect_exact(kLavapipe, GetParam(), {"BGRA", {64, 32}}, 8);
-  expect_exact(kLavapipe, GetParam(), {"I420", {321, 181}, 3}, 8);
+  expect_exact(kMainGpu, GetParam(), {"NV12", {1, 1}}, 8);
+  expect_exact(kMainGpu, GetParam(), {"BGRA", {64, 32}}, 8);
+  expect_exact(kMainGpu, GetParam(), {"I420", {321, 181}, 3}, 8);
 }
 
 TEST_P(Paths, TakeAMemoryForEachPlane) {
-  expect_exact(kLavapipe, GetParam(), {"I420", {37, 21}, 5, true}, 20);
+  expect_exact(kMainGpu, GetParam(), {"I420", {37, 21}, 5, true}, 20);
 }
 
-TEST_P(Paths, DoNotMakeTheStreamingThreadWait) { expect_asynchronous(kLavapipe, GetParam()); }
+TEST_P(Paths, DoNotMakeTheStreamingThreadWait) { expect_asynchronous(kMainGpu, GetParam()); }
 
 TEST_P(Paths, CrossTheBusOfADiscreteCardOnceEachWay) {
-  expect_one_crossing_each_way(kLavapipe, GetParam());
+  expect_one_crossing_each_way(kMainGpu, GetParam());
 }
 
 TEST_P(Paths, RepackForADownstreamWithoutVideoMeta) {
   for (const char* format : {"I420", "NV12", "RGB", "YUY2", "GRAY8"}) {
     SCOPED_TRACE(format);
-    Pipeline pipeline(fed(GetParam().import_on(kLavapipe)));
+    Pipeline pipeline(fed(GetParam().import_on(kMainGpu)));
     Camera camera(pipeline, GetParam().memory, {format, {37, 21}, 5});
     for (int i = 0; i < 6; ++i) {
       const Frame out = pipeline.process(camera.shoot());
@@ -76,13 +76,13 @@ INSTANTIATE_TEST_SUITE_P(, ForeignMemory, testing::Values(kAligned, kMemfd, kCop
                          testing::PrintToStringParamName());
 
 TEST_P(Imports, AreCachedWhileTheirMemoryLives) {
-  expect_imports_cached_while_their_memory_lives(kLavapipe, GetParam());
+  expect_imports_cached_while_their_memory_lives(kMainGpu, GetParam());
 }
 
 TEST_P(Imports, FollowAMemorysOffset) {
   const Frame in = frame_of(noise("NV12", {37, 21}));
   const std::vector<uint8_t> bytes = bytes_of(in);
-  Pipeline pipeline(fed(echo(kLavapipe)));
+  Pipeline pipeline(fed(echo(kMainGpu)));
   // The same memory each time, so that a cached import has to serve another part of it.
   const Owned<GstBuffer> store(gst_buffer_new());
   gst_buffer_append_memory(store.get(), new_memory(GetParam().memory, 16384));
@@ -99,17 +99,17 @@ TEST_P(Imports, FollowAMemorysOffset) {
 }
 
 TEST_P(ForeignMemory, IsSafeFromAnElementThatWorksInPlace) {
-  expect_safe_from_writers(kLavapipe, GetParam());
+  expect_safe_from_writers(kMainGpu, GetParam());
 }
 
 TEST_P(ForeignMemory, IsRefusedIfItIsTooShort) {
-  expect_short_buffers_refused(kLavapipe, GetParam());
+  expect_short_buffers_refused(kMainGpu, GetParam());
 }
 
 using Import = LavapipeTest;
 
 TEST_F(Import, ChoosesThePathForEachFrame) {
-  Pipeline pipeline(fed(echo(kLavapipe)));
+  Pipeline pipeline(fed(echo(kMainGpu)));
   const std::vector<std::pair<Route, Picture>> steps{{kAligned, noise("NV12", {37, 21})},
                                                      {kCopy, noise("NV12", {37, 21})},
                                                      {kMemfd, noise("RGB", {99, 50})},
@@ -127,7 +127,7 @@ TEST_F(Import, ChoosesThePathForEachFrame) {
 
 TEST_F(Import, LogsTheReasonOfTheFirstCopy) {
   const Log log("cameo*", GST_LEVEL_INFO);
-  Pipeline pipeline(fed(importer(kLavapipe)));
+  Pipeline pipeline(fed(importer(kMainGpu)));
   Camera camera(pipeline, Memory::unaligned);
   for (int i = 0; i < 5; ++i) pipeline.process(camera.shoot());
   const std::string reason = pipeline.stats("import").text("reason");
@@ -138,11 +138,11 @@ TEST_F(Import, LogsTheReasonOfTheFirstCopy) {
 
 TEST_F(Import, CopyModeImportsNothingAndOffersNoGpuPool) {
   const VulkanSpy spy;
-  expect_exact(kLavapipe, kForcedCopy, {"NV12", {37, 21}, 5}, 100);
+  expect_exact(kMainGpu, kForcedCopy, {"NV12", {37, 21}, 5}, 100);
   EXPECT_EQ(spy.counts().imports, 0);
 
   Pipeline pipeline(std::string("videotestsrc name=in num-buffers=3 ! video/x-raw,format=NV12 ! ") +
-                    importer(kLavapipe, "mode=copy") + " ! " + kSink);
+                    importer(kMainGpu, "mode=copy") + " ! " + kSink);
   int on_host = 0;
   pipeline.watch("in", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPadProbeInfo* info) {
     on_host += is_system_memory(GST_BUFFER(info->data)) ? 1 : 0;

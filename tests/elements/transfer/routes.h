@@ -48,7 +48,7 @@ inline const Route kCopy{"copy", Memory::unaligned, "auto", "copy"};
 
 class LavapipeTest : public testing::Test {
  protected:
-  void SetUp() override { CAMEO_NEED_BACKEND(kLavapipe); }
+  void SetUp() override { CAMEO_NEED_BACKEND(kMainGpu); }
 };
 class RouteTest : public LavapipeTest, public testing::WithParamInterface<Route> {};
 

@@ -90,7 +90,7 @@ class Xvfb {
 
 class Stock : public LavapipeTest {
   void SetUp() override {
-    CAMEO_NEED_BACKEND(kLavapipe);
+    CAMEO_NEED_BACKEND(kMainGpu);
     CAMEO_NEED_MODELS_AND_ASTRONAUT();
   }
 };
@@ -158,7 +158,7 @@ TEST_F(Stock, ImagesAreCroppedAndKeepBothFields) {
 
 TEST_F(Stock, FormatsWithoutImagesAreNotNegotiated) {
   for (const char* format : {"NV16", "A420", "P010_10LE", "v210"}) {
-    Pipeline pipeline(fed(exporter(kLavapipe, "memory=vulkan")));
+    Pipeline pipeline(fed(exporter(kMainGpu, "memory=vulkan")));
     pipeline.push(frame_of(deep_noise(format, {48, 16})));
     const Message error = pipeline.error();
     EXPECT_THAT(error.text + error.details, HasSubstr("not-negotiated")) << format;
@@ -167,13 +167,13 @@ TEST_F(Stock, FormatsWithoutImagesAreNotNegotiated) {
 
 // Its image has two bytes for each pixel, which leaves no room for the last V.
 TEST_F(Stock, PackedYuvOfOddWidthIsAnErrorRatherThanAWrongPixel) {
-  Pipeline pipeline(fed(importer(kLavapipe) + " ! " + exporter(kLavapipe, "memory=vulkan")));
+  Pipeline pipeline(fed(importer(kMainGpu) + " ! " + exporter(kMainGpu, "memory=vulkan")));
   pipeline.push(frame_of(noise("YUY2", {37, 21})));
   EXPECT_THAT(pipeline.error().text, HasSubstr("odd width"));
 }
 
 TEST_F(Stock, ArgbThatIsNotSrgbIsAnErrorRatherThanACrash) {
-  Pipeline pipeline(fed(exporter(kLavapipe, "memory=vulkan")));
+  Pipeline pipeline(fed(exporter(kMainGpu, "memory=vulkan")));
   Frame frame = frame_of(noise("ARGB", {40, 22}));
   gst_caps_set_simple(frame.caps.get(), "colorimetry", G_TYPE_STRING, "1:1:5:1", nullptr);
   pipeline.push(std::move(frame));
@@ -187,7 +187,7 @@ TEST_F(Stock, AFrameInSystemMemoryIsExportedAsAnImage) {
 }
 
 TEST_F(Stock, AFormatThatTheDriverHasNoImageForIsAnError) {
-  Pipeline pipeline(fed(importer(kLavapipe) + " ! " + exporter(kLavapipe, "memory=vulkan")));
+  Pipeline pipeline(fed(importer(kMainGpu) + " ! " + exporter(kMainGpu, "memory=vulkan")));
   pipeline.push(frame_of(noise("RGB", {40, 22})));
   const Message error = pipeline.error();
   EXPECT_THAT(error.text + error.details, testing::ContainsRegex("RGB|not-negotiated"));
@@ -414,7 +414,7 @@ TEST_F(Stock, GlMemoryEntersThroughGlDownload) {
   Pipeline pipeline(
       fed("glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=BGRA ! "
           "glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload ! " +
-          echo(kLavapipe)));
+          echo(kMainGpu)));
   mask_all(pipeline, "import");
   Camera camera(pipeline, Memory::aligned, {"RGBA", {37, 21}});
   camera.film(50);
