@@ -3,6 +3,7 @@
 #include "elements/support/buffers.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/pools.h"
+#include "plugin/metas.h"
 
 namespace cameo {
 namespace {
@@ -21,10 +22,12 @@ bool same_pixels(const Picture& a, const Picture& b) {
          whole(a) == whole(b);
 }
 
-// Cameo's own metadata, stamps included, describes the fill's pixels.
+// Cameo's own metadata, stamps included, describes the fill's pixels. Only the frame's identity
+// stays, by which a checker holds key and fill together.
 void remove_results(GstBuffer* buffer) {
   const auto remove = [](GstBuffer* /*buffer*/, GstMeta** meta, gpointer /*data*/) -> gboolean {
-    if (g_str_has_prefix(g_type_name((*meta)->info->type), "GstCameo")) *meta = nullptr;
+    const std::string_view name = g_type_name((*meta)->info->type);
+    if (name.starts_with("GstCameo") && name != kFrameMetaName) *meta = nullptr;
     return TRUE;
   };
   gst_buffer_foreach_meta(buffer, remove, nullptr);
