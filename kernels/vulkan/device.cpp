@@ -108,6 +108,8 @@ Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
       disguise.discrete || (properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
                             properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
   binding_limit_ = std::min(properties.limits.maxStorageBufferRange, disguise.binding_bytes);
+  largest_group_ = std::min(properties.limits.maxComputeWorkGroupInvocations,
+                            properties.limits.maxComputeWorkGroupSize[0]);
 }
 
 BufferPtr Device::allocate(size_t size) {

@@ -70,6 +70,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   // Whether working memory lies across a bus, where the host should not touch it.
   bool discrete() const { return discrete_; }
   size_t binding_limit() const { return binding_limit_; }
+  uint32_t largest_group() const { return largest_group_; }
   bool lost() const { return lost_; }
 
   // Guards the state of every DeviceBuffer, which must change in the queue's order. It is taken
@@ -94,6 +95,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   VkPhysicalDeviceMemoryProperties memory_{};
   bool discrete_ = false;
   size_t binding_limit_ = 0;
+  uint32_t largest_group_ = 0;
   std::atomic<bool> lost_{false};
   Pipelines pipelines_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "kernels/vulkan/kernels.h"
+#include "kernels/vulkan/tiling.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -26,8 +27,6 @@ constexpr uint32_t kPoolShader[] =
 constexpr uint32_t kResizeShader[] =
 #include "kernels/vulkan/resize.spv.inc"
     ;
-
-constexpr int kTilePixels = 4;  // Of one invocation, as in shaders/tensor.glsl.
 
 // The push constants of shaders/tensor.glsl.
 struct Geometry {
@@ -92,15 +91,22 @@ class LayerRecorder {
         out_(plan.tensors[layer.output]) {}
 
   void operator()(const Conv& conv) const {
-    dispatch(kConvShader, conv.window, tiles(), conv.window == Window{});
+    const Tiling tiling = Tiling::of(recorder_.device(), conv, in(), out_);
+    dispatch(kConvShader, conv.window, tiling.invocations(out_), tiling);
   }
-  void operator()(const Depthwise& conv) const { dispatch(kDepthwiseShader, conv.window, tiles()); }
+  void operator()(const Depthwise& conv) const {
+    const Tiling tiling = Tiling::of(recorder_.device(), conv, out_);
+    dispatch(kDepthwiseShader, conv.window, tiling.invocations(out_), tiling);
+  }
   void operator()(const Elementwise& /*op*/) const { dispatch(kElementwiseShader, {}, quads()); }
   void operator()(const Resize& /*op*/) const { dispatch(kResizeShader, {}, quads()); }
   void operator()(const Pool& pool) const {
-    dispatch(kPoolShader, pool.window, quads(), pool.maximum);
+    dispatch(kPoolShader, pool.window, quads(), {}, pool.maximum);
   }
-  void operator()(const Mean& /*op*/) const { dispatch(kMeanShader, {}, quads() * kGroupSize); }
+  // One group for each quad, however many lanes it has.
+  void operator()(const Mean& mean) const {
+    dispatch(kMeanShader, {}, quads() * kGroupSize, Tiling::of(recorder_.device(), mean, in()));
+  }
 
   void operator()(const Copy& copy) const {
     size_t count = 1;
@@ -112,9 +118,7 @@ class LayerRecorder {
 
  private:
   size_t quads() const { return out_.floats() / kQuad; }
-  size_t tiles() const {
-    return static_cast<size_t>(divide_up(out_.pixels(), kTilePixels)) * (out_.pitch / kQuad);
-  }
+  const Tensor& in() const { return plan_.tensors[layer_.input]; }
 
   Range range(int index) const {
     if (index == kNoTensor) return {};
@@ -127,16 +131,16 @@ class LayerRecorder {
     return plan_.tensors[index].pixels() == 1 ? 2 : 1;
   }
 
-  void dispatch(Shader shader, const Window& window, size_t invocations,
+  void dispatch(Shader shader, const Window& window, size_t invocations, const Tiling& tiling = {},
                 bool variant = false) const {
-    const Tensor& in = plan_.tensors[layer_.input];
     recorder_.dispatch({shader,
                         {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
-                         presence(layer_.operand), presence(layer_.residual), variant ? 1U : 0U}},
+                         presence(layer_.operand), presence(layer_.residual), variant ? 1U : 0U,
+                         tiling.pixels, tiling.slices, tiling.window_side, tiling.lanes}},
                        {range(layer_.output), range(layer_.input), range(layer_.operand),
                         range(layer_.residual), constants_},
-                       Geometry{in.width, in.height, in.pitch / kQuad, out_.width, out_.height,
-                                out_.pitch / kQuad, window},
+                       Geometry{in().width, in().height, in().pitch / kQuad, out_.width,
+                                out_.height, out_.pitch / kQuad, window},
                        invocations);
   }
 

@@ -1,5 +1,5 @@
 #version 450
-// An invocation computes one quad of four pixels, which share each weight.
+// An invocation computes one quad of a tile of pixels, which share each weight.
 #include "tensor.glsl"
 
 layout(binding = 4) readonly buffer Weights { vec4 weights[]; };
@@ -14,12 +14,15 @@ void main() {
   const vec4 bias = weights[quad];
   mat4 tile = mat4(bias, bias, bias, bias);
   int next = output_quads + quad;
-  for (int y = 0; y < window_height; ++y) {
-    for (int x = 0; x < window_width; ++x, next += output_quads) {
+  for (int y = 0; y < window_size().y; ++y) {
+    for (int x = 0; x < window_size().x; ++x, next += output_quads) {
       const ivec2 shift = ivec2(x, y);
       const vec4 weight = weights[next];
-      tile += mat4(weight * load_at(a + shift, quad), weight * load_at(b + shift, quad),
-                   weight * load_at(c + shift, quad), weight * load_at(d + shift, quad));
+      tile[0] += weight * load_at(a + shift, quad);
+      if (kTilePixels == 1) continue;
+      tile[1] += weight * load_at(b + shift, quad);
+      tile[2] += weight * load_at(c + shift, quad);
+      tile[3] += weight * load_at(d + shift, quad);
     }
   }
   store_tile(first, quad, tile);

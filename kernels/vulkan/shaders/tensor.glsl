@@ -1,8 +1,6 @@
 // The bindings and the epilogue of the arithmetic layers. Tensors are arrays of channel quads.
 #include "common.glsl"
 
-const int kTilePixels = 4;
-
 // cameo::Activation.
 const int kRelu = 1, kRelu6 = 2, kHardSwish = 3, kLogistic = 4;
 const int kAbsent = 0, kFull = 1, kOnePixel = 2;
@@ -12,6 +10,10 @@ layout(constant_id = 1) const int kAfter = 0;
 layout(constant_id = 2) const int kOperand = kAbsent;
 layout(constant_id = 3) const int kResidual = kAbsent;
 layout(constant_id = 4) const bool kVariant = false;
+// The Tiling of tiling.h.
+layout(constant_id = 5) const int kTilePixels = 4;  // Or 1.
+layout(constant_id = 6) const int kSlices = 1;
+layout(constant_id = 7) const int kWindowSide = 0;
 
 layout(binding = 0) restrict writeonly buffer Output { vec4 outputs[]; };
 layout(binding = 1) readonly buffer Input { vec4 inputs[]; };
@@ -30,6 +32,10 @@ vec4 activate(int activation, vec4 x) {
   if (activation == kHardSwish) return x * clamp(x * (1.0 / 6.0) + 0.5, 0.0, 1.0);
   if (activation == kLogistic) return 1.0 / (1.0 + exp(clamp(-x, -30.0, 30.0)));
   return x;
+}
+
+ivec2 window_size() {
+  return kWindowSide > 0 ? ivec2(kWindowSide) : ivec2(window_width, window_height);
 }
 
 int output_pixels() { return output_width * output_height; }
@@ -55,6 +61,7 @@ void store(int pixel, int quad, vec4 value) {
 // Stores the pixels of a tile that exist.
 void store_tile(int first, int quad, mat4 tile) {
   store(first, quad, tile[0]);
+  if (kTilePixels == 1) return;
   if (first + 1 < output_pixels()) store(first + 1, quad, tile[1]);
   if (first + 2 < output_pixels()) store(first + 2, quad, tile[2]);
   if (first + 3 < output_pixels()) store(first + 3, quad, tile[3]);
