@@ -298,6 +298,26 @@ TEST(SecondVideo, ThatShowsAnotherTimecodeHasSlipped) {
   EXPECT_EQ(found[0]["frames"], -1);
 }
 
+// The key loses its fourth frame, and the later ones close up. Counts and timestamps look perfect.
+TEST(SecondVideo, ThatIsTheKeyOfAnotherFrameHasSlipped) {
+  Rig rig(
+      "cameocheck stamp=true checks=none ! cameocomposite name=c backend=cpu mode=color "
+      "c.key ! check.video_0 c.src ! " +
+      checker("checks=stream-offset"));
+  const auto slip = [](GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
+    GstBuffer* key = GST_PAD_PROBE_INFO_BUFFER(info);
+    if (key->pts == thirtieths(3)) return GST_PAD_PROBE_DROP;
+    if (key->pts > thirtieths(3)) key->pts -= thirtieths(1);
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(rig.pipeline.pad("c", "key").get(), GST_PAD_PROBE_TYPE_BUFFER, slip, nullptr,
+                    nullptr);
+  for (int i = 0; i < 8; ++i) rig.video().tick(thirtieths(i));
+  const Lines found = rig.findings();
+  ASSERT_THAT(outline(found), ElementsAre("stream-offset@3"));
+  EXPECT_EQ(found[0]["frames"], -1);
+}
+
 TEST(SecondVideo, StaysLockedThroughJitterLossAndSeeks) {
   Rig rig(checker("checks=stream-offset"));
   Feed& key = rig.request("video_%u");
