@@ -13,6 +13,10 @@ element_test_support = static_library(
   override_options: quick_compile,
 )
 
+# Not for the tests of transfers, which check that every device is closed.
+warm_driver = static_library('warm-driver', 'support/warm_driver.cpp',
+                             dependencies: element_test_deps, override_options: quick_compile)
+
 element_test_env = environment()
 element_test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
@@ -33,7 +37,7 @@ endforeach
 foreach name, sources : element_tests
   test(
     'elements-' + name,
-    executable(name + '_test', sources, link_whole: element_test_support,
+    executable(name + '_test', sources, link_whole: [element_test_support, warm_driver],
                dependencies: [element_test_deps, json_dep], override_options: quick_compile),
     depends: cameo_plugin,
     env: element_test_env,
