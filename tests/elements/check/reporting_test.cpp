@@ -151,7 +151,8 @@ TEST(Reporting, MemoryDoesNotGrow) {
   size_t early = 0;
   for (int i = 0; i < 90000; ++i) {
     if (i == 30000) early = mallinfo2().uordblks;
-    rig.video().tick(thirtieths(i + i / 100));
+    const int lost = i / 100;
+    rig.video().tick(thirtieths(i + lost));
   }
   EXPECT_LT(mallinfo2().uordblks, early + 100000);
 }

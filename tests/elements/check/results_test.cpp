@@ -135,7 +135,7 @@ class Masks : public CheckTest {
     EXPECT_EQ(found.at(0)["frame"], 2);
     const std::string device = rig.pipeline.stats("segment").text("device");
     EXPECT_EQ(found.at(0)["device"], device);
-    EXPECT_EQ(found.at(0)["driver"] != "", backend().is_vulkan());
+    EXPECT_NE(found.at(0)["driver"].get<std::string>().empty(), backend().is_vulkan());
     EXPECT_THAT(found.at(0)["message"].get<std::string>(), HasSubstr(device));
     return found.at(0);
   }

@@ -1,5 +1,6 @@
 #include "tests/elements/check/rig.h"
 
+#include <algorithm>
 #include <fstream>
 
 namespace cameo::test {
@@ -92,7 +93,8 @@ Feed& Rig::request(const char* pad_template) {
 }
 
 Lines Rig::finish() {
-  for (auto feed = feeds.rbegin(); feed != feeds.rend(); ++feed) feed->send(gst_event_new_eos());
+  // The main stream's end brings the summary, so it goes last.
+  std::for_each(feeds.rbegin(), feeds.rend(), [](Feed& feed) { feed.send(gst_event_new_eos()); });
   if (ended.get_future().wait_for(pipeline.patience) != std::future_status::ready) {
     throw std::runtime_error("The end of the stream did not arrive");
   }
