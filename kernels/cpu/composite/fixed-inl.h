@@ -6,11 +6,8 @@
 #define CAMEO_CPU_COMPOSITE_FIXED_INL_H
 #endif
 
-#include <hwy/cache_control.h>
-
-#include <atomic>
-
 #include "kernels/cpu/composite/kernels.h"
+#include "kernels/cpu/prefetch.h"
 #include "kernels/cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,15 +42,6 @@ HWY_INLINE void store_narrow(hn::Vec<Ints> values, T* to) {
 // Of values that are not negative.
 HWY_INLINE hn::Vec<Ints> nearest(hn::Vec<Floats> values) {
   return hn::ConvertTo(Ints(), hn::Add(values, hn::Set(Floats(), 0.5F)));
-}
-
-// Short runs, and many rows side by side, are more than a processor's own prefetching follows.
-HWY_INLINE void prefetch(const void* start, int bytes) {
-  constexpr int kLine = 64;
-  for (int i = 0; i < bytes; i += kLine) {
-    hwy::Prefetch(static_cast<const uint8_t*>(start) + i);
-    std::atomic_signal_fence(std::memory_order_seq_cst);  // Or GCC drops the loop as idle.
-  }
 }
 
 // Which two of a source's rows are at hand, by their parity, so that each is made once.

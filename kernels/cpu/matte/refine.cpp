@@ -1,6 +1,7 @@
 // Sorts a matte's tiles, and computes the shares of those on an edge.
 #include "kernels/core/commands/matte_constants.h"
 #include "kernels/cpu/matte/kernels.h"
+#include "kernels/cpu/prefetch.h"
 #include "kernels/cpu/slots.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -134,6 +135,7 @@ class Shader {
     for (int first = 0; first < count;) {
       int end = first;
       while (end < count && end - first < kRun / kTile && tiles[end] == Matte::Tile::edge) ++end;
+      if (end > first) prefetch_run(first * kTile, (end - first) * kTile, tile_row * kTile);
       for (int parity = 0; end > first && parity < refine_.fields(); ++parity) {
         shade(first * kTile, (end - first) * kTile, tile_row * kTile, parity, taps, thread);
       }
@@ -241,6 +243,24 @@ class Shader {
       pick_codes(slots_[thread], component.step, count, codes);
     }
     if (subsampled) stretch_row(picked, first, columns, left, width, to);
+  }
+
+  void prefetch_run(int left, int width, int top) const {
+    constexpr int kUnaligned = 32;  // A run may start in the middle of a cache line.
+    const Format& format = *refine_.frame.format;
+    const size_t pitch = refine_.to.pitch();
+    const int end = std::min(left + width, refine_.to.size.width);
+    for (int y = top; y < std::min(top + kTile, refine_.to.size.height); ++y) {
+      prefetch(shares_ + y * pitch + left, 2 * width + kUnaligned);
+      for (int c = 0; codes_ != nullptr && c < 3; ++c) {
+        prefetch(codes_ + (3 * y + c) * pitch + left, 2 * width + kUnaligned);
+        const Component& part = format.components[c];
+        const int from = bytes_of_slots(format.packing, (left >> part.shift_x) * part.step);
+        const int to = bytes_of_slots(format.packing, ((end - 1) >> part.shift_x) * part.step + 1);
+        const Rows rows = fields_[y % refine_.fields()].planes[part.plane];
+        prefetch(rows[y / refine_.fields() >> part.shift_y] + from, to - from + kUnaligned);
+      }
+    }
   }
 
   // One field's rows of a run of tiles.

@@ -1,5 +1,6 @@
 // Shrinks a crop of a frame by areas, first down the rows and then along them.
 #include "kernels/cpu/matte/kernels.h"
+#include "kernels/cpu/prefetch.h"
 #include "kernels/cpu/slots.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -62,15 +63,17 @@ struct Across {
   float* weights;
 };
 
-// sums = `keep` ? sums + weighted rows : weighted rows. `count` is a vector at least.
+// sums = `keep` ? sums + weighted rows : weighted rows. `count` is a vector at least. The time goes
+// into waiting for memory, so it fetches what lies `ahead` of each row meanwhile.
 template <int kTaps, class Code>
 HWY_INLINE void add_rows(const std::array<const Code*, kTaps> rows,
                          const std::array<float, kTaps> weights, bool keep, int count,
-                         float* HWY_RESTRICT sums) {
+                         ptrdiff_t ahead, float* HWY_RESTRICT sums) {
   const Floats d;
   const auto sum_at = [&](int x) HWY_ATTR {
     auto sum = keep ? hn::LoadU(d, sums + x) : hn::Zero(d);
     for (int tap = 0; tap < kTaps; ++tap) {
+      hwy::Prefetch(rows[tap] + x + ahead);
       const auto codes = hn::LoadU(hn::Rebind<Code, Floats>(), rows[tap] + x);
       sum = hn::MulAdd(hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<Floats>(), codes)),
                        hn::Set(d, weights[tap]), sum);
@@ -84,14 +87,15 @@ HWY_INLINE void add_rows(const std::array<const Code*, kTaps> rows,
 }
 
 // The mean of a footprint's rows, for `count` slots from `first`.
-void shrink_down(const Rows plane, Packing packing, const Footprints::One& down, int first,
-                 int count, uint16_t* unpacked, float* sums) {
+void shrink_down(const Rows plane, int last_row, Packing packing, const Footprints::One& down,
+                 int first, int count, uint16_t* unpacked, float* sums) {
   const int top = down.first();
   const int bottom = down.last();
   if (packing != Packing::bytes || count < kLanes) {
     for (int y = top; y <= bottom; ++y) {
       unpack_slots(packing, plane[y], first, count, unpacked);
-      add_rows<1, uint16_t>({unpacked}, {down.weight(y)}, y != top, std::max(count, kLanes), sums);
+      add_rows<1, uint16_t>({unpacked}, {down.weight(y)}, y != top, std::max(count, kLanes), 0,
+                            sums);
     }
     return;
   }
@@ -100,8 +104,9 @@ void shrink_down(const Rows plane, Packing packing, const Footprints::One& down,
       return plane[std::min(y + tap, bottom)] + first;
     };
     const auto weight = [&](int tap) { return y + tap <= bottom ? down.weight(y + tap) : 0.0F; };
+    const ptrdiff_t ahead = y + 8 <= last_row ? ptrdiff_t{6} * plane.stride : 0;
     add_rows<3, uint8_t>({row(0), row(1), row(2)}, {weight(0), weight(1), weight(2)}, y != top,
-                         count, sums);
+                         count, ahead, sums);
   }
 }
 
@@ -177,8 +182,8 @@ void run_sample_area(const SampleArea& sample, Workspace& workspace) {
       if (span.component < 0) continue;
       const Footprints down = sample.rows(span.component);
       for (int y = 0; y < rows; ++y) {
-        shrink_down(planes[plane], format.packing, down[top + y], span.first, span.end - span.first,
-                    unpacked[thread], sums[thread] + y * pitch);
+        shrink_down(planes[plane], down.count - 1, format.packing, down[top + y], span.first,
+                    span.end - span.first, unpacked[thread], sums[thread] + y * pitch);
       }
       interleave(sums[thread], pitch, span.end - span.first, quads[thread]);
       for (int c = 0; c < 3; ++c) {

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/measure/kernels.h"
+#include "kernels/cpu/prefetch.h"
 #include "kernels/cpu/slots.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -80,10 +81,7 @@ class RowReader {
     const int count = row_slots_[plane];
     unpack_slots(packing, bytes, 0, count, out);
     // The next row arrives while this one is worked on.
-    if (row + 1 < rows_[plane]) {
-      const int size = bytes_of_slots(packing, count);
-      for (int i = 0; i < size; i += 64) __builtin_prefetch(planes_[plane][row + 1] + i);
-    }
+    if (row + 1 < rows_[plane]) prefetch(planes_[plane][row + 1], bytes_of_slots(packing, count));
     if (packing == Packing::bytes || !has_padding(packing, bytes, count)) return;
     for (int i = 0; i < count; ++i) out[i] = load_padded_slot(packing, bytes, i);
   }
