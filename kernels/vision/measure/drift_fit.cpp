@@ -33,6 +33,8 @@ bool Trail::add(double time, double offset) {
 void DriftFit::add(double time, double offset) {
   if (!start_) start_ = {time, offset};
   plot_.add(time, offset - start_->offset);
+  if (drift_) drift_->milliseconds += slope_ * (time - latest_) / kMillisecond;
+  latest_ = time;
   if (!trail_.add(time, offset)) return;
   while (time - trail_.bins.front().time > kWindow && trail_.bins.size() > kBins / 2) {
     trail_.bins.pop_front();
@@ -68,7 +70,7 @@ void DriftFit::fit() {
   for (const Bin& bin : bins) scatter += std::pow(bin.offset - line(bin.time), 2);
   slope_error_ = std::sqrt(scatter / static_cast<double>(bins.size() - 2) / spread);
   if (!sliding_) zero_ = line(start_->time);
-  drift_ = {slope_ * 1e6, (line(bins.back().time) - zero_) / kMillisecond};
+  drift_ = {slope_ * 1e6, (line(latest_) - zero_) / kMillisecond};
 }
 
 std::optional<Drift> DriftFit::drift() const { return drift_; }

@@ -71,6 +71,7 @@ class DriftFit {
   Trail trail_{kBins};
   Trail plot_{kBins};
   std::optional<Bin> start_;  // The first measurement.
+  double latest_ = 0;         // The time of the last.
   bool sliding_ = false;
   double zero_ = 0;  // The line's offset at the start.
   double slope_ = 0;

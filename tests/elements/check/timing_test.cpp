@@ -110,8 +110,9 @@ TEST(Drift, TellsThirtyFramesFromNtsc) {
     Rig rig(kTiming);
     rig.video().rate = sign > 0 ? "30/1" : "30000/1001";
     for (int i = 0; i < 300; ++i) rig.video().tick(thirtieths(sign > 0 ? i * 1.001 : i));
-    const Lines found = rig.findings();
-    ASSERT_EQ(found.size(), 1);
+    const Lines found = rig.finish();
+    ASSERT_EQ(found.size(), 2);
+    EXPECT_NEAR(found[1]["drift"][0]["drift-ms"], sign * 299.0 / 30, 0.02);
     EXPECT_EQ(found[0]["kind"], "rate-drift");
     EXPECT_LT(found[0]["frame"], 90);
     EXPECT_NEAR(found[0]["ppm"], sign * 1000, 2);
