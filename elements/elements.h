@@ -9,6 +9,7 @@ GType import_type();
 GType export_type();
 GType segment_type();
 GType pose_type();
+GType infer_type();
 GType composite_type();
 GType overlay_type();
 GType check_type();

@@ -9,6 +9,7 @@
 #include "elements/support/frame_view.h"
 #include "elements/support/orientation.h"
 #include "elements/support/stamps.h"
+#include "kernels/vision/rehearsal.h"
 #include "plugin/metas.h"
 
 namespace cameo {
@@ -68,6 +69,15 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
 
   bool set_caps(GstCaps* input, GstCaps* /*output*/) {
     state().frames.emplace(engine(), own(gst_caps_ref(input)));
+    Backend& backend = engine().backend();
+    vision::rehearse(backend, state().frames->info().frame, [&](const Frame& frame) {
+      const Frame to = vision::spare_frame(backend, frame);
+      vision::Overlay overlay(backend);
+      overlay.draw(frame, {{0, 0, 1, 1, 1, 1}}, {}, 0, to);
+      if (const uint32_t tint = settings().tint; tint >> 24U != 0) {
+        overlay.draw(frame, {}, vision::spare_masks(backend, frame.size), tint, to);
+      }
+    });
     return true;
   }
 

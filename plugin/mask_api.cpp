@@ -37,12 +37,8 @@ GstCameoMaskMeta* gst_buffer_add_cameo_mask_meta(GstBuffer* buffer, const gchar*
 
 GstCameoMaskMeta* gst_buffer_get_cameo_mask_meta(GstBuffer* buffer, guint index) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer), nullptr);
-  gpointer state = nullptr;
-  while (GstMeta* meta =
-             gst_buffer_iterate_meta_filtered(buffer, &state, GST_CAMEO_MASK_META_API_TYPE)) {
-    if (index-- == 0) return reinterpret_cast<GstCameoMaskMeta*>(meta);
-  }
-  return nullptr;
+  return reinterpret_cast<GstCameoMaskMeta*>(
+      cameo::nth_meta(buffer, GST_CAMEO_MASK_META_API_TYPE, index));
 }
 
 gboolean gst_buffer_get_cameo_frame_id(GstBuffer* buffer, GstCameoFrameId* id) {
@@ -85,10 +81,7 @@ void gst_cameo_mask_meta_get_transform(const GstCameoMaskMeta* meta, GstCameoTra
   *transform = {m.xx, m.xy, m.x0, m.yx, m.yy, m.y0};
 }
 
-const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** error) try {
+const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** error) {
   g_return_val_if_fail(meta != nullptr, nullptr);
-  return meta->record.mask.grid.buffer->read_floats();
-} catch (const std::exception& failure) {
-  g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, failure.what());
-  return nullptr;
+  return cameo::map_floats(*meta->record.mask.grid.buffer, error);
 }

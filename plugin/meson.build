@@ -4,7 +4,8 @@ plugin_include = include_directories('.')
 
 cameo_lib = shared_library(
   'gstcameo-1.0',
-  'mask_api.cpp', 'meta_types.cpp', 'pose_api.cpp', 'vulkan_api.cpp', frame_view_source,
+  'mask_api.cpp', 'meta_types.cpp', 'pose_api.cpp', 'tensor_api.cpp', 'vulkan_api.cpp',
+  frame_view_source,
   include_directories: plugin_include,
   dependencies: [metas_dep, vulkan_loader_dep.partial_dependency(compile_args: true)],
   gnu_symbol_visibility: 'inlineshidden',
@@ -12,7 +13,7 @@ cameo_lib = shared_library(
   install: true,
 )
 introspected_headers = files('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
-                             'gst/cameo/gstcameoposemeta.h')
+                             'gst/cameo/gstcameoposemeta.h', 'gst/cameo/gstcameotensormeta.h')
 install_headers(introspected_headers, 'gst/cameo/gstcameovulkan.h',
                 subdir: 'gstreamer-1.0/gst/cameo')
 import('pkgconfig').generate(

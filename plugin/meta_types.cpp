@@ -57,10 +57,18 @@ gboolean transform_result(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQu
   return FALSE;
 }
 
+// A tensor says nothing of where things are in the frame, so it survives any change.
+gboolean transform_tensor(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark /*type*/,
+                          gpointer /*data*/) noexcept try {
+  attach_tensor(to, reinterpret_cast<GstCameoTensorMeta*>(meta)->record);
+  return TRUE;
+} catch (const std::bad_alloc&) {
+  return FALSE;
+}
+
 template <class Meta>
-GType register_result(const char* api_name, const char* name) {
-  const gchar* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                         GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
+GType register_result(const char* api_name, const char* name, const gchar** tags,
+                      GstMetaTransformFunction transform) {
   const GType api = gst_meta_api_type_register(api_name, tags);
   gst_meta_register(
       api, name, sizeof(Meta),
@@ -71,7 +79,7 @@ GType register_result(const char* api_name, const char* name) {
       [](GstMeta* meta, GstBuffer* /*buffer*/) {
         std::destroy_at(&reinterpret_cast<Meta*>(meta)->record);
       },
-      transform_result<Meta>);
+      transform);
   return api;
 }
 
@@ -90,6 +98,7 @@ gboolean init_frame(GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) {
 struct Apis {
   GType mask;
   GType pose;
+  GType tensor;
 };
 
 const Apis& register_metas() {
@@ -97,8 +106,14 @@ const Apis& register_metas() {
     const gchar* no_tags[] = {nullptr};
     gst_meta_register(gst_meta_api_type_register("GstCameoFrameMetaAPI", no_tags), kFrameMetaName,
                       sizeof(FrameMeta), init_frame, nullptr, transform_frame);
-    return Apis{register_result<GstCameoMaskMeta>("GstCameoMaskMetaAPI", kMaskMetaName),
-                register_result<GstCameoPoseMeta>("GstCameoPoseMetaAPI", kPoseMetaName)};
+    const gchar* placed[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                             GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
+    return Apis{register_result<GstCameoMaskMeta>("GstCameoMaskMetaAPI", kMaskMetaName, placed,
+                                                  transform_result<GstCameoMaskMeta>),
+                register_result<GstCameoPoseMeta>("GstCameoPoseMetaAPI", kPoseMetaName, placed,
+                                                  transform_result<GstCameoPoseMeta>),
+                register_result<GstCameoTensorMeta>("GstCameoTensorMetaAPI", kTensorMetaName,
+                                                    no_tags, transform_tensor)};
   }();
   return kApis;
 }
@@ -108,3 +123,4 @@ const Apis& register_metas() {
 
 GType gst_cameo_mask_meta_api_get_type() { return cameo::register_metas().mask; }
 GType gst_cameo_pose_meta_api_get_type() { return cameo::register_metas().pose; }
+GType gst_cameo_tensor_meta_api_get_type() { return cameo::register_metas().tensor; }

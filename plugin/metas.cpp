@@ -46,6 +46,26 @@ GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record) {
   return meta;
 }
 
+void attach_tensor(GstBuffer* buffer, TensorRecord record) {
+  GstMeta* meta = gst_buffer_add_meta(buffer, info_of(kTensorMetaName), nullptr);
+  reinterpret_cast<GstCameoTensorMeta*>(meta)->record = std::move(record);
+}
+
+GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index) {
+  gpointer state = nullptr;
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(buffer, &state, api)) {
+    if (index-- == 0) return meta;
+  }
+  return nullptr;
+}
+
+const float* map_floats(Buffer& values, GError** error) noexcept try {
+  return values.read_floats();
+} catch (const std::exception& failure) {
+  g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, failure.what());
+  return nullptr;
+}
+
 std::span<const vision::Pose> poses_on(GstBuffer* buffer, Size frame) {
   const GstCameoPoseMeta* meta = gst_buffer_get_cameo_pose_meta(buffer);
   if (meta == nullptr || meta->record.frame != frame) return {};

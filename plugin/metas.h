@@ -19,6 +19,7 @@ struct Inference;
 
 inline constexpr const char* kMaskMetaName = "GstCameoMaskMeta";
 inline constexpr const char* kPoseMetaName = "GstCameoPoseMeta";
+inline constexpr const char* kTensorMetaName = "GstCameoTensorMeta";
 inline constexpr const char* kFrameMetaName = "GstCameoFrameMeta";
 
 struct MaskRecord {
@@ -34,6 +35,14 @@ struct MaskRecord {
 struct PoseRecord {
   std::vector<vision::Pose> poses;
   Size frame;  // The size that the landmarks are fractions of.
+  GstCameoFrameId source{};
+};
+
+struct TensorRecord {
+  BufferPtr values;  // Floats, and nothing else.
+  std::string name;
+  std::vector<int> dimensions;
+  std::string producer;
   GstCameoFrameId source{};
 };
 
@@ -56,6 +65,12 @@ GstCameoFrameId identify_frame(GstBuffer* buffer, GstCameoFrameId fresh);
 
 GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record);
 GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record);
+void attach_tensor(GstBuffer* buffer, TensorRecord record);
+
+// The metadata of this type at this place in the order of attaching, or null.
+GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index);
+// Null, with an error, if the GPU has failed.
+const float* map_floats(Buffer& values, GError** error) noexcept;
 
 // The masks and the poses that a frame of this size can use.
 std::vector<Mask> masks_on(GstBuffer* buffer, Size frame);
@@ -66,6 +81,11 @@ std::span<const vision::Pose> poses_on(GstBuffer* buffer, Size frame);
 struct GstCameoMaskMeta {
   GstMeta meta;
   cameo::MaskRecord record;
+};
+
+struct GstCameoTensorMeta {
+  GstMeta meta;
+  cameo::TensorRecord record;
 };
 
 struct GstCameoPoseMeta {

@@ -78,6 +78,18 @@ GstCameoVulkanView* gst_cameo_vulkan_view_new_for_mask(const GstCameoMaskMeta* m
   });
 }
 
+GstCameoVulkanView* gst_cameo_vulkan_view_new_for_tensor(const GstCameoTensorMeta* meta,
+                                                         GError** error) {
+  g_return_val_if_fail(meta != nullptr, nullptr);
+  return reporting(error, [&] {
+    const cameo::BufferPtr& values = meta->record.values;
+    const auto bytes = static_cast<int>(values->size());
+    auto view = std::make_unique<GstCameoVulkanView>();
+    view->add({values, 0, bytes}, bytes, {bytes / int{sizeof(float)}, 1});
+    return view.release();
+  });
+}
+
 void gst_cameo_vulkan_view_free(GstCameoVulkanView* view) { delete view; }
 
 void gst_cameo_vulkan_view_get_device(const GstCameoVulkanView* view,

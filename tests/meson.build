@@ -38,7 +38,16 @@ test_support_dep = declare_dependency(include_directories: root_include, depende
 # several times as fast at this level.
 quick_compile = ['optimization=1']
 
-foreach folder : ['kernels', 'elements', 'guest', 'bench']
+model_file_dep = declare_dependency(
+  link_with: static_library(
+    'model-file', 'kernels/infer/model_file.cpp', 'kernels/infer/sample_models.cpp', tflite_header,
+    include_directories: root_include,
+    override_options: quick_compile,
+  ),
+  include_directories: root_include,
+)
+
+foreach folder : ['kernels', 'elements', 'guest', 'bench', 'fuzz', 'tools']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

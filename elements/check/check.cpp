@@ -9,6 +9,7 @@
 #include "elements/support/stamps.h"
 #include "elements/support/verify_query.h"
 #include "kernels/vision/measure/meter.h"
+#include "kernels/vision/rehearsal.h"
 
 namespace cameo {
 namespace {
@@ -199,6 +200,11 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
 
   bool set_caps(GstCaps* caps, GstCaps* /*output*/) {
     state().info = parse_caps(caps);
+    Backend& backend = engine().backend();
+    vision::rehearse(backend, state().info.frame, [&](const Frame& frame) {
+      const std::array grids{vision::spare_masks(backend, frame.size)[0].grid};
+      vision::Meter(backend).measure(frame, {.survey = true, .masks = grids, .seal = true});
+    });
     return true;
   }
 

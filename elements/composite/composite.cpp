@@ -97,6 +97,11 @@ class Composite : public Element<CompositeSettings> {
   static ParentClass* parent() { return Shell<Composite>::parent_class(); }
   std::array<SidePad*, 2> sides() { return {&mask_, &background_}; }
 
+  Renderer& renderer() {
+    std::optional<Renderer>& own = state_->renderer;
+    return own ? *own : own.emplace(element(), engine().backend(), caps_.input(), caps_.output());
+  }
+
   // A link that names no pad must not fall back on a request pad when the main one refuses it.
   GstPad* request_pad(GstPadTemplate* kind, const gchar* name, const GstCaps* /*caps*/) {
     const bool source = kind->direction == GST_PAD_SRC;
@@ -234,6 +239,7 @@ class Composite : public Element<CompositeSettings> {
 
   bool negotiated_src_caps(GstCaps* caps) {
     caps_.negotiated_src_caps(caps);
+    renderer().prepare(settings(), mask_.pad() != nullptr, key_.linked(), loader_.loaded().picture);
     return true;
   }
 
@@ -316,15 +322,12 @@ class Composite : public Element<CompositeSettings> {
     if (!caps_.prepare(current.mode, gpu != nullptr)) {
       return GST_PAD_IS_FLUSHING(base_->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
-    if (!state.renderer)
-      state.renderer.emplace(element(), engine().backend(), caps_.input(), caps_.output());
-
     fill = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
     if (!fill) return GST_FLOW_FLUSHING;
     const vision::Effect& effect = current;
-    key = state.renderer->render({input, frame, state.orientation.current(), people, effect,
-                                  found.background, key_.linked()},
-                                 fill.get());
+    key = renderer().render({input, frame, state.orientation.current(), people, effect,
+                             found.background, key_.linked()},
+                            fill.get());
     stats().add_frame(begun);
     return GST_FLOW_OK;
   }

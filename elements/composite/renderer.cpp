@@ -3,6 +3,7 @@
 #include "elements/support/buffers.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/pools.h"
+#include "kernels/vision/rehearsal.h"
 #include "plugin/metas.h"
 
 namespace cameo {
@@ -56,6 +57,30 @@ void Renderer::set_background(const PicturePtr& picture, const Orientation& orie
   compositor_.set_background(std::move(frame));
   given_ = picture;
   stored_ = std::move(stored);
+}
+
+void Renderer::prepare(const vision::Effect& effect, bool from_key, bool keyed,
+                       const PicturePtr& background) {
+  const FrameInfo& output = output_.info.frame;
+  const std::pair frames{input_.info.frame, output};
+  if (std::exchange(prepared_, frames) == frames) return;
+  vision::rehearse(backend_, input_.info.frame, [&](const Frame& frame) {
+    const bool converts = effect.mode == Mode::mask || effect.mode == Mode::alpha;
+    vision::Outputs to{vision::spare_frame(backend_, converts ? output : frame), std::nullopt};
+    if (keyed) to.key = vision::spare_frame(backend_, output);
+    vision::Compositor compositor(backend_);
+    if (background && effect.mode == Mode::replace) {
+      compositor.set_background(vision::spare_frame(backend_, background->info.frame));
+    }
+    // Taking the effect on air must not wait either.
+    vision::Effect live = effect;
+    live.bypass = false;
+    if (effect.bypass) compositor.composite(frame, {}, effect, to);
+    if (from_key) return compositor.composite(frame, {.key = frame}, live, to);
+    for (const Mask& mask : vision::spare_masks(backend_, frame.size)) {
+      compositor.composite(frame, {std::span(&mask, 1)}, live, to);
+    }
+  });
 }
 
 Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {

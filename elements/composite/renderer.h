@@ -32,6 +32,10 @@ class Renderer {
         compositor_(backend),
         stamps_(element, backend) {}
 
+  // Compiles what frames with this effect need. They have masks, or else a key like the input.
+  void prepare(const vision::Effect& effect, bool from_key, bool keyed,
+               const PicturePtr& background);
+
   // Writes the fill, and returns the key if the job has one. Both get the input's metadata.
   Ref<GstBuffer> render(const Job& job, GstBuffer* fill);
 
@@ -54,6 +58,7 @@ class Renderer {
   StampRelay stamps_;
   Pool keys_;
   Pool steps_;
+  std::optional<std::pair<FrameInfo, FrameInfo>> prepared_;  // For this input and output.
 };
 
 }  // namespace cameo

@@ -5,8 +5,8 @@
 #include "elements/pose/report.h"
 #include "elements/support/analyser.h"
 #include "elements/support/line_file.h"
-#include "elements/support/model_path.h"
 #include "elements/support/orientation.h"
+#include "kernels/vision/model_path.h"
 #include "kernels/vision/pose_tracker.h"
 
 namespace cameo {
@@ -38,6 +38,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
 
   static void describe(PropertyTable<Settings>& table) {
     describe_engine(table);
+    describe_memory_limit(table);
     table.string("model", "lite, full, heavy, or a .tflite file", &Settings::model,
                  Change::at_start);
     table.count("max-poses", "How many people to track", &Settings::max_poses, 1, vision::kMaxPoses,
@@ -72,19 +73,16 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   // The file comes last, so that a mistake elsewhere does not empty it.
   static std::unique_ptr<PoseState> create_state(const Settings& chosen) {
     auto state = std::make_unique<PoseState>();
-    const bool standard =
-        chosen.model == "lite" || chosen.model == "full" || chosen.model == "heavy";
-    state->landmarker =
-        vision::load_landmarker(standard ? find_model("pose_landmark_" + chosen.model + ".tflite")
-                                         : model_file(chosen.model, "lite, full, heavy"),
-                                chosen.mask);
-    state->detector = vision::load_pose_detector(find_model("pose_detection.tflite"));
+    const infer::Limits limits{.memory_bytes = chosen.max_memory_bytes()};
+    state->landmarker = vision::load_landmarker(
+        vision::model_file(chosen.model, vision::kLandmarkers), chosen.mask, limits);
+    state->detector = vision::load_pose_detector(vision::model_file("detector"), limits);
     state->mask = chosen.mask;
     if (!chosen.location.empty()) state->file.emplace(chosen.location);
     return state;
   }
 
-  void configure(const VideoInfo& /*info*/) { tracker(); }
+  void configure(const VideoInfo& video) { tracker().prepare(video.frame, settings()); }
 
   void forget_backend() {
     if (state().tracker) state().first_id = state().tracker->next_id();

@@ -4,44 +4,53 @@
 
 #include "elements/elements.h"
 #include "elements/support/analyser.h"
-#include "elements/support/model_path.h"
 #include "elements/support/orientation.h"
 #include "elements/support/verify_query.h"
 #include "kernels/core/error.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/infer/pictures.h"
 #include "kernels/vision/matte/segmenter.h"
+#include "kernels/vision/model_path.h"
 
 namespace cameo {
 namespace {
 
 struct SegmentSettings : EngineSettings {
   std::string model = "auto";
+  std::string range = "auto";
+  vision::Scores scores = vision::Scores::automatic;
+  int person_class = vision::ModelOptions::kAutomatic;
   double smoothing = 0.7;
   bool zoom = true;
   uint32_t interval = 1;
 };
 
-std::string path_of(const std::string& model) {
-  if (model == "general") return find_model("selfie_segmentation.tflite");
-  if (model == "landscape") return find_model("selfie_segmentation_landscape.tflite");
-  return model_file(model, "auto, general, landscape");
+vision::Model load(const std::string& name, const SegmentSettings& chosen) {
+  const std::unique_ptr<Backend> trial = cpu::create_backend(1);
+  return vision::load_segmenter(vision::model_file(name, vision::kSegmenters),
+                                {{.memory_bytes = chosen.max_memory_bytes()},
+                                 infer::parse_range(chosen.range, "range"),
+                                 chosen.scores,
+                                 chosen.person_class,
+                                 trial.get()});
 }
 
 // Null if the file is missing.
-vision::Model load_if_found(const std::string& name) try {
-  return vision::load_segmenter(path_of(name));
+vision::Model load_if_found(const std::string& name, const SegmentSettings& chosen) try {
+  return load(name, chosen);
 } catch (const Error& error) {
   if (error.fault() != Fault::not_found) throw;
   return nullptr;
 }
 
 // A model that is missing now is an error only for frames that need it.
-vision::Models load_models(const std::string& name) {
-  if (name != "auto") {
-    const vision::Model model = vision::load_segmenter(path_of(name));
+vision::Models load_models(const SegmentSettings& chosen) {
+  if (chosen.model != "auto") {
+    const vision::Model model = load(chosen.model, chosen);
     return {model, model};
   }
-  const vision::Model wide = load_if_found("landscape");
-  return {wide, wide ? load_if_found("general") : vision::load_segmenter(path_of("general"))};
+  const vision::Model wide = load_if_found("landscape", chosen);
+  return {wide, wide ? load_if_found("general", chosen) : load("general", chosen)};
 }
 
 // The latest mask, for the frames between two runs of the model.
@@ -78,9 +87,24 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
   static constexpr const char* kTypeName = "GstCameoSegment";
 
   static void describe(PropertyTable<Settings>& table) {
+    using vision::Scores;
+    static constexpr GEnumValue kScores[] = {
+        {static_cast<int>(Scores::automatic), "Judge by the model", "auto"},
+        {static_cast<int>(Scores::probabilities), "Probabilities from 0 to 1", "probabilities"},
+        {static_cast<int>(Scores::logits), "Logits, for a sigmoid or a softmax", "logits"},
+        {}};
     describe_engine(table);
+    describe_memory_limit(table);
     table.string("model", "auto (by the crop's shape), general, landscape, or a .tflite file",
                  &Settings::model, Change::at_start);
+    table.string("range",
+                 "The model's inputs for black and white, as in -1,1 (auto = 0,1 or codes)",
+                 &Settings::range, Change::at_start);
+    table.choice("scores", "What the model's output holds", &Settings::scores, "GstCameoScores",
+                 kScores, Change::at_start);
+    table.integer("person-class", "The model's class for people (-1 = 15 of 21, else all but 0)",
+                  &Settings::person_class, vision::ModelOptions::kAutomatic, G_MAXINT,
+                  Change::at_start);
     table.real("smoothing", "Steadies the mask where the picture is still (0 = off)",
                &Settings::smoothing, 0, 1, Change::any_time);
     table.flag("zoom", "Runs the model on a crop around the people", &Settings::zoom,
@@ -102,7 +126,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
 
   static std::unique_ptr<SegmentState> create_state(const Settings& chosen) {
     auto state = std::make_unique<SegmentState>();
-    state->models = load_models(chosen.model);
+    state->models = load_models(chosen);
     return state;
   }
 
@@ -110,10 +134,10 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     vision::Models& models = state().models;
     const vision::SegmentOptions chosen = options(settings());
     const Size size = video.frame.size;
-    const bool wide = vision::Scene{size, video.frame.pixel_aspect, chosen.orientation}.is_wide(
+    const bool wide = vision::Canvas{size, video.frame.pixel_aspect, chosen.orientation}.is_wide(
         size.width, size.height);
     if (vision::Model& needed = wide ? models.wide : models.narrow; !needed) {
-      needed = vision::load_segmenter(path_of(wide ? "landscape" : "general"));
+      needed = load(wide ? "landscape" : "general", settings());
       forget_backend();
     }
     state().forget_frames();

@@ -18,8 +18,11 @@ struct EngineSettings {
   BackendChoice backend = BackendChoice::automatic;
   std::string device;
   uint32_t threads = 0;
+  uint32_t max_memory = 2048;  // In MB. Only elements that run models have this property.
   // No property. For work that is cheaper than an upload, `auto` takes a GPU only to follow frames.
   bool worth_an_upload = true;
+
+  size_t max_memory_bytes() const { return size_t{max_memory} << 20U; }
 };
 
 template <class Settings>
@@ -36,6 +39,12 @@ void describe_engine(PropertyTable<Settings>& table) {
                &EngineSettings::device, Change::at_start);
   table.count("threads", "CPU threads, the streaming thread included (0 = automatic)",
               &EngineSettings::threads, 0, 256, Change::at_start);
+}
+
+template <class Settings>
+void describe_memory_limit(PropertyTable<Settings>& table) {
+  table.count("max-memory", "The most that one model may need, in MB", &EngineSettings::max_memory,
+              1, 1U << 20U, Change::at_start);
 }
 
 // Any thread may call gpu() and query(). The rest is for the streaming thread, and for state

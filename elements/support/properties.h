@@ -34,6 +34,12 @@ class PropertyTable {
         g_value_get_uint, g_value_set_uint);
   }
 
+  void integer(const char* name, const char* blurb, int Settings::*member, int least, int most,
+               Change change) {
+    add(g_param_spec_int(name, name, blurb, least, most, defaults_.*member, flags(change)), member,
+        g_value_get_int, g_value_set_int);
+  }
+
   void real(const char* name, const char* blurb, double Settings::*member, double least,
             double most, Change change) {
     add(g_param_spec_double(name, name, blurb, least, most, defaults_.*member, flags(change)),

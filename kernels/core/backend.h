@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "kernels/core/commands.h"
 #include "kernels/core/plan.h"
@@ -34,6 +36,9 @@ class Backend : Pinned {
   // Working memory, with any content.
   virtual BufferPtr allocate(size_t size) { return allocate_host(size); }
   virtual std::shared_ptr<Program> compile(const Plan& plan) = 0;
+  // The bytes that compile() would take, and those that the device has left.
+  virtual size_t memory_for(const Plan& plan) const;
+  virtual size_t free_memory() const;
 
   // Runs the commands in order. They may read buffers of any origin, and write those of this back
   // end's device. The work may go on after the call; mapping a result waits for it.
@@ -44,6 +49,14 @@ class Backend : Pinned {
 
   // Waits for all submitted work, and throws if it failed.
   virtual void drain() {}
+
+  // Makes a GPU ready for what `work` submits, so that no frame waits for a compiler. Nothing is
+  // computed or counted, and results have any content. A CPU does not even call `work`.
+  virtual void rehearse(const std::function<void()>& /*work*/) {}
+
+  // Both run and wait, and return seconds, by a GPU's own timestamps if it has them.
+  virtual double time(std::span<const Command> commands);
+  virtual std::vector<double> time_layers(const Program& program) = 0;
 
  private:
   virtual void execute(std::span<const Command> commands) = 0;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <variant>
 #include <vector>
 
@@ -36,9 +37,17 @@ struct Tensor : Shape {
 };
 
 // The order is shared with shaders/tensor.glsl.
-enum class Activation { none, relu, relu6, hard_swish, logistic };
+enum class Activation { none, relu, relu6, clip, hard_swish, logistic };
 
-inline bool is_clamp(Activation activation) { return activation <= Activation::relu6; }
+inline bool is_clamp(Activation activation) { return activation <= Activation::clip; }
+
+// The limits of Activation::clip. Both are finite.
+struct Bounds {
+  float low = 0;
+  float high = 0;
+
+  bool operator==(const Bounds&) const = default;
+};
 
 // Output pixel (y, x) reads from input pixel (y * stride_y - top, x * stride_x - left) on.
 struct Window {
@@ -48,8 +57,12 @@ struct Window {
   int stride_x = 1;
   int top = 0;
   int left = 0;
+  int dilation_y = 1;  // Between the pixels that it reads. Always 1 in a Pool.
+  int dilation_x = 1;
 
   int taps() const { return height * width; }
+  int span_y() const { return (height - 1) * dilation_y + 1; }
+  int span_x() const { return (width - 1) * dilation_x + 1; }
   bool operator==(const Window&) const = default;
 };
 
@@ -80,11 +93,36 @@ struct Pool {
 // The mean over all pixels of the input, plus that of the operand if there is one. No epilogue.
 struct Mean {};
 
-// Bilinear interpolation.
+// Bilinear interpolation, or the sample at or before each position.
 struct Resize {
   Axis x;
   Axis y;
+  bool nearest = false;
+
+  Tap tap(const Axis& axis, int index) const {
+    const Tap around = axis.tap(index);
+    return nearest ? Tap{around.first, around.first, 0} : around;
+  }
 };
+
+// A function of each value, and of the operand's, which may be one pixel. No epilogue.
+struct Map {
+  // The order is shared with shaders/map.comp.
+  enum class Function {
+    tanh,
+    prelu,     // A negative value is multiplied by the operand.
+    divide,    // By the operand.
+    truncate,  // Towards zero.
+  };
+
+  Function function;
+};
+
+// Over the channels of each pixel. No epilogue.
+struct Softmax {};
+
+// The first channel that has a pixel's largest value, as the output's one channel. No epilogue.
+struct ArgMax {};
 
 // Moves floats between two strided views, outermost dimension first. No epilogue.
 struct Copy {
@@ -94,6 +132,7 @@ struct Copy {
   std::array<int, kRank> from_stride;
   std::array<int, kRank> to_stride;
   int to_offset = 0;
+  int from_offset = 0;
 };
 
 // Clears the output, spare floats included. No input and no epilogue.
@@ -108,13 +147,17 @@ struct Wiring {
   int residual = kNoTensor;
   int output = kNoTensor;
   Activation before = Activation::none;
-  Activation after = Activation::none;  // Always a clamp, and none without a residual.
+  Activation after = Activation::none;  // Always a clamp.
+  Bounds before_bounds;
+  Bounds after_bounds;
+  int origin = -1;  // The model's operator that it comes from, if any.
 
   std::array<int, 3> reads() const { return {input, operand, residual}; }
 };
 
 struct Layer : Wiring {
-  std::variant<Conv, Depthwise, Elementwise, Pool, Mean, Resize, Copy, Clear> op;
+  std::variant<Conv, Depthwise, Elementwise, Pool, Mean, Resize, Copy, Clear, Map, Softmax, ArgMax>
+      op;
 };
 
 // No layer's output overlaps a tensor that it reads.
@@ -122,6 +165,15 @@ struct Plan {
   std::vector<Tensor> tensors;
   std::vector<Layer> layers;
   size_t arena_bytes = 0;
+
+  // Those of a layer's convolution, if it is one.
+  uint64_t multiply_adds(const Layer& layer) const;
+  // Weights and biases, with output channels in quads, and on request input channels too.
+  size_t weight_bytes(const Layer& layer, bool input_quads) const;
+  size_t weight_bytes(bool input_quads) const;
 };
+
+// Such as "conv".
+const char* kind_of(const Layer& layer);
 
 }  // namespace cameo

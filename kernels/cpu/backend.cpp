@@ -27,6 +27,10 @@ class CpuBackend final : public Backend {
     return std::make_shared<CpuProgram>(plan);
   }
 
+  std::vector<double> time_layers(const Program& program) override {
+    return dynamic_cast<const CpuProgram&>(program).time(workspace_);
+  }
+
  private:
   void execute(std::span<const Command> commands) override {
     for (const Command& command : commands) {
@@ -44,6 +48,8 @@ class CpuBackend final : public Backend {
   static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
 
   static void perform(const RefinePoints& refine) { refine_points(refine); }
+
+  static void perform(const Paint& command) { paint(command); }
 
   template <class PictureCommand>
   void perform(const PictureCommand& command) {

@@ -178,10 +178,11 @@ class ConvStep {
     for (int p = 0; p < pixels; ++p) {
       const int top = y * window.stride_y - window.top;
       const int left = x * window.stride_x - window.left;
-      const bool inside = top >= 0 && top + window.height <= in.height && left >= 0 &&
-                          left + window.width <= in.width;
-      for (int in_y = top; in_y < top + window.height; ++in_y) {
-        for (int in_x = left; in_x < left + window.width; ++in_x, to += in.channels) {
+      const int bottom = top + window.span_y();
+      const int right = left + window.span_x();
+      const bool inside = top >= 0 && bottom <= in.height && left >= 0 && right <= in.width;
+      for (int in_y = top; in_y < bottom; in_y += window.dilation_y) {
+        for (int in_x = left; in_x < right; in_x += window.dilation_x, to += in.channels) {
           if (inside || (in_y >= 0 && in_y < in.height && in_x >= 0 && in_x < in.width)) {
             const float* from = in.data + static_cast<size_t>(in_y * in.width + in_x) * pitch;
             for_each_vector(pitch, [&](auto d, int i)

@@ -20,6 +20,7 @@ struct Row {
   const float* bias;
   int rows;  // How many rows it has inside.
   int input_width;
+  ptrdiff_t row_step;  // In pixels, between two of those rows.
   int pitch;
   size_t offset;  // Of the output row.
 };
@@ -34,7 +35,7 @@ HWY_INLINE void convolve_tile(D d, const Row& row, int channel, int left, const 
 #pragma GCC unroll 8
   for (auto& sum : tile) sum = hn::LoadU(d, row.bias + channel);
   for (int y = 0; y < row.rows; ++y) {
-    const ptrdiff_t first = (ptrdiff_t{y} * row.input_width + left) * pitch + channel;
+    const ptrdiff_t first = (y * row.row_step + left) * pitch + channel;
     hn::Vec<D> taps[kWidth];
 #pragma GCC unroll 5
     for (int t = 0; t < kWidth; ++t) {
@@ -79,19 +80,26 @@ void convolve_tiled(const Row& shared_row, const Window& window, int width,
   }
 }
 
+// How many of a window's taps lie less than `distance` from its first.
+int taps_before(int distance, int dilation, int taps) {
+  if (dilation == 1) return std::clamp(distance, 0, taps);
+  return std::min(divide_up(std::max(distance, 0), dilation), taps);
+}
+
 void convolve_any(const Row& row, const Window& window, int width, const Epilogue& epilogue) {
   const ptrdiff_t pitch = row.pitch;
   for (int x = 0; x < width; ++x) {
     const int left = x * window.stride_x - window.left;
-    const int begin = std::max(0, -left);
-    const int end = std::min(window.width, row.input_width - left);
+    const int begin = taps_before(-left, window.dilation_x, window.width);
+    const int end = taps_before(row.input_width - left, window.dilation_x, window.width);
     for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
       auto sum = hn::LoadU(d, row.bias + channel);
       for (int y = 0; y < row.rows; ++y) {
         for (int t = begin; t < end; ++t) {
-          sum = hn::MulAdd(
-              hn::LoadU(d, row.input + (y * row.input_width + left + t) * pitch + channel),
-              hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel), sum);
+          const ptrdiff_t pixel = y * row.row_step + left + t * window.dilation_x;
+          sum =
+              hn::MulAdd(hn::LoadU(d, row.input + pixel * pitch + channel),
+                         hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel), sum);
         }
       }
       epilogue.store_one(d, sum, row.offset + x * pitch + channel);
@@ -100,7 +108,7 @@ void convolve_any(const Row& row, const Window& window, int width, const Epilogu
 }
 
 auto* row_kernel(const Window& window, int width) {
-  if (width >= kTilePixels) {
+  if (width >= kTilePixels && window.dilation_x == 1) {
     if (window.width == 3 && window.stride_x == 1) return &convolve_tiled<3, 1>;
     if (window.width == 3 && window.stride_x == 2) return &convolve_tiled<3, 2>;
     if (window.width == 5 && window.stride_x == 1) return &convolve_tiled<5, 1>;
@@ -130,11 +138,11 @@ Step prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
     const auto rows = [&](int begin, int end, int /*thread*/) HWY_ATTR {
       for (int y = begin; y < end; ++y) {
         const int top = y * window.stride_y - window.top;
-        const int first = std::clamp(top, 0, in.height);
-        const int skipped = std::clamp(first - top, 0, window.height);
+        const int skipped = taps_before(-top, window.dilation_y, window.height);
+        const int first = std::clamp(top + skipped * window.dilation_y, 0, in.height);
         convolve({in.row(first), bias + (1 + skipped * window.width) * pitch, bias,
-                  std::min(top + window.height, in.height) - first, in.width, in.pitch,
-                  pitch * width * y},
+                  taps_before(in.height - top, window.dilation_y, window.height) - skipped,
+                  in.width, ptrdiff_t{in.width} * window.dilation_y, in.pitch, pitch * width * y},
                  window, width, epilogue);
       }
     };

@@ -27,8 +27,8 @@ HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> x) {
 template <bool kLogistic>
 void combine(const BoundLayer& shared_layer, int begin, int end) {
   const BoundLayer layer = shared_layer;
-  const Activate before(layer.before);
-  const Activate after(layer.after);
+  const Activate before(layer.before, layer.before_bounds);
+  const Activate after(layer.after, layer.after_bounds);
   const auto pixel_of = [](const View& view, int pixel) -> const float* {
     return view.data == nullptr ? nullptr : view.pixel(view.pixels() == 1 ? 0 : pixel);
   };
@@ -104,14 +104,15 @@ void resize_row(const BoundLayer& layer, const Tap& down, const std::vector<Tap>
 
 Step prepare_resize(const BoundLayer& layer, const Resize& resize) {
   std::vector<Tap> columns(layer.output.width);
-  for (int x = 0; x < layer.output.width; ++x) columns[x] = resize.x.tap(x);
-  return [layer, columns, axis = resize.y](Workspace& workspace) HWY_ATTR {
+  for (int x = 0; x < layer.output.width; ++x) columns[x] = resize.tap(resize.x, x);
+  return [layer, columns, resize](Workspace& workspace) HWY_ATTR {
     const size_t pitch = layer.input.pitch;
     const auto between = workspace.take_per_thread<float>(layer.input.width * pitch);
     workspace.pool.run_ranges(layer.output.height, grain_for(4 * columns.size() * pitch),
                               [&](int begin, int end, int thread) HWY_ATTR {
                                 for (int y = begin; y < end; ++y) {
-                                  resize_row(layer, axis.tap(y), columns, y, between[thread]);
+                                  resize_row(layer, resize.tap(resize.y, y), columns, y,
+                                             between[thread]);
                                 }
                               });
   };

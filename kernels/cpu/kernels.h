@@ -28,6 +28,7 @@ struct BoundLayer {
   View input, operand, residual, output;
   Activation before = Activation::none;
   Activation after = Activation::none;
+  Bounds before_bounds, after_bounds;
 };
 
 // How many items of this cost, in multiply-adds, are worth handing to another thread.
@@ -45,6 +46,9 @@ Step prepare(const BoundLayer& layer, const Elementwise& op);
 Step prepare(const BoundLayer& layer, const Resize& resize);
 Step prepare(const BoundLayer& layer, const Pool& pool);
 Step prepare(const BoundLayer& layer, const Mean& op);
+Step prepare(const BoundLayer& layer, const Map& map);
+Step prepare(const BoundLayer& layer, const Softmax& op);
+Step prepare(const BoundLayer& layer, const ArgMax& op);
 
 void run(const Sample& sample, Workspace& workspace);
 void run(const SampleRegion& sample, Workspace& workspace);

@@ -12,9 +12,11 @@ class CpuProgram final : public Program {
   explicit CpuProgram(const Plan& plan);
 
   void run(Workspace& workspace) const;
+  // Runs it too, and returns the seconds of each layer.
+  std::vector<double> time(Workspace& workspace) const;
 
  private:
-  std::vector<Step> steps_;
+  std::vector<Step> steps_;  // One for each layer.
 };
 
 }  // namespace cameo::cpu

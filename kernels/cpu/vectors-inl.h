@@ -52,14 +52,17 @@ HWY_INLINE hn::Vec<D> clamp_shares(D d, hn::Vec<D> value) {
 
 // Any activation but the logistic.
 struct Activate {
-  explicit Activate(Activation activation)
-      : clamps(activation == Activation::relu || activation == Activation::relu6),
+  Activate(Activation activation, Bounds bounds)
+      : clamps(activation != Activation::none && is_clamp(activation)),
         swishes(activation == Activation::hard_swish),
-        high(activation == Activation::relu6 ? 6 : std::numeric_limits<float>::infinity()) {}
+        low(activation == Activation::clip ? bounds.low : 0),
+        high(activation == Activation::clip    ? bounds.high
+             : activation == Activation::relu6 ? 6
+                                               : std::numeric_limits<float>::infinity()) {}
 
   template <class D>
   HWY_INLINE hn::Vec<D> clamp(D d, hn::Vec<D> x) const {
-    return hn::Min(hn::Set(d, high), hn::Max(hn::Zero(d), x));
+    return hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, low), x));
   }
 
   template <class D>
@@ -70,6 +73,7 @@ struct Activate {
 
   bool clamps;
   bool swishes;
+  float low;
   float high;
 };
 
@@ -77,8 +81,8 @@ struct Activate {
 class Epilogue {
  public:
   explicit Epilogue(const BoundLayer& layer)
-      : before_(layer.before),
-        after_(layer.after),
+      : before_(layer.before, layer.before_bounds),
+        after_(layer.after, layer.after_bounds),
         residual_(layer.residual.data),
         output_(layer.output.data),
         pitch_(layer.output.pitch) {}
@@ -103,10 +107,10 @@ class Epilogue {
         tile[i] =
             hn::Add(tile[i], hn::LoadU(d, residual + i / kVectors * pitch + i % kVectors * lanes));
       }
-      if (after_.clamps) {
+    }
+    if (after_.clamps) {
 #pragma GCC unroll 32
-        for (int i = 0; i < kCount; ++i) tile[i] = after_.clamp(d, tile[i]);
-      }
+      for (int i = 0; i < kCount; ++i) tile[i] = after_.clamp(d, tile[i]);
     }
     float* output = output_ + offset;
 #pragma GCC unroll 32

@@ -72,4 +72,15 @@ void plan_arena(Lowered& network) {
   }
 }
 
+void spread_arena(Lowered& network) {
+  Plan& plan = network.plan;
+  const std::vector<Life> lives = lives_of(network);
+  plan.arena_bytes = 0;
+  for (size_t index = 0; index < lives.size(); ++index) {
+    if (lives[index].last < 0) continue;
+    plan.tensors[index].offset = plan.arena_bytes;
+    plan.arena_bytes += round_up(plan.tensors[index].bytes(), kTensorAlignment);
+  }
+}
+
 }  // namespace cameo::infer

@@ -9,4 +9,7 @@ namespace cameo::infer {
 // overwritten, and the outputs hold from the end of one run to the start of the next.
 void plan_arena(Lowered& network);
 
+// Gives each tensor memory of its own instead, so that all can be read after a run.
+void spread_arena(Lowered& network);
+
 }  // namespace cameo::infer

@@ -9,7 +9,7 @@
 
 namespace cameo::infer {
 
-// These four only rearrange values. The planner turns them into Copy and Clear layers.
+// These five only rearrange values. The planner turns them into Copy and Clear layers.
 
 // Surrounds the input with zeros; the output's shape implies how many follow it.
 struct Pad {
@@ -29,8 +29,25 @@ struct Concat {
   std::vector<int> parts;
 };
 
+// Fills the output from any regular walk over the input, as for a slice or a transposition.
+struct Move {
+  // Spare floats are not known yet, so distances have two parts.
+  struct Distance {
+    int pixels = 0;
+    int channels = 0;
+  };
+  struct Loop {
+    int count;
+    Distance from, to;
+  };
+
+  std::vector<Loop> loops;  // At most Copy::kRank, the outermost first.
+  Distance start;           // In the input.
+};
+
 struct Node : Wiring {
-  std::variant<Conv, Depthwise, Elementwise, Pool, Mean, Resize, Pad, Reshape, DepthToSpace, Concat>
+  std::variant<Conv, Depthwise, Elementwise, Pool, Mean, Resize, Pad, Reshape, DepthToSpace, Concat,
+               Move, Map, Softmax, ArgMax>
       op;
 
   template <class Op>
@@ -38,7 +55,10 @@ struct Node : Wiring {
     return std::holds_alternative<Op>(op);
   }
   bool rearranges() const {
-    return is<Pad>() || is<Reshape>() || is<DepthToSpace>() || is<Concat>();
+    return is<Pad>() || is<Reshape>() || is<DepthToSpace>() || is<Concat>() || is<Move>();
+  }
+  bool takes_epilogue() const {
+    return is<Conv>() || is<Depthwise>() || is<Elementwise>() || is<Pool>() || is<Resize>();
   }
 
   // Every value that the node reads, once for each time that it does.
@@ -57,14 +77,32 @@ struct Value {
   std::vector<float> constant;  // Empty unless the model stores it.
 };
 
-struct Output {
+// An input or an output as the model's file describes it.
+struct Port {
   std::string name;
+  std::vector<int> dimensions;  // -1 for one that is not fixed.
+  std::string type = "float32";
+  // If there is a scale, code q stands for scale * (q - zero_point), and the graph has that value.
+  float scale = 0;
+  int64_t zero_point = 0;
+};
+
+struct Output : Port {
   int value = kNoTensor;
+};
+
+struct Limits {
+  size_t file_bytes = size_t{512} << 20U;
+  size_t operators = 10'000;
+  size_t memory_bytes = size_t{2} << 30U;  // Of weights and working memory together.
 };
 
 // Each value is written once, before any node reads it, and all shapes are consistent.
 struct Graph {
   std::string origin;  // The model's file, for messages.
+  Limits limits;
+  Port input_port;
+  std::vector<std::string> operators;  // The name of each Wiring::origin.
   std::vector<Value> values;
   std::vector<Node> nodes;
   int input = kNoTensor;
@@ -75,12 +113,19 @@ struct Graph {
     return static_cast<int>(values.size()) - 1;
   }
   Shape shape(int value) const { return values[value].shape; }
+
+  // Appends a node, and returns the new value that it writes.
+  int add_node(Wiring wiring, Shape shape, decltype(Node::op) op) {
+    wiring.output = add_value(shape);
+    nodes.push_back({wiring, std::move(op)});
+    return wiring.output;
+  }
 };
 
-struct Limits {
-  size_t file_bytes = size_t{512} << 20U;
-  size_t operators = 10'000;
-  size_t memory_bytes = size_t{2} << 30U;
-};
+// Such as "1x256x256x3", with ? for a size that is not fixed.
+std::string describe(const std::vector<int>& dimensions);
+
+// Throws the Error for a model that needs more than its limit.
+void check_memory_limit(const Graph& graph, size_t bytes, bool may_be_more);
 
 }  // namespace cameo::infer

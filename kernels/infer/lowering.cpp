@@ -36,8 +36,10 @@ class Lowering {
       }
     }
     for (Node& node : graph.nodes) {
+      origin_ = node.origin;
       std::visit([&](auto& op) { add(node, std::move(op)); }, node.op);
     }
+    origin_ = -1;
     result_.input = graph.input;
     for (const Output& output : graph.outputs) result_.outputs.push_back(dense(output.value));
   }
@@ -53,7 +55,7 @@ class Lowering {
   }
 
   void copy(int from, int to, const Copy& op) {
-    result_.plan.layers.push_back({{.input = from, .output = to}, op});
+    result_.plan.layers.push_back({{.input = from, .output = to, .origin = origin_}, op});
   }
 
   // Copies all of `from` into `to`, starting at the given row, column and channel.
@@ -65,7 +67,9 @@ class Lowering {
           (corner[0] * out.width + corner[1]) * out.pitch + corner[2]});
   }
 
-  void clear(int index) { result_.plan.layers.push_back({{.output = index}, Clear{}}); }
+  void clear(int index) {
+    result_.plan.layers.push_back({{.output = index, .origin = origin_}, Clear{}});
+  }
 
   // Copies leave the spare floats alone, and the arena holds leftovers.
   void clear_spare(int index) {
@@ -128,6 +132,22 @@ class Lowering {
     }
   }
 
+  void add(const Wiring& wiring, const Move& move) {
+    const auto floats = [&](Move::Distance distance, int index) {
+      return distance.pixels * tensor(index).pitch + distance.channels;
+    };
+    Copy op{{1, 1, 1, 1, 1}, {}, {}, 0, floats(move.start, wiring.input)};
+    size_t axis = Copy::kRank - move.loops.size();
+    for (const Move::Loop& loop : move.loops) {
+      op.extent.at(axis) = loop.count;
+      op.from_stride[axis] = floats(loop.from, wiring.input);
+      op.to_stride[axis++] = floats(loop.to, wiring.output);
+    }
+    clear_spare(wiring.output);
+    copy(wiring.input, wiring.output, op);
+  }
+
+  int origin_ = -1;
   Lowered result_;
 };
 

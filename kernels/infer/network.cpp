@@ -3,24 +3,38 @@
 #include <algorithm>
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/infer/arena.h"
 
 namespace cameo::infer {
 
-Network::Network(Backend& backend, Graph graph, const Limits& limits) {
-  const std::string origin = graph.origin;
-  Lowered lowered = lower(std::move(graph));
-  plan_arena(lowered);
-  const Plan& plan = lowered.plan;
-  if (plan.arena_bytes > limits.memory_bytes) {
-    throw Error(Fault::memory, "The model ", origin, " needs ", plan.arena_bytes >> 20U,
-                " MB of working memory, and the limit is ", limits.memory_bytes >> 20U,
-                " MB. Use a smaller model.");
+Network::Network(Backend& backend, Graph graph) {
+  const Graph label{graph.origin, graph.limits};
+  Lowered network = lower(std::move(graph));
+  plan_arena(network);
+  const size_t needed = backend.memory_for(network.plan);
+  check_memory_limit(label, needed, false);
+  if (const size_t left = backend.free_memory(); needed > left) {
+    throw Error(Fault::memory, "The model ", label.origin, " needs ", describe_bytes(needed), "; ",
+                backend.gpu() ? "this device, " + backend.device_name() + "," : "this machine",
+                " has ", describe_bytes(left),
+                " free. Close other programs, or use a smaller model",
+                backend.gpu() ? ", another device or backend=cpu." : ".");
   }
+  try {
+    compile(backend, network);
+  } catch (const Error& error) {
+    throw Error(error.fault(), "The model ", label.origin, " could not be made ready. ",
+                error.what());
+  }
+}
+
+void Network::compile(Backend& backend, const Lowered& network) {
+  const Plan& plan = network.plan;
   program_ = backend.compile(plan);
-  input_ = plan.tensors[lowered.input];
-  for (const int index : lowered.outputs) outputs_.push_back(plan.tensors[index]);
-  for (const Constant& constant : lowered.constants) {
+  input_ = plan.tensors[network.input];
+  for (const int index : network.outputs) outputs_.push_back(plan.tensors[index]);
+  for (const Constant& constant : network.constants) {
     write(plan.tensors[constant.tensor], constant.values);
   }
 }

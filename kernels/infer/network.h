@@ -6,14 +6,17 @@
 #include <vector>
 
 #include "kernels/core/backend.h"
-#include "kernels/infer/graph.h"
+#include "kernels/infer/lowering.h"
 
 namespace cameo::infer {
 
 class Network {
  public:
-  // Plans and compiles the graph as it is; call optimise() first for speed.
-  Network(Backend& backend, Graph graph, const Limits& limits = {});
+  // Plans and compiles the graph as it is; call optimise() first for speed. If it does not fit its
+  // limit or the device, this throws before anything is allocated there.
+  Network(Backend& backend, Graph graph);
+  // For one that is planned already. It checks no limit.
+  Network(Backend& backend, const Lowered& network) { compile(backend, network); }
 
   // The input and the outputs lie in the arena, where other commands can reach them.
   const BufferPtr& arena() const { return program_->arena(); }
@@ -27,6 +30,7 @@ class Network {
   std::vector<float> read_output(size_t index) const;
 
  private:
+  void compile(Backend& backend, const Lowered& network);
   void write(const Tensor& tensor, std::span<const float> values) const;
 
   std::shared_ptr<Program> program_;

@@ -1,6 +1,7 @@
 #include "kernels/infer/passes.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "kernels/core/error.h"
@@ -20,7 +21,33 @@ void drop_unused(Graph& graph) {
 }
 
 bool has_epilogue(const Node& node) {
-  return node.before != Activation::none || node.residual != kNoTensor;
+  return node.before != Activation::none || node.residual != kNoTensor ||
+         node.after != Activation::none;
+}
+
+void swap_activations(Node& a, Node& b) {
+  std::swap(a.before, b.before);
+  std::swap(a.before_bounds, b.before_bounds);
+  std::swap(a.after, b.after);
+  std::swap(a.after_bounds, b.after_bounds);
+}
+
+Bounds bounds_of(Activation clamp, Bounds bounds) {
+  if (clamp == Activation::clip) return bounds;
+  return {0, clamp == Activation::relu6 ? 6 : std::numeric_limits<float>::max()};
+}
+
+// Makes one clamp do the work of itself and then of the node's first.
+void add_clamp(Activation& clamp, Bounds& bounds, const Node& node) {
+  if (clamp == Activation::none) {
+    clamp = node.before;
+    bounds = node.before_bounds;
+  } else if (node.before != Activation::none) {
+    const Bounds first = bounds_of(clamp, bounds);
+    const auto [low, high] = bounds_of(node.before, node.before_bounds);
+    clamp = Activation::clip;
+    bounds = {std::clamp(first.low, low, high), std::clamp(first.high, low, high)};
+  }
 }
 
 // Applies one rule to each node in turn. A rule looks back at the nodes that feed its own.
@@ -59,6 +86,7 @@ class Rewriter {
     graph_.values[node.input].shape = {small.height, small.width,
                                        graph_.shape(node.output).channels};
     std::swap(node.op, resize->op);
+    std::swap(node.origin, resize->origin);
   }
 
   // An activation may run before DEPTH_TO_SPACE, where a convolution can take it.
@@ -68,7 +96,8 @@ class Rewriter {
     if (spread == nullptr || !spread->is<DepthToSpace>()) return;
     graph_.values[node.input].shape = graph_.shape(spread->input);
     std::swap(node.op, spread->op);
-    std::swap(node.before, spread->before);
+    std::swap(node.origin, spread->origin);
+    swap_activations(node, *spread);
   }
 
   // An activation or a sum becomes the epilogue of the node that feeds it.
@@ -118,7 +147,7 @@ class Rewriter {
   // The same, if that node can take an epilogue.
   Node* host(int value) const {
     Node* node = feeder(value);
-    return node != nullptr && !node->rearranges() && !node->is<Mean>() ? node : nullptr;
+    return node != nullptr && node->takes_epilogue() ? node : nullptr;
   }
 
   bool is_pointwise(const Node& node) const {
@@ -133,21 +162,26 @@ class Rewriter {
     Node* source = host(node.input);
     if (source == nullptr) return;
     if (!has_epilogue(*source)) {
-      source->before = node.before;
-    } else if (source->residual != kNoTensor && source->after == Activation::none &&
-               is_clamp(node.before)) {
-      source->after = node.before;
-    } else {
+      swap_activations(*source, node);
+    } else if (!is_clamp(node.before) || node.after != Activation::none) {
       return;
+    } else if (source->residual == kNoTensor && source->after == Activation::none &&
+               is_clamp(source->before)) {
+      add_clamp(source->before, source->before_bounds, node);
+    } else {
+      add_clamp(source->after, source->after_bounds, node);
     }
     take_over(node, *source);
   }
 
   bool fuse_sum(Node& node, int fed, int other) {
     Node* source = host(fed);
-    if (source == nullptr || source->residual != kNoTensor) return false;
+    if (source == nullptr || source->residual != kNoTensor || source->after != Activation::none) {
+      return false;
+    }
     source->residual = other;
     source->after = node.after;
+    source->after_bounds = node.after_bounds;
     take_over(node, *source);
     return true;
   }

@@ -1,3 +1,4 @@
+#include "kernels/core/stopwatch.h"
 #include "kernels/reference/reference.h"
 
 namespace cameo::reference {
@@ -18,6 +19,17 @@ class ReferenceBackend final : public Backend {
     return std::make_shared<ReferenceProgram>(plan);
   }
 
+  std::vector<double> time_layers(const Program& program) override {
+    const Plan& plan = dynamic_cast<const ReferenceProgram&>(program).plan;
+    std::vector<double> seconds;
+    Stopwatch watch;
+    for (const Layer& layer : plan.layers) {
+      run(plan, layer, program.arena()->map(Access::write));
+      seconds.push_back(watch.lap());
+    }
+    return seconds;
+  }
+
  private:
   void execute(std::span<const Command> commands) override {
     for (const Command& command : commands) {
@@ -36,6 +48,8 @@ class ReferenceBackend final : public Backend {
   static void perform(const CopyFrame& copy) { copy_rows(copy.from, copy.to); }
 
   static void perform(const RefinePoints& refine) { refine_points(refine); }
+
+  static void perform(const Paint& command) { paint(command); }
 
   template <class PictureCommand>
   static void perform(const PictureCommand& command) {

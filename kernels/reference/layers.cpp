@@ -7,7 +7,7 @@
 namespace cameo::reference {
 namespace {
 
-double activate(Activation activation, double x) {
+double activate(Activation activation, Bounds bounds, double x) {
   switch (activation) {
     case Activation::none:
       break;
@@ -15,6 +15,8 @@ double activate(Activation activation, double x) {
       return std::max(x, 0.0);
     case Activation::relu6:
       return std::clamp(x, 0.0, 6.0);
+    case Activation::clip:
+      return std::clamp<double>(x, bounds.low, bounds.high);
     case Activation::hard_swish:
       return x * std::clamp(x + 3, 0.0, 6.0) / 6;
     case Activation::logistic:
@@ -108,8 +110,8 @@ class Runner {
 
   void operator()(const Resize& resize) const {
     produce([&](int y, int x, int channel) {
-      const Tap across = resize.x.tap(x);
-      const Tap down = resize.y.tap(y);
+      const Tap across = resize.tap(resize.x, x);
+      const Tap down = resize.tap(resize.y, y);
       const auto row = [&](int in_y) {
         return std::lerp(input_(in_y, across.first, channel), input_(in_y, across.second, channel),
                          across.weight);
@@ -118,11 +120,49 @@ class Runner {
     });
   }
 
+  void operator()(const Map& map) const {
+    produce([&](int y, int x, int channel) {
+      const double value = input_(y, x, channel);
+      switch (map.function) {
+        case Map::Function::tanh:
+          return std::tanh(value);
+        case Map::Function::prelu:
+          return value < 0 ? value * operand_(y, x, channel) : value;
+        case Map::Function::divide:
+          return value / operand_(y, x, channel);
+        case Map::Function::truncate:
+          break;
+      }
+      return std::trunc(value);
+    });
+  }
+
+  void operator()(const Softmax& /*op*/) const {
+    double largest = 0;
+    double sum = 0;
+    produce([&](int y, int x, int channel) {
+      const float* pixel = &input_(y, x, 0);
+      if (channel == 0) {
+        largest = *std::max_element(pixel, pixel + input_.channels);
+        sum = 0;
+        for (int i = 0; i < input_.channels; ++i) sum += std::exp(pixel[i] - largest);
+      }
+      return std::exp(pixel[channel] - largest) / sum;
+    });
+  }
+
+  void operator()(const ArgMax& /*op*/) const {
+    produce([&](int y, int x, int /*channel*/) {
+      const float* pixel = &input_(y, x, 0);
+      return static_cast<double>(std::max_element(pixel, pixel + input_.channels) - pixel);
+    });
+  }
+
   void operator()(const Copy& copy) const {
     int count = 1;
     for (const int extent : copy.extent) count *= extent;
     for (int element = 0; element < count; ++element) {
-      int from = 0;
+      int from = copy.from_offset;
       int to = copy.to_offset;
       int rest = element;
       for (int axis = Copy::kRank - 1; axis >= 0; --axis) {
@@ -144,9 +184,10 @@ class Runner {
     for (int y = 0; y < output_.height; ++y) {
       for (int x = 0; x < output_.width; ++x) {
         for (int channel = 0; channel < output_.channels; ++channel) {
-          double value = activate(layer_.before, result(y, x, channel));
+          double value = activate(layer_.before, layer_.before_bounds, result(y, x, channel));
           if (residual_) value += residual_(y, x, channel);
-          output_(y, x, channel) = static_cast<float>(activate(layer_.after, value));
+          output_(y, x, channel) =
+              static_cast<float>(activate(layer_.after, layer_.after_bounds, value));
         }
       }
     }
@@ -157,8 +198,8 @@ class Runner {
   void slide(const Window& window, int y, int x, const Visit& visit) const {
     for (int row = 0; row < window.height; ++row) {
       for (int column = 0; column < window.width; ++column) {
-        const int in_y = y * window.stride_y - window.top + row;
-        const int in_x = x * window.stride_x - window.left + column;
+        const int in_y = y * window.stride_y - window.top + row * window.dilation_y;
+        const int in_x = x * window.stride_x - window.left + column * window.dilation_x;
         if (in_y >= 0 && in_y < input_.height && in_x >= 0 && in_x < input_.width) {
           visit(row * window.width + column, in_y, in_x);
         }

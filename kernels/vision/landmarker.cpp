@@ -4,7 +4,8 @@
 
 #include "kernels/core/error.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/pictures.h"
+#include "kernels/infer/tflite/reader.h"
 
 namespace cameo::vision {
 namespace {
@@ -63,14 +64,15 @@ std::optional<Body> project(const Results& results, const Affine& to_scene) {
 
 }  // namespace
 
-infer::Graph load_landmarker(const std::string& path, bool mask) {
-  infer::Graph graph = infer::read_model(path);
+infer::Graph load_landmarker(const std::string& path, bool mask, const infer::Limits& limits) {
+  infer::Graph graph = infer::read_model(path, limits);
   const auto refuse = [&](const auto&... problem) {
     throw Error(Fault::model, "The model ", path,
                 " is not supported as a pose landmark model: ", problem...,
                 ". Use one with BlazePose's shapes, such as those from tools/fetch-models.");
   };
   if (!is_square(graph.shape(graph.input), 3)) refuse("its input is not a square RGB picture");
+  infer::take_pictures(graph, std::nullopt);
   std::vector<infer::Output> outputs;
   for (const Output wanted : {kImage, kWorld, kScore, kHeat, kMask}) {
     if (wanted == kMask && !mask) break;

@@ -12,7 +12,7 @@ namespace cameo::vision {
 
 // Reads a model, and throws unless it has the outputs of BlazePose's. Without `mask`, that branch
 // is dropped.
-infer::Graph load_landmarker(const std::string& path, bool mask);
+infer::Graph load_landmarker(const std::string& path, bool mask, const infer::Limits& limits = {});
 
 struct Body {
   float score = 0;

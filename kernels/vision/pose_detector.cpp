@@ -4,7 +4,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/tflite/reader.h"
 
 namespace cameo::vision {
 namespace {
@@ -70,8 +70,8 @@ std::vector<Detection> merge(std::vector<Candidate> candidates) {
 
 }  // namespace
 
-infer::Graph load_pose_detector(const std::string& path) {
-  infer::Graph graph = infer::read_model(path);
+infer::Graph load_pose_detector(const std::string& path, const infer::Limits& limits) {
+  infer::Graph graph = infer::read_model(path, limits);
   if (graph.shape(graph.input) != Shape{kSide, kSide, 3} || graph.outputs.size() != 2 ||
       graph.shape(graph.outputs[0].value) != Shape{1, kAnchors, kRowFloats} ||
       graph.shape(graph.outputs[1].value) != Shape{1, kAnchors, 1}) {

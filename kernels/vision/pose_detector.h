@@ -10,7 +10,7 @@
 namespace cameo::vision {
 
 // Reads a model, and throws unless it has the shapes of BlazePose's detector.
-infer::Graph load_pose_detector(const std::string& path);
+infer::Graph load_pose_detector(const std::string& path, const infer::Limits& limits = {});
 
 struct Detection {
   Region region;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/vision/matte/masks.h"
+#include "kernels/vision/rehearsal.h"
 
 namespace cameo::vision {
 namespace {
@@ -95,6 +96,21 @@ PoseTracker::PoseTracker(Backend& backend, infer::Graph detector, infer::Graph l
       joined_([&backend](size_t size) { return backend.allocate(size); }),
       next_id_(first_id) {
   if (masks) nobody_ = empty_mask(backend);
+}
+
+void PoseTracker::prepare(const FrameInfo& info, const Tracking& tracking) {
+  rehearse(backend_, info, [&](const Frame& frame) {
+    const Sight sight = Sight::of(frame, Scene(frame, {}));
+    const Region region{{1, 2}, {1, 1}};
+    const std::array masks = spare_masks(backend_, frame.size);
+    detector_.detect(sight, 1);
+    landmarker_.find(sight, region, masks[0]);
+    if (tracking.max_poses == 1) return;
+    cover_.apply(sight, region, {region.rim, region}, std::array{Head(region.hips, region)});
+    std::vector<Command> commands;
+    if (nobody_) join_masks(masks, frame.size, empty_mask(backend_), commands);
+    backend_.submit(commands);
+  });
 }
 
 People PoseTracker::track(const Frame& frame, Orientation orientation, double seconds,

@@ -31,6 +31,9 @@ class PoseTracker {
   PoseTracker(Backend& backend, infer::Graph detector, infer::Graph landmarker, bool masks,
               uint32_t first_id = 0);
 
+  // Compiles all that such frames need, which otherwise happens at its first use.
+  void prepare(const FrameInfo& info, const Tracking& tracking);
+
   // `seconds`, which is above 0, have passed since the last frame. People are looked for in the
   // upright picture, and reported in the frame as it is stored.
   People track(const Frame& frame, Orientation orientation, double seconds,

@@ -5,7 +5,8 @@
 #include "kernels/vulkan/kernels.h"
 #include "kernels/vulkan/matte/kernels.h"
 #include "kernels/vulkan/measure/kernels.h"
-#include "kernels/vulkan/stream.h"
+#include "kernels/vulkan/program.h"
+#include "kernels/vulkan/timestamps.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -39,8 +40,15 @@ class Inputs final : public InputVisitor {
 };
 
 void add(Job& job, const RunProgram& run) {
+  const auto& program = dynamic_cast<const VulkanProgram&>(*run.program);
   job.held.push_back(run.program);
-  job.recorder.include(dynamic_cast<const VulkanProgram&>(*run.program).recorder());
+  if (!job.recorder.dry()) {
+    job.recorder.include(program.recorder());
+    return;
+  }
+  for (size_t index = 0; index < program.layers(); ++index) {
+    program.record_layer(job.recorder, index);
+  }
 }
 
 void add(Job& job, const CopyBytes& copy) {
@@ -70,10 +78,43 @@ class VulkanBackend final : public ImageBackend {
   }
 
   std::shared_ptr<Program> compile(const Plan& plan) override {
+    check_fits(*device_, plan);
     return std::make_shared<VulkanProgram>(device_, allocate(plan.arena_bytes), plan);
   }
+  size_t memory_for(const Plan& plan) const override { return vulkan::memory_for(plan); }
+  size_t free_memory() const override { return device_->free_memory(); }
 
   void drain() override { stream_.drain(); }
+
+  // Some drivers finish compiling a pipeline only at its first dispatch.
+  void rehearse(const std::function<void()>& work) override {
+    const uint64_t read = counters_->readback_bytes;
+    const uint64_t uploaded = counters_->upload_bytes;
+    stream_.set_dry(true);
+    try {
+      work();
+    } catch (...) {
+      stream_.set_dry(false);
+      throw;
+    }
+    stream_.set_dry(false);
+    stream_.drain();
+    counters_->readback_bytes = read;
+    counters_->upload_bytes = uploaded;
+    device_->pipelines().save();
+  }
+
+  double time(std::span<const Command> commands) override {
+    for (const Command& command : commands) cameo::check(command);
+    return time_steps(*device_, stream_, 1,
+                      [&](Job& job, size_t /*step*/) { record_all(job, commands); })[0];
+  }
+
+  std::vector<double> time_layers(const Program& given) override {
+    const auto& program = dynamic_cast<const VulkanProgram&>(given);
+    return time_steps(*device_, stream_, program.layers(),
+                      [&](Job& job, size_t step) { program.record_layer(job.recorder, step); });
+  }
 
   void read_images(std::span<const Image> from, const Frame& to,
                    std::shared_ptr<void> owner) override {
@@ -97,21 +138,23 @@ class VulkanBackend final : public ImageBackend {
 
  private:
   void execute(std::span<const Command> commands) override {
-    stream_.submit([&](Job& job) {
-      Inputs inputs(*device_, scratch_, *counters_);
-      for (const Command& command : commands) {
-        std::visit(
-            [&](auto local) {
-              local.inputs(inputs);
-              if constexpr (std::is_same_v<decltype(local), Draw>) {
-                record(job.recorder, local, scratch_);
-              } else {
-                add(job, local);
-              }
-            },
-            command);
-      }
-    });
+    stream_.submit([&](Job& job) { record_all(job, commands); });
+  }
+
+  void record_all(Job& job, std::span<const Command> commands) {
+    Inputs inputs(*device_, scratch_, *counters_);
+    for (const Command& command : commands) {
+      std::visit(
+          [&](auto local) {
+            local.inputs(inputs);
+            if constexpr (std::is_same_v<decltype(local), Draw>) {
+              record(job.recorder, local, scratch_);
+            } else {
+              add(job, local);
+            }
+          },
+          command);
+    }
   }
 
   std::shared_ptr<Device> device_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/vulkan/buffer.h"
 
 namespace cameo::vulkan {
@@ -96,7 +97,8 @@ void CommandBuffer::barrier() const { wait_for_work(buffer_, kWorkStages, kReads
 Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
     : connection_(std::move(connection)),
       extensions_(extensions_of(*connection_)),
-      pipelines_(get()),
+      most_free_(disguise.free_bytes),
+      pipelines_(*connection_),
       errand_(*connection_, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
       errand_fence_(create_fence()) {
   VkPhysicalDeviceProperties properties;
@@ -114,6 +116,31 @@ Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
 
 BufferPtr Device::allocate(size_t size) {
   return std::make_shared<DeviceBuffer>(shared_from_this(), size, nullptr);
+}
+
+uint32_t Device::heap() const {
+  const auto rank = [](const VkMemoryHeap& each) {
+    return std::pair{each.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT, each.size};
+  };
+  const VkMemoryHeap* heaps = memory_.memoryHeaps;
+  return std::max_element(heaps, heaps + memory_.memoryHeapCount,
+                          [&](const auto& a, const auto& b) { return rank(a) < rank(b); }) -
+         heaps;
+}
+
+// A driver that has no budget does not say what other processes have taken.
+size_t Device::free_memory() const {
+  size_t left = total_memory();
+  if (!offered_extensions(connection_->physical, {VK_EXT_MEMORY_BUDGET_EXTENSION_NAME}).empty()) {
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+    VkPhysicalDeviceMemoryProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+                                          &budget};
+    vkGetPhysicalDeviceMemoryProperties2(connection_->physical, &all);
+    const uint32_t own = heap();
+    left = budget.heapBudget[own] - std::min(budget.heapBudget[own], budget.heapUsage[own]);
+  }
+  return std::min({left, most_free_, discrete_ ? left : free_host_memory()});
 }
 
 Fence Device::create_fence() const {

@@ -71,6 +71,9 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   bool discrete() const { return discrete_; }
   size_t binding_limit() const { return binding_limit_; }
   uint32_t largest_group() const { return largest_group_; }
+  // Of the largest heap that is the device's own.
+  size_t total_memory() const { return memory_.memoryHeaps[heap()].size; }
+  size_t free_memory() const;
   bool lost() const { return lost_; }
 
   // Guards the state of every DeviceBuffer, which must change in the queue's order. It is taken
@@ -86,6 +89,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   void run_now(const std::function<void(VkCommandBuffer)>& record);
 
  private:
+  uint32_t heap() const;
   VkResult note(VkResult result);
 
   std::unique_ptr<Connection> connection_;
@@ -96,6 +100,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   bool discrete_ = false;
   size_t binding_limit_ = 0;
   uint32_t largest_group_ = 0;
+  size_t most_free_ = 0;
   std::atomic<bool> lost_{false};
   Pipelines pipelines_;
   std::mutex mutex_;

@@ -2,27 +2,24 @@
 #pragma once
 
 #include "kernels/core/commands/frames.h"
+#include "kernels/core/plan.h"
 #include "kernels/core/recycler.h"
 #include "kernels/vulkan/images.h"
 #include "kernels/vulkan/recorder.h"
 
 namespace cameo::vulkan {
 
-// The Vulkan executor: a Plan, recorded once.
-class VulkanProgram final : public Program {
- public:
-  VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory, const Plan& plan);
-
-  const Recorder& recorder() const { return recorder_; }
-
- private:
-  Recorder recorder_;
-};
+// What a layer's shader reads besides tensors.
+std::vector<float> constants_of(const Plan& plan, const Layer& layer);
+// Needs none of the layer's own weights.
+void record(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
+            const Range& constants);
 
 void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const Sample& sample);
 void record(Recorder& recorder, const SampleRegion& sample);
 void record(Recorder& recorder, const RefinePoints& refine);
+void record(Recorder& recorder, const Paint& paint);
 // The strokes reach the GPU in `scratch`.
 void record(Recorder& recorder, const Draw& draw, Recycler& scratch);
 

@@ -6,6 +6,9 @@
 namespace cameo::vulkan {
 namespace {
 
+constexpr uint32_t kChannelsShader[] =
+#include "kernels/vulkan/channels.spv.inc"
+    ;
 constexpr uint32_t kConvShader[] =
 #include "kernels/vulkan/conv.spv.inc"
     ;
@@ -17,6 +20,9 @@ constexpr uint32_t kDepthwiseShader[] =
     ;
 constexpr uint32_t kElementwiseShader[] =
 #include "kernels/vulkan/elementwise.spv.inc"
+    ;
+constexpr uint32_t kMapShader[] =
+#include "kernels/vulkan/map.spv.inc"
     ;
 constexpr uint32_t kMeanShader[] =
 #include "kernels/vulkan/mean.spv.inc"
@@ -33,16 +39,17 @@ struct Geometry {
   int input_width, input_height, input_quads;
   int output_width, output_height, output_quads;
   Window window;
+  Bounds before_bounds, after_bounds;
+  int input_channels;
 };
 
-// What a layer's shader reads besides tensors.
 template <class Op>
-std::vector<float> constants_of(const Op& /*op*/, const Tensor& /*in*/, const Tensor& /*out*/) {
+std::vector<float> pack(const Op& /*op*/, const Tensor& /*in*/, const Tensor& /*out*/) {
   return {};
 }
 
 // The biases, and then a row of output channels for each tap and input channel.
-std::vector<float> constants_of(const Conv& conv, const Tensor& in, const Tensor& out) {
+std::vector<float> pack(const Conv& conv, const Tensor& in, const Tensor& out) {
   const size_t taps = conv.window.taps();
   std::vector<float> packed(out.pitch + taps * in.pitch * out.pitch);
   std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
@@ -58,7 +65,7 @@ std::vector<float> constants_of(const Conv& conv, const Tensor& in, const Tensor
 }
 
 // The biases, and then each tap's weights.
-std::vector<float> constants_of(const Depthwise& conv, const Tensor& in, const Tensor& /*out*/) {
+std::vector<float> pack(const Depthwise& conv, const Tensor& in, const Tensor& /*out*/) {
   const size_t taps = conv.window.taps();
   std::vector<float> packed((taps + 1) * in.pitch);
   std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
@@ -69,11 +76,11 @@ std::vector<float> constants_of(const Depthwise& conv, const Tensor& in, const T
 }
 
 // The taps of each column, and then of each row. A tall tensor's Axis would overflow in a shader.
-std::vector<float> constants_of(const Resize& resize, const Tensor& /*in*/, const Tensor& out) {
+std::vector<float> pack(const Resize& resize, const Tensor& /*in*/, const Tensor& out) {
   std::vector<Tap> taps;
   taps.reserve(out.width + out.height);
-  for (int x = 0; x < out.width; ++x) taps.push_back(resize.x.tap(x));
-  for (int y = 0; y < out.height; ++y) taps.push_back(resize.y.tap(y));
+  for (int x = 0; x < out.width; ++x) taps.push_back(resize.tap(resize.x, x));
+  for (int y = 0; y < out.height; ++y) taps.push_back(resize.tap(resize.y, y));
   std::vector<float> packed(taps.size() * sizeof(Tap) / sizeof(float));
   std::memcpy(packed.data(), taps.data(), taps.size() * sizeof(Tap));
   return packed;
@@ -101,11 +108,19 @@ class LayerRecorder {
   void operator()(const Elementwise& /*op*/) const { dispatch(kElementwiseShader, {}, quads()); }
   void operator()(const Resize& /*op*/) const { dispatch(kResizeShader, {}, quads()); }
   void operator()(const Pool& pool) const {
-    dispatch(kPoolShader, pool.window, quads(), {}, pool.maximum);
+    dispatch(kPoolShader, pool.window, quads(), {}, pool.maximum ? 1 : 0);
   }
   // One group for each quad, however many lanes it has.
   void operator()(const Mean& mean) const {
     dispatch(kMeanShader, {}, quads() * kGroupSize, Tiling::of(recorder_.device(), mean, in()));
+  }
+
+  void operator()(const Map& map) const {
+    dispatch(kMapShader, {}, quads(), {}, static_cast<uint32_t>(map.function));
+  }
+  void operator()(const Softmax& /*op*/) const { dispatch(kChannelsShader, {}, out_.pixels()); }
+  void operator()(const ArgMax& /*op*/) const {
+    dispatch(kChannelsShader, {}, out_.pixels(), {}, 1);
   }
 
   void operator()(const Copy& copy) const {
@@ -132,15 +147,16 @@ class LayerRecorder {
   }
 
   void dispatch(Shader shader, const Window& window, size_t invocations, const Tiling& tiling = {},
-                bool variant = false) const {
+                uint32_t variant = 0) const {
     recorder_.dispatch({shader,
                         {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
-                         presence(layer_.operand), presence(layer_.residual), variant ? 1U : 0U,
+                         presence(layer_.operand), presence(layer_.residual), variant,
                          tiling.pixels, tiling.slices, tiling.window_side, tiling.lanes}},
                        {range(layer_.output), range(layer_.input), range(layer_.operand),
                         range(layer_.residual), constants_},
                        Geometry{in().width, in().height, in().pitch / kQuad, out_.width,
-                                out_.height, out_.pitch / kQuad, window},
+                                out_.height, out_.pitch / kQuad, window, layer_.before_bounds,
+                                layer_.after_bounds, in().channels},
                        invocations);
   }
 
@@ -154,30 +170,15 @@ class LayerRecorder {
 
 }  // namespace
 
-VulkanProgram::VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory,
-                             const Plan& plan)
-    : Program(std::move(memory)), recorder_(*device, VK_COMMAND_BUFFER_LEVEL_SECONDARY) {
-  std::vector<float> constants;
-  std::vector<Range> ranges;
-  for (const Layer& layer : plan.layers) {
-    const Tensor& out = plan.tensors[layer.output];
-    const Tensor& in = layer.input != kNoTensor ? plan.tensors[layer.input] : out;
-    const std::vector<float> own =
-        std::visit([&](const auto& op) { return constants_of(op, in, out); }, layer.op);
-    ranges.push_back({nullptr, constants.size() * sizeof(float), own.size() * sizeof(float)});
-    constants.insert(constants.end(), own.begin(), own.end());
-    constants.resize(round_up(constants.size(), kTensorAlignment / sizeof(float)));
-  }
-  const BufferPtr buffer = device->allocate(constants.size() * sizeof(float));
-  std::copy(constants.begin(), constants.end(), buffer->write_floats());
+std::vector<float> constants_of(const Plan& plan, const Layer& layer) {
+  const Tensor& out = plan.tensors[layer.output];
+  const Tensor& in = layer.input != kNoTensor ? plan.tensors[layer.input] : out;
+  return std::visit([&](const auto& op) { return pack(op, in, out); }, layer.op);
+}
 
-  recorder_.begin();
-  for (size_t index = 0; index < plan.layers.size(); ++index) {
-    if (ranges[index].size > 0) ranges[index].buffer = buffer;
-    const Layer& layer = plan.layers[index];
-    std::visit(LayerRecorder(recorder_, plan, layer, arena(), ranges[index]), layer.op);
-  }
-  recorder_.end();
+void record(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
+            const Range& constants) {
+  std::visit(LayerRecorder(recorder, plan, layer, arena, constants), layer.op);
 }
 
 }  // namespace cameo::vulkan

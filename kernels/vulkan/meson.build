@@ -9,8 +9,8 @@ compile_shader = {
 }
 
 vulkan_sources = []
-foreach name : ['conv', 'copy', 'copy_plane', 'depthwise', 'draw', 'elementwise', 'mean', 'pool',
-                'refine_points', 'resize', 'sample', 'sample_region']
+foreach name : ['channels', 'conv', 'copy', 'copy_plane', 'depthwise', 'draw', 'elementwise', 'map',
+                'mean', 'paint', 'pool', 'refine_points', 'resize', 'sample', 'sample_region']
   vulkan_sources += custom_target(input: 'shaders' / name + '.comp', kwargs: compile_shader)
 endforeach
 foreach family : kernel_families
@@ -21,8 +21,9 @@ vulkan_dep = declare_dependency(
   link_with: static_library(
     'cameo-vulkan',
     'allocation.cpp', 'backend.cpp', 'buffer.cpp', 'device.cpp', 'draw.cpp', 'external.cpp',
-    'handle.cpp', 'images.cpp', 'layers.cpp', 'open.cpp', 'pictures.cpp', 'pipelines.cpp',
-    'recorder.cpp', 'stream.cpp', vulkan_sources,
+    'handle.cpp', 'images.cpp', 'layers.cpp', 'open.cpp', 'pictures.cpp', 'pipeline_cache.cpp',
+    'pipelines.cpp', 'program.cpp', 'recorder.cpp', 'stream.cpp', 'timestamps.cpp',
+    vulkan_sources,
     dependencies: [core_dep, vulkan_loader_dep],
     kwargs: kernel_options,
   ),

@@ -128,10 +128,20 @@ bool is_named(const Candidate& candidate, const std::string& name) {
   return lower_case(candidate.name).find(lower_case(name)) != std::string::npos;
 }
 
-Candidate choose(const std::vector<Candidate>& candidates, const std::string& name) {
+const char* name_of(VkPhysicalDeviceType type) {
+  if (type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return "discrete";
+  if (type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU) return "integrated";
+  return type == VK_PHYSICAL_DEVICE_TYPE_CPU ? "software" : "other";
+}
+
+void require_any(const std::vector<Candidate>& candidates) {
   if (candidates.empty()) {
     throw Error(Fault::not_found, "No Vulkan driver offers a device.", kNoDriverCure);
   }
+}
+
+Candidate choose(const std::vector<Candidate>& candidates, const std::string& name) {
+  require_any(candidates);
   const Candidate* best = nullptr;
   std::string list;
   for (const Candidate& candidate : candidates) {
@@ -215,6 +225,21 @@ std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise)
   auto connection = std::make_unique<OwnConnection>();
   connection->open(choose(candidates_of(connection->instance), name));
   return std::make_shared<Device>(std::move(connection), disguise);
+}
+
+std::vector<DeviceEntry> list_devices() {
+  const std::lock_guard lock(opening_mutex);
+  const std::vector<Candidate> all = candidates_of(OwnConnection().instance);
+  require_any(all);
+  const auto best = std::max_element(
+      all.begin(), all.end(), [](const auto& a, const auto& b) { return a.merit() < b.merit(); });
+  std::vector<DeviceEntry> entries;
+  entries.reserve(all.size());
+  for (const Candidate& each : all) {
+    entries.push_back({each.index, each.name, name_of(each.type), each.defect,
+                       &each == &*best && each.defect.empty()});
+  }
+  return entries;
 }
 
 bool has_hardware_gpu() {

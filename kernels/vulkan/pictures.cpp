@@ -10,6 +10,9 @@ namespace {
 constexpr uint32_t kCopyPlaneShader[] =
 #include "kernels/vulkan/copy_plane.spv.inc"
     ;
+constexpr uint32_t kPaintShader[] =
+#include "kernels/vulkan/paint.spv.inc"
+    ;
 constexpr uint32_t kRefinePointsShader[] =
 #include "kernels/vulkan/refine_points.spv.inc"
     ;
@@ -45,6 +48,17 @@ void record(Recorder& recorder, const CopyFrame& copy) {
                                  static_cast<size_t>(end - begin) * divide_up(push.row_bytes, 4));
              });
   }
+}
+
+void record(Recorder& recorder, const Paint& paint) {
+  const Range from{paint.from, paint.from_offset, paint.from_bytes()};
+  const struct {
+    int pixels, channels;
+    uint32_t lead;
+    float low, gain;
+  } push{static_cast<int>(paint.to.size.area()), paint.channels,
+         from.lead() / uint32_t{sizeof(float)}, paint.low, 1 / (paint.high - paint.low)};
+  recorder.dispatch({kPaintShader}, {mask_range(paint.to), from}, push, push.pixels);
 }
 
 void record(Recorder& recorder, const Sample& sample) {

@@ -1,28 +1,21 @@
 #include "kernels/vulkan/pipelines.h"
 
 namespace cameo::vulkan {
-namespace {
 
-VkResult create_pipeline(VkDevice device, const VkComputePipelineCreateInfo* info,
-                         const VkAllocationCallbacks* allocator, VkPipeline* pipeline) {
-  return vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, info, allocator, pipeline);
-}
-
-}  // namespace
-
-Pipelines::Pipelines(VkDevice device) : device_(device) {
+Pipelines::Pipelines(const Connection& connection)
+    : device_(connection.device), cache_(connection) {
   std::array<VkDescriptorSetLayoutBinding, kBindings> bindings{};
   for (uint32_t i = 0; i < kBindings; ++i) {
     bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
   }
   set_layout_ = {
-      device, vkCreateDescriptorSetLayout,
+      device_, vkCreateDescriptorSetLayout,
       VkDescriptorSetLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                       .bindingCount = kBindings,
                                       .pBindings = bindings.data()},
       "create a descriptor layout"};
   const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, kPushBytes};
-  layout_ = {device, vkCreatePipelineLayout,
+  layout_ = {device_, vkCreatePipelineLayout,
              VkPipelineLayoutCreateInfo{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                         .setLayoutCount = 1,
                                         .pSetLayouts = set_layout_.address(),
@@ -33,9 +26,20 @@ Pipelines::Pipelines(VkDevice device) : device_(device) {
 
 VkPipeline Pipelines::get(const Kernel& kernel) {
   const std::lock_guard lock(mutex_);
-  Pipeline& pipeline = made_[{kernel.shader.data(), kernel.constants}];
-  if (pipeline.get() == VK_NULL_HANDLE) pipeline = create(kernel);
-  return pipeline.get();
+  const std::pair key{kernel.shader.data(), kernel.constants};
+  auto found = made_.find(key);
+  if (found == made_.end()) found = made_.emplace(key, create(kernel)).first;
+  return found->second.get();
+}
+
+size_t Pipelines::count() {
+  const std::lock_guard lock(mutex_);
+  return made_.size();
+}
+
+void Pipelines::save() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(saved_, made_.size()) != made_.size()) cache_.save();
 }
 
 Pipelines::Pipeline Pipelines::create(const Kernel& kernel) const {
@@ -52,6 +56,10 @@ Pipelines::Pipeline Pipelines::create(const Kernel& kernel) const {
   }
   const VkSpecializationInfo constants{entries.size(), entries.data(), sizeof(kernel.constants),
                                        kernel.constants.data()};
+  const auto create_pipeline = [&](VkDevice device, const auto* info,
+                                   const VkAllocationCallbacks* allocator, VkPipeline* pipeline) {
+    return vkCreateComputePipelines(device, cache_.get(), 1, info, allocator, pipeline);
+  };
   return {device_, create_pipeline,
           VkComputePipelineCreateInfo{
               .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,

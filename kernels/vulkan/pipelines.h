@@ -7,7 +7,7 @@
 #include <mutex>
 #include <span>
 
-#include "kernels/vulkan/handle.h"
+#include "kernels/vulkan/pipeline_cache.h"
 
 namespace cameo::vulkan {
 
@@ -27,15 +27,19 @@ struct Kernel {
   std::array<uint32_t, 12> constants{};
 };
 
-class Pipelines {
+class Pipelines : Pinned {
  public:
-  explicit Pipelines(VkDevice device);
+  explicit Pipelines(const Connection& connection);
+  ~Pipelines() { save(); }
 
   VkDescriptorSetLayout set_layout() const { return set_layout_.get(); }
   VkPipelineLayout layout() const { return layout_.get(); }
 
   // Makes the pipeline at the first request, on any thread.
   VkPipeline get(const Kernel& kernel);
+  size_t count();
+  // Adds those that are new to the cache on disk.
+  void save() noexcept;
 
  private:
   using Pipeline = Handle<VkPipeline, vkDestroyPipeline>;
@@ -45,7 +49,9 @@ class Pipelines {
   VkDevice device_;
   Handle<VkDescriptorSetLayout, vkDestroyDescriptorSetLayout> set_layout_;
   Handle<VkPipelineLayout, vkDestroyPipelineLayout> layout_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards all that follows.
+  PipelineCache cache_;
+  size_t saved_ = 0;
   std::map<std::pair<const uint32_t*, decltype(Kernel::constants)>, Pipeline> made_;
 };
 

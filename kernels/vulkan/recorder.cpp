@@ -9,7 +9,8 @@ namespace cameo::vulkan {
 Recorder::Recorder(Device& device, VkCommandBufferLevel level)
     : device_(device), commands_(device.connection(), level) {}
 
-void Recorder::begin() {
+void Recorder::begin(bool dry) {
+  dry_ = dry;
   commands_.begin();
   release();
   since_barrier_.clear();
@@ -108,7 +109,7 @@ void Recorder::dispatch(const Kernel& kernel, std::initializer_list<Range> range
   constexpr size_t kMostGroups = 65535;
   const auto groups = divide_up<size_t>(invocations, kGroupSize);
   const size_t rows = divide_up(groups, kMostGroups);
-  vkCmdDispatch(get(), divide_up(groups, rows), rows, 1);
+  vkCmdDispatch(get(), dry_ ? 0 : divide_up(groups, rows), rows, 1);
   ++dispatches_;
 }
 

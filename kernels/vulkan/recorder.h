@@ -30,7 +30,8 @@ class Recorder {
 
   Recorder(Device& device, VkCommandBufferLevel level);
 
-  void begin();
+  // The dispatches of a dry recording have no groups. They only make the driver get ready.
+  void begin(bool dry = false);
   void end() { commands_.end(); }
   // Lets go of the buffers, once the commands have run or will not.
   void release() { uses_.clear(); }
@@ -50,6 +51,7 @@ class Recorder {
 
   bool can_bind(const Range& range) const { return range.bound_size() <= device_.binding_limit(); }
 
+  bool dry() const { return dry_; }
   const Device& device() const { return device_; }
   VkCommandBuffer get() const { return commands_.get(); }
   const std::vector<Use>& uses() const { return uses_; }
@@ -76,6 +78,7 @@ class Recorder {
   std::vector<Use> uses_;
   std::vector<Touch> since_barrier_;
   uint64_t dispatches_ = 0;
+  bool dry_ = false;
   CommandBuffer commands_;
 };
 

@@ -34,7 +34,7 @@ void Stream::submit(const std::function<void(Job&)>& record) {
   Job& job = jobs_[submitted_ % kJobs];
   if (job.completion) check(job.completion->wait(), "finish its work");
   try {
-    job.recorder.begin();
+    job.recorder.begin(dry_);
     record(job);
     job.recorder.end();
     enqueue(job);
@@ -42,8 +42,10 @@ void Stream::submit(const std::function<void(Job&)>& record) {
     job.release();
     throw;
   }
-  ++counters_->submits;
-  counters_->dispatches += job.recorder.dispatches();
+  if (!dry_) {
+    ++counters_->submits;
+    counters_->dispatches += job.recorder.dispatches();
+  }
   {
     const std::lock_guard lock(mutex_);
     ++submitted_;

@@ -35,6 +35,9 @@ class Stream : Pinned {
   void submit(const std::function<void(Job&)>& record);
   void drain();
 
+  // Dry submissions compute nothing, and are not counted.
+  void set_dry(bool dry) { dry_ = dry; }
+
  private:
   static constexpr size_t kJobs = 3;
 
@@ -44,6 +47,7 @@ class Stream : Pinned {
   Device& device_;
   std::shared_ptr<Counters> counters_;
   std::deque<Job> jobs_;  // A ring.
+  bool dry_ = false;
 
   std::mutex mutex_;  // Guards the next three.
   uint64_t submitted_ = 0;

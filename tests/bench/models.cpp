@@ -6,7 +6,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/infer/network.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/tflite/reader.h"
 #include "kernels/vulkan/vulkan.h"
 #include "tests/bench/bench.h"
 

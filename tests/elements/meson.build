@@ -24,8 +24,8 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # Each program's sources. Most of a source's time in the compiler and in clang-tidy goes into its
 # headers, so a source holds many cases.
 element_tests = {}
-foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'pose', 'pose_results',
-                'streaming']
+foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models', 'pose',
+                'pose_results', 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
 foreach folder : ['check', 'composite', 'formats', 'segment']
@@ -38,7 +38,8 @@ foreach name, sources : element_tests
   test(
     'elements-' + name,
     executable(name + '_test', sources, link_whole: [element_test_support, warm_driver],
-               dependencies: [element_test_deps, json_dep], override_options: quick_compile),
+               dependencies: [element_test_deps, json_dep, model_file_dep],
+               override_options: quick_compile),
     depends: cameo_plugin,
     env: element_test_env,
     protocol: 'gtest',

@@ -9,7 +9,7 @@ kernel_test_support = static_library(
 
 kernel_tests = {
   'core': ['core/colour_test.cpp', 'core/frame_test.cpp', 'core/geometry_test.cpp',
-           'core/recycler_test.cpp'],
+           'core/memory_test.cpp', 'core/recycler_test.cpp'],
   'reference': ['reference/layers_test.cpp', 'reference/pictures_test.cpp'],
   'cpu': ['cpu/cpu_test.cpp'],
   'vulkan': ['vulkan/devices_test.cpp'],
@@ -19,8 +19,8 @@ kernel_tests = {
   'pictures': ['backends/picture_case.cpp', 'backends/pictures_test.cpp'],
   'pose-commands': ['backends/picture_case.cpp', 'backends/pose_commands_test.cpp'],
   'streams': ['backends/streams_test.cpp'],
-  'infer': ['infer/model_file.cpp', 'infer/network_test.cpp', 'infer/operators_test.cpp',
-            'infer/passes_test.cpp', 'infer/refusals_test.cpp'],
+  'infer': ['infer/network_test.cpp', 'infer/operators_test.cpp', 'infer/passes_test.cpp',
+            'infer/refusals_test.cpp'],
   'models': ['infer/models_test.cpp'],
 }
 
@@ -36,7 +36,7 @@ foreach name, sources : kernel_tests
     executable(
       name + '-test', sources,
       link_with: kernel_test_support,
-      dependencies: [kernel_test_deps, opencv_dep],
+      dependencies: [kernel_test_deps, model_file_dep, opencv_dep],
       override_options: quick_compile,
     ),
     protocol: 'gtest',

@@ -49,6 +49,14 @@ void RefinePoints::check() const {
   check_range(heat, heat_offset, heat_bytes());
 }
 
+void Paint::check() const {
+  require((channels == 1 || channels == 3 || channels == 4) && low < high &&
+              from_offset % sizeof(float) == 0,
+          "a tensor is no picture");
+  check_mask(to);
+  check_range(from, from_offset, from_bytes());
+}
+
 void Draw::check() const {
   to.check();
   for (const Stroke& stroke : strokes) {
@@ -122,6 +130,21 @@ void refine_points(const RefinePoints& refine) {
     // The models were trained with no half cell added here.
     point[0] = refine.cell * sum_x / total;
     point[1] = refine.cell * sum_y / total;
+  }
+}
+
+void paint(const Paint& command) {
+  const float* from = command.from->read_floats() + command.from_offset / sizeof(float);
+  uint8_t* to = command.to.buffer->map(Access::write);
+  const auto code = [low = command.low, gain = 1 / (command.high - command.low)](float value) {
+    constexpr float kHalf = 0.5F;
+    const float rounded = clamp_share((value - low) * gain) * UINT8_MAX + kHalf;
+    return static_cast<uint8_t>(rounded);
+  };
+  const int channels = command.channels;
+  for (int64_t left = command.to.size.area(); left > 0; --left, from += channels, to += 4) {
+    for (int c = 0; c < kAlpha; ++c) to[c] = code(from[channels == 1 ? 0 : c]);
+    to[kAlpha] = channels > kAlpha ? code(from[kAlpha]) : UINT8_MAX;
   }
 }
 

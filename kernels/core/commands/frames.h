@@ -103,6 +103,22 @@ struct RefinePoints {
   void inputs(const InputVisitor& visit) { visit(heat); }
 };
 
+// Turns a tensor without spare floats into RGBA with 8 bits. One channel is gray, and only a fourth
+// gives alpha. Values from `low` to `high` become 0 to 255, and NaN becomes 0.
+struct Paint {
+  BufferPtr from;
+  size_t from_offset = 0;
+  int channels = 3;
+  float low = 0;
+  float high = 1;
+  Grid to;  // Four bytes for each pixel.
+
+  size_t from_bytes() const { return mask_bytes(to.size) * channels; }
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(from); }
+};
+
 // A line with round ends. Its units are square, and as high as a pixel of the frame: the frame is
 // its width times its pixel_aspect across.
 struct Stroke {
@@ -135,10 +151,11 @@ struct Draw {
 };
 
 using FrameCommand =
-    std::variant<RunProgram, CopyBytes, CopyFrame, Sample, SampleRegion, RefinePoints, Draw>;
+    std::variant<RunProgram, CopyBytes, CopyFrame, Sample, SampleRegion, RefinePoints, Paint, Draw>;
 
 // These gain nothing from vectors, so the CPU shares the reference's definition.
 void copy_bytes(const CopyBytes& copy);
 void refine_points(const RefinePoints& refine);
+void paint(const Paint& command);
 
 }  // namespace cameo

@@ -55,12 +55,12 @@ void Box::include(const Box& other) {
            std::max(bottom, other.bottom)};
 }
 
-double Scene::aspect(double width, double height) const {
+double Canvas::aspect(double width, double height) const {
   const double stored = width * pixel_aspect / height;
   return orientation.transposed ? 1 / stored : stored;
 }
 
-bool Scene::is_wide(double width, double height) const {
+bool Canvas::is_wide(double width, double height) const {
   constexpr double kRounding = 1e-9;
   return aspect(width, height) > 4.0 / 3 + kRounding;
 }
@@ -87,7 +87,7 @@ void Framing::follow(const Box& people, const std::optional<Box>& scouted) {
   }
 }
 
-void Framing::start_scene() { *this = Framing(scene_, shapes_); }
+void Framing::start_scene() { *this = Framing(canvas_, shapes_); }
 
 void Framing::give_up() {
   const bool retry = !loose_;
@@ -105,12 +105,12 @@ void Framing::move_to(const Crop& crop) {
 
 // Within the frame.
 Box Framing::with_margin(const Box& people, double margin) const {
-  const double down = margin * std::max((people.right - people.left) * scene_.pixel_aspect,
+  const double down = margin * std::max((people.right - people.left) * canvas_.pixel_aspect,
                                         people.bottom - people.top);
-  const double across = down / scene_.pixel_aspect;
+  const double across = down / canvas_.pixel_aspect;
   return {std::max(people.left - across, 0.0), std::max(people.top - down, 0.0),
-          std::min<double>(people.right + across, scene_.size.width),
-          std::min<double>(people.bottom + down, scene_.size.height)};
+          std::min<double>(people.right + across, canvas_.size.width),
+          std::min<double>(people.bottom + down, canvas_.size.height)};
 }
 
 // Whoever touches an edge of the crop probably goes on beyond it.
@@ -135,21 +135,21 @@ bool Framing::holds(const Box& people) const {
 // The crop takes its model's shape as far as the frame allows, since the models know people best
 // in their true proportions.
 Crop Framing::around(const Box& people) const {
-  const Size frame = scene_.size;
+  const Size frame = canvas_.size;
   const Box needed = with_margin(people, loose_ ? kLooseMargin : kMargin);
   const double least = std::max(kFewestPixels, kSmallestCrop * std::max(frame.width, frame.height));
   double width = std::max(needed.right - needed.left, least);
   double height = std::max(needed.bottom - needed.top, least);
-  const double shape = scene_.is_wide(width, height) ? shapes_.wide : shapes_.narrow;
+  const double shape = canvas_.is_wide(width, height) ? shapes_.wide : shapes_.narrow;
   const double stored_shape =
-      (scene_.orientation.transposed ? 1 / shape : shape) / scene_.pixel_aspect;
+      (canvas_.orientation.transposed ? 1 / shape : shape) / canvas_.pixel_aspect;
   width = std::min<double>(std::max(width, height * stored_shape), frame.width);
   height = std::min<double>(std::max(height, width / stored_shape), frame.height);
 
   const auto [left, columns] = place((needed.left + needed.right) / 2, width, frame.width);
   const auto [top, rows] = place((needed.top + needed.bottom) / 2, height, frame.height);
-  const Crop crop{left, top, {columns, rows}, scene_.orientation};
-  return crop.size.area() > kLargestCrop * frame.area() ? scene_.whole() : crop;
+  const Crop crop{left, top, {columns, rows}, canvas_.orientation};
+  return crop.size.area() > kLargestCrop * frame.area() ? canvas_.whole() : crop;
 }
 
 }  // namespace cameo::vision

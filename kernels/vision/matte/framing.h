@@ -22,7 +22,7 @@ struct Box {
 };
 
 // What a crop depends on.
-struct Scene {
+struct Canvas {
   Size size;
   double pixel_aspect = 1;
   Orientation orientation;
@@ -33,7 +33,7 @@ struct Scene {
   // 4:3 lies halfway between the two standard models' shapes.
   bool is_wide(double width, double height) const;
 
-  bool operator==(const Scene&) const = default;
+  bool operator==(const Canvas&) const = default;
 };
 
 class Framing {
@@ -44,12 +44,12 @@ class Framing {
     double narrow;
   };
 
-  Framing(const Scene& scene, Shapes shapes)
-      : scene_(scene), shapes_(shapes), crop_(scene.whole()) {}
+  Framing(const Canvas& canvas, Shapes shapes)
+      : canvas_(canvas), shapes_(shapes), crop_(canvas.whole()) {}
 
-  const Scene& scene() const { return scene_; }
+  const Canvas& canvas() const { return canvas_; }
   const Crop& crop() const { return crop_; }
-  bool zoomed() const { return crop_.size != scene_.size; }
+  bool zoomed() const { return crop_.size != canvas_.size; }
   // Whether the next run should also look at the whole frame, for newcomers.
   bool wants_scout() const;
 
@@ -68,7 +68,7 @@ class Framing {
   Box beyond_the_edges(Box people) const;
   void move_to(const Crop& crop);
 
-  Scene scene_;
+  Canvas canvas_;
   Shapes shapes_;
   Crop crop_;
   bool eager_ = true;  // The first people to be seen are zoomed in on at once.

@@ -2,40 +2,12 @@
 
 #include <algorithm>
 
-#include "kernels/core/error.h"
-#include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
-
 namespace cameo::vision {
 namespace {
 
 Size size_of(const Shape& shape) { return {shape.width, shape.height}; }
 
-bool is_picture(const Shape& shape, int channels) {
-  return shape.channels == channels && shape.width > 1 && shape.height > 1 &&
-         size_of(shape).within_limits();
-}
-
-std::string describe(const Shape& shape) {
-  return text(shape.height, "x", shape.width, "x", shape.channels);
-}
-
 }  // namespace
-
-Model load_segmenter(const std::string& path) {
-  infer::Graph graph = infer::read_model(path);
-  const Shape input = graph.shape(graph.input);
-  const Shape output = graph.shape(graph.outputs.front().value);
-  if (graph.outputs.size() != 1 || !is_picture(input, 3) || !is_picture(output, 1)) {
-    throw Error(Fault::model, "The model ", path, " is not supported as a segmenter: it takes ",
-                describe(input), " and has ", graph.outputs.size(), " outputs, the first ",
-                describe(output),
-                ". Use a model that takes an RGB picture and gives one probability a pixel, such "
-                "as those from tools/fetch-models.");
-  }
-  infer::optimise(graph);
-  return std::make_shared<const infer::Graph>(std::move(graph));
-}
 
 MaskNetwork::MaskNetwork(Backend& backend, Model model)
     : model_(std::move(model)),

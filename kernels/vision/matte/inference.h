@@ -1,19 +1,14 @@
 // One run of a segmentation model, kept so that another back end can repeat it.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "kernels/core/recycler.h"
 #include "kernels/infer/network.h"
+#include "kernels/vision/matte/model.h"
 
 namespace cameo::vision {
-
-using Model = std::shared_ptr<const infer::Graph>;
-
-// Reads a model, and throws unless it takes an RGB picture and gives one value a pixel.
-Model load_segmenter(const std::string& path);
 
 struct Inference {
   Frame source;  // A private copy.

@@ -1,1 +1,2 @@
-vision_sources += files('framing.cpp', 'inference.cpp', 'masks.cpp', 'refiner.cpp', 'segmenter.cpp')
+vision_sources += files('framing.cpp', 'inference.cpp', 'masks.cpp', 'model.cpp',
+                        'refiner.cpp', 'segmenter.cpp')

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "kernels/vision/rehearsal.h"
+
 namespace cameo::vision {
 namespace {
 
@@ -28,11 +30,25 @@ Segmenter::Segmenter(Backend& backend, Models models)
       report_(backend.allocate(sizeof(Report))) {}
 
 void Segmenter::prepare(const FrameInfo& info, const SegmentOptions& options) {
-  const Scene scene{info.size, info.pixel_aspect, options.orientation};
-  network_for(scene, scene.whole());
-  if (!options.zoom) return;
-  network_of(models_.wide);
-  network_of(models_.narrow);
+  const Canvas canvas{info.size, info.pixel_aspect, options.orientation};
+  network_for(canvas, canvas.whole());
+  if (options.zoom) {
+    network_of(models_.wide);
+    network_of(models_.narrow);
+  }
+  rehearse(backend_, info, [&](const Frame& frame) {
+    Framing framing(canvas, {shape_of(models_.wide), shape_of(models_.narrow)});
+    history_.reset();
+    // Smoothing starts with the second frame.
+    run(frame, options, framing);
+    run(frame, options, framing);
+    std::vector<Command> commands;
+    for (std::optional<MaskNetwork>& network : networks_) {
+      if (network) network->run(commands);
+    }
+    backend_.submit(commands);
+    reset();
+  });
 }
 
 void Segmenter::reset() {
@@ -41,10 +57,10 @@ void Segmenter::reset() {
 }
 
 Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& options) {
-  const Scene scene{frame.size, frame.pixel_aspect, options.orientation};
-  if (!framing_ || framing_->scene() != scene) {
+  const Canvas canvas{frame.size, frame.pixel_aspect, options.orientation};
+  if (!framing_ || framing_->canvas() != canvas) {
     history_.reset();
-    framing_.emplace(scene, Framing::Shapes{shape_of(models_.wide), shape_of(models_.narrow)});
+    framing_.emplace(canvas, Framing::Shapes{shape_of(models_.wide), shape_of(models_.narrow)});
   }
   Framing& framing = *framing_;
   if (!options.zoom) {
@@ -65,7 +81,7 @@ Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& option
 
 Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, Framing& framing) {
   const Crop crop = framing.crop();
-  MaskNetwork& network = network_for(framing.scene(), crop);
+  MaskNetwork& network = network_for(framing.canvas(), crop);
   const SampleArea sample = network.sample(frame, crop);
   std::vector<Command> commands{sample};
   History next{.crop = crop, .unread = options.zoom};
@@ -91,8 +107,8 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
     commands.emplace_back(FindPeople{next.mask, report_, offsetof(Report, people)});
   }
   if (framing.wants_scout()) {
-    const Crop whole = framing.scene().whole();
-    MaskNetwork& scout = network_for(framing.scene(), whole);
+    const Crop whole = framing.canvas().whole();
+    MaskNetwork& scout = network_for(framing.canvas(), whole);
     commands.emplace_back(scout.sample(frame, whole));
     const Grid seen = scout.run(commands);
     commands.emplace_back(FindPeople{seen, report_, offsetof(Report, scouted)});
@@ -126,14 +142,14 @@ bool Segmenter::follow(History& last, Framing& framing) {
     return false;
   }
   std::optional<Box> scouted;
-  if (last.scout) scouted = Box::of(report.scouted, *last.scout, framing.scene().whole());
+  if (last.scout) scouted = Box::of(report.scouted, *last.scout, framing.canvas().whole());
   framing.follow(people, scouted);
   return true;
 }
 
-MaskNetwork& Segmenter::network_for(const Scene& scene, const Crop& crop) {
-  return network_of(scene.is_wide(crop.size.width, crop.size.height) ? models_.wide
-                                                                     : models_.narrow);
+MaskNetwork& Segmenter::network_for(const Canvas& canvas, const Crop& crop) {
+  return network_of(canvas.is_wide(crop.size.width, crop.size.height) ? models_.wide
+                                                                      : models_.narrow);
 }
 
 MaskNetwork& Segmenter::network_of(const Model& model) {

@@ -32,7 +32,7 @@ class Segmenter {
  public:
   Segmenter(Backend& backend, Models models);
 
-  // Compiles the models that such frames need, which otherwise happens at their first use.
+  // Compiles all that such frames need, which otherwise happens at its first use.
   void prepare(const FrameInfo& info, const SegmentOptions& options);
   Segmentation segment(const Frame& frame, const SegmentOptions& options);
   // The next frame is treated as the first.
@@ -55,7 +55,7 @@ class Segmenter {
     bool unread = false;          // Its report.
   };
 
-  MaskNetwork& network_for(const Scene& scene, const Crop& crop);
+  MaskNetwork& network_for(const Canvas& canvas, const Crop& crop);
   MaskNetwork& network_of(const Model& model);
   Segmentation run(const Frame& frame, const SegmentOptions& options, Framing& framing);
   bool follow(History& last, Framing& framing);

@@ -30,7 +30,7 @@ void main() {
   const vec4 bias = slice == 0 ? weights[quad] : vec4(0.0);
   mat4 tile = mat4(bias, bias, bias, bias);
   for (int tap = 0; tap < window_size().y * window_size().x; ++tap) {
-    const ivec2 shift = ivec2(tap % window_size().x, tap / window_size().x);
+    const ivec2 shift = dilated(tap % window_size().x, tap / window_size().x);
     const bvec4 inside =
         bvec4(is_inside(a + shift), is_inside(b + shift), is_inside(c + shift), is_inside(d + shift));
     const ivec4 index = ivec4(input_index(a + shift), input_index(b + shift),

@@ -11,11 +11,12 @@ layout(push_constant) uniform Copy {
   int from_stride[kRank];
   int to_stride[kRank];
   int to_offset;
+  int from_offset;
 };
 
 void main() {
   int rest = item_index();
-  int from = 0;
+  int from = from_offset;
   int to = to_offset;
   for (int axis = kRank - 1; axis >= 0; --axis) {
     const int index = rest % extent[axis];

@@ -16,7 +16,7 @@ void main() {
   int next = output_quads + quad;
   for (int y = 0; y < window_size().y; ++y) {
     for (int x = 0; x < window_size().x; ++x, next += output_quads) {
-      const ivec2 shift = ivec2(x, y);
+      const ivec2 shift = dilated(x, y);
       const vec4 weight = weights[next];
       tile[0] += weight * load_at(a + shift, quad);
       if (kTilePixels == 1) continue;

@@ -2,14 +2,14 @@
 #include "common.glsl"
 
 // cameo::Activation.
-const int kRelu = 1, kRelu6 = 2, kHardSwish = 3, kLogistic = 4;
+const int kRelu = 1, kRelu6 = 2, kClip = 3, kHardSwish = 4, kLogistic = 5;
 const int kAbsent = 0, kFull = 1, kOnePixel = 2;
 
 layout(constant_id = 0) const int kBefore = 0;
 layout(constant_id = 1) const int kAfter = 0;
 layout(constant_id = 2) const int kOperand = kAbsent;
 layout(constant_id = 3) const int kResidual = kAbsent;
-layout(constant_id = 4) const bool kVariant = false;
+layout(constant_id = 4) const int kVariant = 0;
 // The Tiling of tiling.h.
 layout(constant_id = 5) const int kTilePixels = 4;  // Or 1.
 layout(constant_id = 6) const int kSlices = 1;
@@ -23,12 +23,15 @@ layout(binding = 3) readonly buffer Residual { vec4 residuals[]; };
 layout(push_constant) uniform Geometry {
   int input_width, input_height, input_quads;
   int output_width, output_height, output_quads;
-  int window_height, window_width, stride_y, stride_x, top, left;
+  int window_height, window_width, stride_y, stride_x, top, left, dilation_y, dilation_x;
+  vec2 before_bounds, after_bounds;
+  int input_channels;
 };
 
-vec4 activate(int activation, vec4 x) {
+vec4 activate(int activation, vec2 bounds, vec4 x) {
   if (activation == kRelu) return max(x, 0.0);
   if (activation == kRelu6) return clamp(x, 0.0, 6.0);
+  if (activation == kClip) return clamp(x, bounds.x, bounds.y);
   if (activation == kHardSwish) return x * clamp(x * (1.0 / 6.0) + 0.5, 0.0, 1.0);
   if (activation == kLogistic) return 1.0 / (1.0 + exp(clamp(-x, -30.0, 30.0)));
   return x;
@@ -45,6 +48,11 @@ ivec2 window_origin(int pixel) {
   return ivec2(pixel % output_width * stride_x - left, pixel / output_width * stride_y - top);
 }
 
+ivec2 dilated(int x, int y) { return ivec2(x * dilation_x, y * dilation_y); }
+
+// Which floats of a quad are channels of the input, and not spare.
+bvec4 is_channel(int quad) { return lessThan(4 * quad + ivec4(0, 1, 2, 3), ivec4(input_channels)); }
+
 bool is_inside(ivec2 at) {
   return all(lessThan(uvec2(at), uvec2(input_width, input_height)));
 }
@@ -53,9 +61,9 @@ int input_index(ivec2 at) { return (at.y * input_width + at.x) * input_quads; }
 
 void store(int pixel, int quad, vec4 value) {
   const int index = pixel * output_quads + quad;
-  value = activate(kBefore, value);
+  value = activate(kBefore, before_bounds, value);
   if (kResidual != kAbsent) value += residuals[kResidual == kFull ? index : quad];
-  outputs[index] = activate(kAfter, value);
+  outputs[index] = activate(kAfter, after_bounds, value);
 }
 
 // Stores the pixels of a tile that exist.

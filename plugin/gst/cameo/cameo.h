@@ -4,5 +4,6 @@
 
 #include <gst/cameo/gstcameomaskmeta.h>
 #include <gst/cameo/gstcameoposemeta.h>
+#include <gst/cameo/gstcameotensormeta.h>
 
 #endif

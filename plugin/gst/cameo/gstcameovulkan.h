@@ -4,6 +4,7 @@
 #define GST_CAMEO_VULKAN_H
 
 #include <gst/cameo/gstcameomaskmeta.h>
+#include <gst/cameo/gstcameotensormeta.h>
 #include <gst/video/video.h>
 #include <vulkan/vulkan.h>
 
@@ -14,8 +15,8 @@ G_BEGIN_DECLS
 /**
  * GstCameoVulkanView:
  *
- * Read-only access to a frame or a mask on the GPU. It keeps the bytes from being reused, so free
- * it only after the commands that read them have completed.
+ * Read-only access to a frame, mask or tensor on the GPU. It keeps the bytes from being reused, so
+ * free it only after the commands that read them have completed.
  *
  * The work that makes the bytes has been submitted, but may still be running. On the view's own
  * queue, wait for it with the barrier of gst_cameo_vulkan_view_record_acquire(), which costs the
@@ -81,6 +82,19 @@ GST_CAMEO_API GstCameoVulkanView* gst_cameo_vulkan_view_new_for_frame(GstBuffer*
  */
 GST_CAMEO_API GstCameoVulkanView* gst_cameo_vulkan_view_new_for_mask(const GstCameoMaskMeta* meta,
                                                                      GError** error);
+
+/**
+ * gst_cameo_vulkan_view_new_for_tensor:
+ * @meta: a tensor
+ * @error: return location for the reason of a failure
+ *
+ * Its one plane is a single row of 32-bit floats.
+ *
+ * Returns: (transfer full) (nullable): the view, or %NULL if the tensor is not on a GPU; it can
+ * always be mapped with gst_cameo_tensor_meta_map()
+ */
+GST_CAMEO_API GstCameoVulkanView* gst_cameo_vulkan_view_new_for_tensor(
+    const GstCameoTensorMeta* meta, GError** error);
 
 GST_CAMEO_API void gst_cameo_vulkan_view_free(GstCameoVulkanView* view);
 

@@ -162,6 +162,7 @@ TEST_F(Restart, ImportsACamerasBuffersAgainOnTheNewDevice) {
 TEST_F(Restart, WorksWhileTheApplicationHoldsAFrameOfTheLostDevice) {
   VulkanSpy spy;
   Pipeline pipeline(fed(echo(kMainGpu)));
+  EXPECT_TRUE(works(pipeline, Memory::aligned));
   spy.lose_device_at(VulkanSpy::Call::wait);
   const Frame held = pipeline.process(frame_in(Memory::aligned));
   EXPECT_THAT([&] { wait_for(frame_view(held)); },

@@ -96,6 +96,7 @@ class Chain : public LavapipeTest {
 
 constexpr int kWarmUp = 8;
 constexpr int kSteady = 4;
+constexpr std::array kElements{"import", "segment", "composite"};
 
 // The warm-up has more frames under way at once than the rest, so that every pool is full grown.
 void expect_steady(Pipeline& pipeline, Gate& gate) {
@@ -108,6 +109,9 @@ void expect_steady(Pipeline& pipeline, Gate& gate) {
 
   const VulkanCounts before = spy.counts();
   ASSERT_GT(before.objects, 0);
+  // Start-up has dry submissions too, which the elements do not count.
+  guint64 submits = before.submits;
+  for (const char* element : kElements) submits -= pipeline.stats(element).count("submits");
   for (int i = 0; i < kSteady; ++i) {
     gate.allow(1);
     wait_for(frame_view(pipeline.pull().value()));
@@ -116,9 +120,8 @@ void expect_steady(Pipeline& pipeline, Gate& gate) {
   EXPECT_EQ(spy.counts().devices, 1);
 
   constexpr guint64 kFrames = kWarmUp + kSteady;
-  guint64 submits = 0;
   guint64 read_back = 0;
-  for (const char* element : {"import", "segment", "composite"}) {
+  for (const char* element : kElements) {
     const Stats stats = pipeline.stats(element);
     EXPECT_EQ(stats.text("backend"), "vulkan") << element;
     EXPECT_LE(stats.count("submits"), kFrames) << element;

@@ -38,6 +38,9 @@ struct Orders {
   bool refuse_imports = false;
   std::optional<VulkanSpy::Call> lose_at;
   std::optional<int> allocations_left;
+  int pipelines_left = 0;
+  int pipeline_failure = 0;
+  std::optional<uint64_t> heap_bytes;
 };
 
 struct State {
@@ -156,6 +159,17 @@ void VulkanSpy::refuse_imports() {
   state.orders.refuse_imports = true;
 }
 
+void VulkanSpy::fail_pipelines_after(int pipelines, int result) {
+  const std::lock_guard lock(state.mutex);
+  state.orders.pipelines_left = pipelines;
+  state.orders.pipeline_failure = result;
+}
+
+void VulkanSpy::shrink_memory_to(uint64_t bytes) {
+  const std::lock_guard lock(state.mutex);
+  state.orders.heap_bytes = bytes;
+}
+
 void VulkanSpy::excuse_open_devices() {
   const std::lock_guard lock(state.mutex);
   state.open.clear();
@@ -189,8 +203,25 @@ VkResult vkCreateComputePipelines(VkDevice device, VkPipelineCache pipelineCache
                                   const VkComputePipelineCreateInfo* pCreateInfos,
                                   const VkAllocationCallbacks* pAllocator, VkPipeline* pPipelines) {
   count_object();
+  {
+    const std::lock_guard lock(state.mutex);
+    EXPECT_NE(pipelineCache, VkPipelineCache{});
+    if (state.orders.pipeline_failure != 0 && --state.orders.pipelines_left < 0) {
+      return static_cast<VkResult>(state.orders.pipeline_failure);
+    }
+    ++state.counts.pipelines;
+  }
   return REAL(vkCreateComputePipelines)(device, pipelineCache, createInfoCount, pCreateInfos,
                                         pAllocator, pPipelines);
+}
+
+VkResult vkCreatePipelineCache(VkDevice device, const VkPipelineCacheCreateInfo* pCreateInfo,
+                               const VkAllocationCallbacks* pAllocator,
+                               VkPipelineCache* pPipelineCache) {
+  count_object();
+  const std::lock_guard lock(state.mutex);
+  if (state.counts.pipelines == 0) state.counts.cached_bytes = pCreateInfo->initialDataSize;
+  return REAL(vkCreatePipelineCache)(device, pCreateInfo, pAllocator, pPipelineCache);
 }
 
 VkResult vkAllocateCommandBuffers(VkDevice device, const VkCommandBufferAllocateInfo* pAllocateInfo,
@@ -218,6 +249,7 @@ void vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physicalDevice,
                                          VkPhysicalDeviceMemoryProperties* pMemoryProperties) {
   REAL(vkGetPhysicalDeviceMemoryProperties)(physicalDevice, pMemoryProperties);
   const std::lock_guard lock(state.mutex);
+  if (state.orders.heap_bytes) pMemoryProperties->memoryHeaps[0].size = *state.orders.heap_bytes;
   if (!state.orders.discrete) return;
   pMemoryProperties->memoryTypes[0].propertyFlags &= ~VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
 }
@@ -265,6 +297,8 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo* pAllocate
   if (state.orders.allocations_left && --*state.orders.allocations_left < 0) {
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   }
+  state.counts.largest_allocation =
+      std::max<int64_t>(state.counts.largest_allocation, pAllocateInfo->allocationSize);
   const VkResult result = REAL(vkAllocateMemory)(device, pAllocateInfo, pAllocator, pMemory);
   ++state.counts.objects;
   if (result == VK_SUCCESS && imports) {

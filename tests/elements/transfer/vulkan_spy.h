@@ -11,6 +11,9 @@ namespace cameo::test {
 struct VulkanCounts {
   int64_t objects = 0;  // Made by any vkCreate... or vkAllocate...
   int64_t devices = 0;
+  int64_t pipelines = 0;
+  int64_t cached_bytes = 0;  // That the first pipeline cache was made with.
+  int64_t largest_allocation = 0;
   int64_t submits = 0;
   int64_t imports = 0;  // Of host pointers and file descriptors.
   int64_t live_imports = 0;
@@ -46,6 +49,10 @@ class VulkanSpy {
   void restore_memory();
 
   void refuse_imports();
+  // After that many more, each pipeline fails with this VkResult. 0 ends that.
+  void fail_pipelines_after(int pipelines, int result);
+  // For devices that are opened from now on.
+  void shrink_memory_to(uint64_t bytes);
 
   // Lets the devices that are open now stay so after the test.
   void excuse_open_devices();

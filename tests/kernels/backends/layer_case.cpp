@@ -38,6 +38,16 @@ int LayerCase::add_input(Shape shape, bool dense) {
   return index;
 }
 
+void LayerCase::keep_from_zero(int index) {
+  const Tensor& tensor = tensors_[index];
+  float* value = &arena_[tensor.offset / sizeof(float)];
+  for (size_t i = 0; i < tensor.floats(); ++i, ++value) {
+    *value = static_cast<int>(i % tensor.pitch) < tensor.channels
+                 ? *value + std::copysign(1, *value)
+                 : 0;
+  }
+}
+
 void LayerCase::set_output(Shape shape, bool dense) {
   layer.output = add_tensor(shape, dense);
   arena_.resize(arena_.size() + kGapFloats, kNan);
@@ -48,8 +58,8 @@ void LayerCase::set_windowed(Shape input, int channels, const Window& window, Si
     return std::max(padded - kernel, 0) / stride + 1;
   };
   layer.input = add_input(input);
-  set_output({positions(window.top + input.height + after.height, window.height, window.stride_y),
-              positions(window.left + input.width + after.width, window.width, window.stride_x),
+  set_output({positions(window.top + input.height + after.height, window.span_y(), window.stride_y),
+              positions(window.left + input.width + after.width, window.span_x(), window.stride_x),
               channels});
 }
 
@@ -80,11 +90,14 @@ void LayerCase::set_pool(Shape input, const Pool& pool, Size after) {
 
 void LayerCase::set_epilogue(int number) {
   constexpr int kActivations = static_cast<int>(Activation::logistic) + 1;
-  constexpr int kClamps = static_cast<int>(Activation::relu6) + 1;
+  constexpr int kClamps = static_cast<int>(Activation::clip) + 1;
+  layer.before_bounds = {-1.5F, 2.25F};
+  layer.after_bounds = {-0.75F, 3};
   layer.before = static_cast<Activation>(number % kActivations);
   const int after = number / kActivations % (kClamps + 1);
   if (after == kClamps) return;
   layer.after = static_cast<Activation>(after);
+  if (random.one_in(4)) return;
   const Shape shape = tensor(layer.output);
   const bool may_share = Shape{tensor(layer.input)} == shape;
   layer.residual = may_share && random.one_in(3) ? layer.input : add_input(shape);
@@ -103,7 +116,8 @@ std::string LayerCase::describe() const {
   add("output", layer.output);
   if (const Window* window = window_of(layer)) {
     words += text("window ", window->height, "x", window->width, ", stride ", window->stride_y, "x",
-                  window->stride_x, ", top ", window->top, ", left ", window->left, ", ");
+                  window->stride_x, ", top ", window->top, ", left ", window->left, ", dilation ",
+                  window->dilation_y, "x", window->dilation_x, ", ");
   }
   return words + text("activations ", static_cast<int>(layer.before), " and ",
                       static_cast<int>(layer.after));

@@ -19,6 +19,8 @@ class LayerCase {
 
   // A tensor of random values, spare floats included. A dense one has no spare floats.
   int add_input(Shape shape, bool dense = false);
+  // Moves its values out of -1..1, and makes its spare floats 0.
+  void keep_from_zero(int index);
   void set_output(Shape shape, bool dense = false);
 
   // These set the input, the output and the operation. `after` is the padding below and right.

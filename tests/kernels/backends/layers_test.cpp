@@ -101,6 +101,53 @@ TEST_P(Layers, Depthwise) {
   });
 }
 
+TEST_P(Layers, DilatedWindows) {
+  for_each_seed(16, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input = random_shape(test.random);
+    Padded padded = random_window(test.random, 6);
+    padded.window.dilation_y = test.random.integer(1, 4);
+    padded.window.dilation_x = test.random.pick({1, 2, 5});
+    if (seed % 2 == 0) {
+      test.set_conv(input, test.random.integer(1, 20), padded.window, padded.after);
+    } else {
+      test.set_depthwise(input, padded.window, padded.after);
+    }
+    verify(test);
+  });
+}
+
+TEST_P(Layers, Map) {
+  for_each_seed(16, [&](int seed) {
+    LayerCase test(seed);
+    const Shape shape = random_shape(test.random);
+    const auto function = static_cast<Map::Function>(seed % 4);
+    test.layer.op = Map{function};
+    test.layer.input = test.add_input(shape);
+    if (function == Map::Function::prelu || function == Map::Function::divide) {
+      test.layer.operand = test.add_input(seed / 4 % 2 == 0 ? shape : Shape{1, 1, shape.channels});
+      test.keep_from_zero(test.layer.operand);
+    }
+    test.set_output(shape);
+    verify(test);
+  });
+}
+
+TEST_P(Layers, SoftmaxAndArgMax) {
+  for_each_seed(16, [&](int seed) {
+    LayerCase test(seed);
+    Shape shape = seed < 2 ? Shape{1, 1, 1001} : random_shape(test.random);
+    test.layer.op = Softmax{};
+    test.layer.input = test.add_input(shape);
+    if (seed % 2 == 1) {
+      test.layer.op = ArgMax{};
+      shape.channels = 1;
+    }
+    test.set_output(shape);
+    verify(test);
+  });
+}
+
 TEST_P(Layers, Elementwise) {
   for_each_seed(60, [&](int seed) {
     LayerCase test(seed);
@@ -152,7 +199,7 @@ TEST_P(Layers, Resize) {
     }
     to.channels = from.channels;
     test.layer.op = Resize{random_axis(test.random, from.width, to.width),
-                           random_axis(test.random, from.height, to.height)};
+                           random_axis(test.random, from.height, to.height), seed % 5 == 4};
     test.layer.input = test.add_input(from);
     test.set_output(to);
     test.set_epilogue(seed);
@@ -169,8 +216,9 @@ TEST_P(Layers, Copy) {
     const int from = random_strides(test.random, copy.extent, copy.from_stride);
     const int to = random_strides(test.random, copy.extent, copy.to_stride);
     copy.to_offset = test.random.integer(0, 9);
+    copy.from_offset = test.random.integer(0, 9);
     test.layer.op = copy;
-    test.layer.input = test.add_input({1, from, 1}, true);
+    test.layer.input = test.add_input({1, copy.from_offset + from, 1}, true);
     test.set_output({1, copy.to_offset + to, 1}, true);
     verify(test);
   });

@@ -108,8 +108,9 @@ int GraphBuilder::pool(int from, int side, bool maximum) {
   return emit({from}, slid(from, shape(from).channels, side, 1), Pool{{side, side}, maximum});
 }
 
-int GraphBuilder::activate(int from, Activation activation) {
-  return emit({.input = from, .before = activation}, shape(from), Elementwise{});
+int GraphBuilder::activate(int from, Activation activation, Bounds bounds) {
+  return emit({.input = from, .before = activation, .before_bounds = bounds}, shape(from),
+              Elementwise{});
 }
 
 int GraphBuilder::add(int from, int other) {
@@ -153,7 +154,7 @@ int GraphBuilder::concat(int axis, const std::vector<int>& parts) {
 
 infer::Graph GraphBuilder::finish(const std::vector<int>& outputs) const {
   infer::Graph result = graph;
-  for (const int value : outputs) result.outputs.push_back({text(result.outputs.size()), value});
+  for (const int value : outputs) result.outputs.push_back({{text(result.outputs.size())}, value});
   return result;
 }
 

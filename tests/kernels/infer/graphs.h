@@ -25,7 +25,7 @@ class GraphBuilder {
   int conv(int from, int channels, int side = 1, int stride = 1);
   int depthwise(int from, int side, int stride = 1);
   int pool(int from, int side, bool maximum);
-  int activate(int from, Activation activation);
+  int activate(int from, Activation activation, Bounds bounds = {});
   int add(int from, int other);
   int multiply(int from, int other);
   int mean(int from);

@@ -1,10 +1,11 @@
 #include "tests/kernels/infer/model_file.h"
 
 #include <algorithm>
+#include <fstream>
 #include <numeric>
 #include <utility>
 
-#include "kernels/infer/tflite_generated.h"
+#include "kernels/infer/tflite/schema_generated.h"
 
 namespace cameo::test {
 namespace {
@@ -46,6 +47,29 @@ std::pair<tflite::Options, Offset<void>> write_options(FlatBufferBuilder& out, O
     case Op::resize:
       return {Options::ResizeOptions,
               tflite::CreateResizeOptions(out, o.align_corners, o.half_pixel_centres).Union()};
+    case Op::resize_nearest:
+      return {Options::NearestOptions,
+              tflite::CreateNearestOptions(out, o.align_corners, o.half_pixel_centres).Union()};
+    case Op::subtract:
+      return {Options::SubOptions, tflite::CreateSubOptions(out, o.activation).Union()};
+    case Op::divide:
+      return {Options::DivOptions, tflite::CreateDivOptions(out, o.activation).Union()};
+    case Op::fully_connected:
+      return {Options::DenseOptions,
+              tflite::CreateDenseOptions(out, o.activation, 0, o.keeps_dimensions).Union()};
+    case Op::softmax:
+      return {Options::SoftmaxOptions, tflite::CreateSoftmaxOptions(out, o.factor).Union()};
+    case Op::leaky_relu:
+      return {Options::LeakyReluOptions, tflite::CreateLeakyReluOptions(out, o.factor).Union()};
+    case Op::transpose_conv:
+      return {
+          Options::TransposeConvOptions,
+          tflite::CreateTransposeConvOptions(out, o.padding, o.stride_x, o.stride_y, o.activation)
+              .Union()};
+    case Op::strided_slice:
+      return {
+          Options::SliceOptions,
+          tflite::CreateSliceOptions(out, o.begin_mask, o.end_mask, 0, 0, o.shrink_mask).Union()};
     default:
       return {};
   }
@@ -80,6 +104,13 @@ Offset<tflite::Sparsity> write_sparsity(FlatBufferBuilder& out, const ModelFile:
   return tflite::CreateSparsityDirect(out, &order, &tensor.sparse->block_map, &dimensions);
 }
 
+Offset<tflite::Quantisation> write_quantisation(FlatBufferBuilder& out,
+                                                const ModelFile::Tensor& tensor) {
+  if (tensor.scales.empty()) return {};
+  return tflite::CreateQuantisationDirect(out, &tensor.scales, &tensor.zero_points, 0,
+                                          tensor.scale_axis);
+}
+
 Offset<tflite::Operator> write_operator(FlatBufferBuilder& out, const ModelFile::Operator& op,
                                         unsigned position) {
   const auto options = write_options(out, op.code, op.options);
@@ -106,6 +137,23 @@ int ModelFile::add(Op code, const std::vector<int>& arguments, const std::vector
   return add(code, arguments, shape, {});
 }
 
+int ModelFile::retype(int tensor, Type type) {
+  tensors[tensor].type = type;
+  return tensor;
+}
+
+int ModelFile::quantise(int tensor, Type type, float scale, int64_t zero_point) {
+  tensors[tensor].scales = {scale};
+  tensors[tensor].zero_points = {zero_point};
+  return retype(tensor, type);
+}
+
+std::string ModelFile::save(const std::string& path) const {
+  const std::vector<uint8_t> all = bytes();
+  std::ofstream(path, std::ios::binary) << std::string(all.begin(), all.end());
+  return path;
+}
+
 std::vector<uint8_t> ModelFile::bytes() const {
   FlatBufferBuilder out;
   std::vector<Offset<tflite::Bytes>> buffers{tflite::CreateBytes(out)};
@@ -114,7 +162,8 @@ std::vector<uint8_t> ModelFile::bytes() const {
     const std::string name = "t" + std::to_string(stored_tensors.size());
     stored_tensors.push_back(tflite::CreateTensorDirect(
         out, &tensor.shape, static_cast<int8_t>(tensor.type),
-        tensor.buffer.value_or(buffers.size()), name.c_str(), write_sparsity(out, tensor)));
+        tensor.buffer.value_or(buffers.size()), name.c_str(), write_quantisation(out, tensor),
+        write_sparsity(out, tensor), &tensor.signature));
     buffers.push_back(tflite::CreateBytesDirect(out, &tensor.bytes));
   }
 

@@ -18,10 +18,12 @@ enum class Op {
   depthwise = 4,
   depth_to_space = 5,
   dequantize = 6,
+  fully_connected = 9,
   logistic = 14,
   max_pool = 17,
   multiply = 18,
   relu = 19,
+  relu_unit = 20,
   relu6 = 21,
   reshape = 22,
   resize = 23,
@@ -29,12 +31,34 @@ enum class Op {
   tanh = 28,
   custom = 32,
   pad = 34,
+  gather = 36,
+  batch_to_space = 37,
+  space_to_batch = 38,
+  transpose = 39,
   mean = 40,
+  subtract = 41,
+  divide = 42,
+  squeeze = 43,
+  strided_slice = 45,
+  cast = 53,
+  prelu = 54,
+  maximum = 55,
+  arg_max = 56,
+  minimum = 57,
+  slice = 65,
+  transpose_conv = 67,
+  tile = 69,
+  expand = 70,
+  shape = 77,
+  pack = 83,
+  resize_nearest = 97,
+  leaky_relu = 98,
+  quantize = 114,
   hard_swish = 117,
   densify = 124,
 };
 
-enum class Type : int8_t { float32, float16, int32, uint8 };
+enum class Type : int8_t { float32, float16, int32, uint8, int64, boolean = 6, int8 = 9 };
 
 struct ModelFile {
   // The last dimension as compressed rows.
@@ -51,6 +75,10 @@ struct ModelFile {
     std::vector<uint8_t> bytes;
     std::optional<Sparse> sparse;
     std::optional<unsigned> buffer;  // In place of the one that holds `bytes`.
+    std::vector<float> scales;
+    std::vector<int64_t> zero_points;
+    int scale_axis = 0;
+    std::vector<int> signature;
   };
 
   // Each operator stores those that it has.
@@ -68,6 +96,11 @@ struct ModelFile {
     int axis = 0;
     bool align_corners = false;
     bool half_pixel_centres = false;
+    float factor = 1;  // A softmax's beta, or a slope.
+    int begin_mask = 0;
+    int end_mask = 0;
+    int shrink_mask = 0;
+    bool keeps_dimensions = false;
   };
 
   struct Operator {
@@ -105,7 +138,13 @@ struct ModelFile {
           const Options& options);
   int add(Op code, const std::vector<int>& arguments, const std::vector<int>& shape);
 
+  // Changes a tensor's type, and returns the tensor.
+  int retype(int tensor, Type type);
+  int quantise(int tensor, Type type, float scale, int64_t zero_point);
+
   std::vector<uint8_t> bytes() const;
+  // Returns the path.
+  std::string save(const std::string& path) const;
 };
 
 }  // namespace cameo::test

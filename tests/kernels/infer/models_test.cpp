@@ -4,7 +4,7 @@
 
 #include "kernels/infer/network.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/tflite/reader.h"
 #include "kernels/reference/reference.h"
 #include "tests/support/checks.h"
 #include "tests/support/environment.h"

@@ -1,10 +1,13 @@
 // Lowering, the arena, and whole graphs on every back end.
 #include "kernels/infer/network.h"
 
+#include <gmock/gmock.h>
+
 #include "kernels/infer/arena.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/tflite/reader.h"
 #include "kernels/reference/reference.h"
+#include "kernels/vulkan/vulkan.h"
 #include "tests/kernels/infer/graphs.h"
 #include "tests/support/checks.h"
 #include "tests/support/environment.h"
@@ -71,12 +74,59 @@ CAMEO_RUN_ON(Networks, all_variants());
 
 TEST(Network, RefusesToPassTheMemoryLimit) {
   GraphBuilder build({512, 512, 4});
-  const infer::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});
+  infer::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});
   const auto backend = reference::create_backend();
-  EXPECT_TRUE(refuses([&] { infer::Network(*backend, graph, {.memory_bytes = 7U << 20U}); },
-                      Fault::memory, {graph.origin, "8 MB", "7 MB"}));
-  EXPECT_EQ(infer::Network(*backend, graph, {.memory_bytes = 8U << 20U}).arena()->size(),
-            8U << 20U);
+  graph.limits.memory_bytes = 7U << 20U;
+  EXPECT_TRUE(refuses([&] { infer::Network(*backend, graph); }, Fault::memory,
+                      {graph.origin, "needs 8.0 MB", "limit is 7.0 MB", "max-memory"}));
+  graph.limits.memory_bytes = 8U << 20U;
+  EXPECT_EQ(infer::Network(*backend, graph).arena()->size(), 8U << 20U);
+}
+
+using SmallDevice = BackendTest;
+CAMEO_RUN_ON(SmallDevice, driver_variants());
+
+TEST_P(SmallDevice, RefusesAModelThatDoesNotFit) {
+  GraphBuilder build({512, 512, 4});
+  const infer::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});
+  const auto compile_on = [&](const vulkan::Disguise& disguise) {
+    return [&, disguise] {
+      infer::Network(*vulkan::open_gpu(GetParam().driver, disguise)->create_backend(nullptr),
+                     graph);
+    };
+  };
+  EXPECT_TRUE(refuses(compile_on({.free_bytes = 5U << 20U}), Fault::memory,
+                      {"needs 8.0 MB; this device", backend().device_name(), "has 5.0 MB free"}));
+  EXPECT_TRUE(refuses(compile_on({.binding_bytes = 3U << 20U}), Fault::memory,
+                      {"needs 4.0 MB at once", "only 3.0 MB", "backend=cpu"}));
+  EXPECT_NO_THROW(compile_on({.free_bytes = 8U << 20U})());
+}
+
+TEST_P(SmallDevice, GetsALongSumRightOrRefusesIt) {
+  for (const int inputs : {262'000, 263'000}) {
+    GraphBuilder build({1, 1, inputs});
+    const int sum =
+        build.graph.add_node({build.input()}, {}, Conv{{}, std::vector(inputs, 1.0F), {0}});
+    try {
+      EXPECT_EQ(evaluate(backend(), build.finish({sum}), std::vector(inputs, 1.0F))[0][0], inputs);
+    } catch (const Error& error) {
+      EXPECT_EQ(inputs, 263'000);
+      EXPECT_THAT(error.what(), testing::HasSubstr("than llvmpipe"));
+    }
+  }
+}
+
+TEST_P(Networks, TimeEachLayer) {
+  GraphBuilder build({20, 20, 8});
+  const int last =
+      build.activate(build.conv(build.conv(build.input(), 32, 3), 8), Activation::logistic);
+  const infer::Network network(backend(), build.finish({last}));
+  network.write_input(random_input(build.graph));
+  const std::vector<double> seconds = backend().time_layers(*network.run().program);
+  EXPECT_THAT(seconds, testing::AllOf(testing::SizeIs(3), testing::Each(testing::Ge(0))));
+  EXPECT_EQ(network.read_output(0),
+            evaluate(backend(), build.finish({last}), random_input(build.graph))[0]);
+  EXPECT_GT(backend().time(std::array<Command, 1>{network.run()}), 0);
 }
 
 TEST(Network, RefusesAnInputOfAnotherSize) {

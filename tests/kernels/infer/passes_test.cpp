@@ -81,6 +81,20 @@ TEST_F(Passes, FuseASumWithALaterValue) {
   EXPECT_EQ(optimised({build.add(first, second)}), "depthwise conv");
 }
 
+TEST_F(Passes, FuseTheClipsOfAQuantisedModel) {
+  const auto clip = [&](int from, float low, float high) {
+    return build.activate(from, Activation::clip, {low, high});
+  };
+  const int conv = build.conv(in, 3);
+  const int swish = clip(build.activate(conv, Activation::hard_swish), -0.2F, 1);
+  EXPECT_EQ(optimised({clip(build.activate(conv, Activation::relu), -1, 0.5F)}), "conv");
+  EXPECT_EQ(optimised({clip(clip(conv, 1, 2), -3, -1)}), "conv");
+  EXPECT_EQ(optimised({clip(build.add(clip(conv, -1, 1), in), -2, 0.5F)}), "conv");
+  EXPECT_EQ(optimised({clip(swish, 0, 2)}), "conv");
+  EXPECT_EQ(optimised({build.add(swish, in)}), "conv elementwise");
+  EXPECT_EQ(optimised({clip(build.depth_to_space(build.conv(in, 4), 2), -1, 0)}), "conv spread");
+}
+
 TEST_F(Passes, KeepWhatAnEpilogueCannotHold) {
   const int conv = build.conv(in, 3);
   const int relu = build.activate(conv, Activation::relu);

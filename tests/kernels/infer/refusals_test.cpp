@@ -8,10 +8,10 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/infer/network.h"
 #include "kernels/infer/passes.h"
-#include "kernels/infer/tflite_generated.h"
-#include "kernels/infer/tflite_reader.h"
+#include "kernels/infer/tflite/reader.h"
+#include "kernels/infer/tflite/schema_generated.h"
 #include "tests/kernels/infer/graphs.h"
-#include "tests/kernels/infer/model_file.h"
+#include "tests/kernels/infer/sample_models.h"
 #include "tests/support/checks.h"
 #include "tests/support/environment.h"
 #include "tests/support/files.h"
@@ -21,43 +21,6 @@ namespace {
 
 constexpr const char* kOrigin = "built.tflite";
 constexpr const char* kRealModel = "selfie_segmentation_landscape";
-
-// The tensors and the operators of sparse_conv().
-constexpr int kStored = 1;
-constexpr int kBias = 2;
-constexpr int kWeights = 3;
-constexpr int kResult = 4;
-constexpr int kDensify = 0;
-constexpr int kConv = 1;
-
-ModelFile sparse_conv() {
-  ModelFile model({1, 4, 4, 2});
-  model.constant({2, 1, 1, 2}, {1, 2, 3});
-  model.tensors[kStored].sparse = {{0, 2, 3}, {0, 1, 1}};
-  model.constant({2}, {1, 2});
-  model.add(Op::densify, {kStored}, {2, 1, 1, 2});
-  model.add(Op::conv, {0, kWeights, kBias}, {1, 4, 4, 2});
-  return model;
-}
-
-ModelFile every_operator() {
-  ModelFile model = sparse_conv();
-  const std::vector small{1, 2, 2, 2};
-  const ModelFile::Options halve{.stride_x = 2, .stride_y = 2, .window = 2};
-  int last = model.add(Op::pad, {kResult, model.integers({0, 0, 1, 1, 1, 1, 0, 0})}, {1, 6, 6, 2});
-  last = model.add(Op::depthwise, {last, model.constant({1, 3, 3, 2}, counting(18))}, {1, 4, 4, 2});
-  last = model.add(Op::max_pool, {last}, small, halve);
-  const int gate = model.add(Op::mean, {last, model.integers({1, 2})}, {1, 2});
-  last = model.add(Op::multiply, {last, model.add(Op::logistic, {gate}, {1, 2})}, small);
-  last = model.add(Op::custom, {last, model.constant({2, 2, 2, 2}, counting(16)), kBias},
-                   {1, 4, 4, 2}, halve);
-  last = model.add(Op::add, {last, kResult}, {1, 4, 4, 2});
-  last = model.add(Op::resize, {last, model.integers({2, 2})}, small);
-  last = model.add(Op::concat, {last, last}, {1, 2, 2, 4}, {.axis = 3});
-  last = model.add(Op::depth_to_space, {last}, {1, 4, 4, 1}, {.window = 2});
-  model.add(Op::reshape, {last}, {1, 16});
-  return model;
-}
 
 testing::AssertionResult is_refused(const ModelFile& model, const std::string& phrase,
                                     const infer::Limits& limits = {}) {
@@ -112,6 +75,41 @@ TEST_F(ModelFiles, NotTflite) {
   EXPECT_TRUE(is_refused(Fault::model, "not a TFLite file"));
 }
 
+TEST_F(ModelFiles, OtherFormatsAreNamed) {
+  using namespace std::string_literals;
+  for (const auto& [start, phrase] : {
+           std::pair{"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a"s,
+                     "git lfs pull"},
+           {"\x08\x07\x12\x07pytorch\x1a\x05"
+            "2.1.0"s,
+            "is an ONNX file"},
+           {"\x08\x0a\x3a\x80\x01\x0a\x10\x0a\x01"s, "is an ONNX file"},
+           {"\0\0PK\x03\x04\x14\0\0\0"s, ".task bundle"},
+           {"\x89HDF\r\n\x1a\n\0"s, "HDF5"},
+           {"\x1f\x8b\x08\0\0\0\0\0"s, "gzip"},
+           {"\n\n<!DOCTYPE html>"s, "web page"},
+       }) {
+    write({start.begin(), start.end()});
+    EXPECT_TRUE(is_refused(Fault::model, phrase));
+  }
+}
+
+TEST_F(ModelFiles, ContentsAreListedEvenIfTheyCannotRun) {
+  ModelFile model({1, 1, 1, 3});
+  model.tensors[model.quantise(0, Type::int8, 0.5F, -3)].signature = {-1, -1, -1, 3};
+  for (const Op code : {Op::gather, Op::relu, Op::gather}) model.add(code, {0}, {7});
+  const infer::Contents contents = infer::read_contents(model.save(path));
+  const infer::Port& input = contents.inputs.at(0);
+  EXPECT_EQ(text(input.name, " ", infer::describe(input.dimensions), " ", input.type, " ",
+                 input.scale, " ", input.zero_point),
+            "t0 ?x?x?x3 int8 0.5 -3");
+  EXPECT_EQ(contents.outputs.at(0).name, "t3");
+  std::string operators;
+  for (const auto& kind : contents.operators)
+    operators += text(kind.name, kind.count, kind.supported ? "+" : "-");
+  EXPECT_EQ(operators, "GATHER2-RELU1+");
+}
+
 TEST_F(ModelFiles, TooLarge) {
   write(sparse_conv().bytes());
   EXPECT_TRUE(is_refused(Fault::model, "larger than the limit", {.file_bytes = 100}));
@@ -119,16 +117,43 @@ TEST_F(ModelFiles, TooLarge) {
 
 TEST(Refusals, ListEachUnsupportedOperatorOnce) {
   ModelFile model({4});
-  for (const Op code : {Op::tanh, Op::relu, Op::softmax, Op::tanh, Op{150}, Op::custom}) {
+  for (const Op code : {Op::gather, Op::relu, Op{150}, Op::gather, Op{999}, Op::custom}) {
     model.add(code, {0}, {4});
   }
   model.operators.back().custom_name = "Mystery";
-  EXPECT_TRUE(is_refused(model, "operators: Mystery, SOFTMAX, TANH, built-in operator 150."));
+  EXPECT_TRUE(is_refused(model, "operators: GATHER, GELU, Mystery, built-in operator 999."));
 }
 
 TEST(Refusals, Limits) {
   EXPECT_TRUE(is_refused(sparse_conv(), "2 operators, not 1 to 1", {.operators = 1}));
-  EXPECT_TRUE(is_refused(sparse_conv(), "memory limit", {.memory_bytes = 20}));
+  const auto parse = [](const ModelFile& model, const infer::Limits& limits) {
+    return [=] { infer::parse_model(model.bytes(), kOrigin, limits); };
+  };
+  EXPECT_TRUE(refuses(parse(sparse_conv(), {.memory_bytes = 20}), Fault::memory,
+                      {kOrigin, "at least 128 bytes; the memory limit is 20 bytes"}));
+  ModelFile huge({1, 16'384, 16'384, 3});
+  huge.add(Op::relu, {0}, huge.tensors[0].shape);
+  EXPECT_TRUE(refuses(parse(huge, {}), Fault::memory, {"3.0 GB", "2.0 GB", "max-memory"}));
+  EXPECT_TRUE(is_refused(huge, "larger than 1 GB", {.memory_bytes = size_t{8} << 30U}));
+}
+
+// A sparse constant takes no room in the file, and each use of it is decoded anew.
+TEST(Refusals, WeightsCountEachTimeThatTheyAreUsed) {
+  ModelFile model({1, 64});
+  const int weights = model.constant<float>({64, 64}, {});
+  model.tensors[weights].sparse = {std::vector<int>(65), {}};
+  for (int i = 0, last = 0; i < 100; ++i)
+    last = model.add(Op::fully_connected, {last, weights}, {1, 64});
+  EXPECT_TRUE(
+      refuses([&] { infer::parse_model(model.bytes(), kOrigin, {.memory_bytes = 1U << 20U}); },
+              Fault::memory, {"memory limit is 1.0 MB"}));
+}
+
+TEST(Refusals, ShowNoControlCharacterOfAName) {
+  ModelFile model({4});
+  model.add(Op::custom, {0}, {4});
+  model.operators[0].custom_name = "\x1b[2Jmine\n";
+  EXPECT_TRUE(is_refused(model, "operators: ?[2Jmine?."));
 }
 
 TEST(Refusals, NameTheFaultInAConvolution) {
@@ -152,16 +177,25 @@ TEST(Refusals, NameTheFaultInAConvolution) {
       {"out of range", [](M m) { m.operators[kConv].options.stride_x = 0; }},
       {"out of range", [](M m) { m.operators[kConv].options.stride_y = INT32_MAX; }},
       {"padding is unknown", [](M m) { m.operators[kConv].options.padding = 2; }},
-      {"dilation", [](M m) { m.operators[kConv].options.dilation = 2; }},
-      {"fused activations", [](M m) { m.operators[kConv].options.activation = 4; }},
+      {"out of range", [](M m) { m.operators[kConv].options.dilation = 0; }},
+      {"fused activation", [](M m) { m.operators[kConv].options.activation = 5; }},
       {"buffer 99 does not exist", [](M m) { m.tensors[kBias].buffer = 99; }},
-      {"quantised", [](M m) { m.tensors[0].type = Type::uint8; }},
-      {"quantised", [](M m) { m.tensors[kStored].type = Type::uint8; }},
+      {"t0 has the type bool. Convert", [](M m) { m.tensors[0].type = Type::boolean; }},
+      {"t1 has the type bool", [](M m) { m.tensors[kStored].type = Type::boolean; }},
+      {"one positive scale", [](M m) { m.quantise(kResult, Type::int8, -1, 0); }},
+      {"without a scale", [](M m) { m.retype(kResult, Type::int32); }},
+      {"scales that do not match",
+       [](M m) {
+         m.tensors[m.retype(kBias, Type::int32)].scales = {1, 2, 3};
+       }},
+      {"dynamic shape, 1x?x?x2. Convert it again with a fixed",
+       [](M m) {
+         m.tensors[0] = {.shape = {1, 1, 1, 2}, .signature = {1, -1, -1, 2}};
+       }},
       {"batch size", [](M m) { m.tensors[0].shape[0] = 2; }},
       {"dynamic shape", [](M m) { m.tensors[0].shape[1] = -1; }},
-      {"larger than 1 GB", [](M m) { m.tensors[0].shape.assign(4, 65'536); }},
-      {"four dimensions", [](M m) { m.tensors[0].shape.push_back(1); }},
-      {"grouped", [](M m) { m.tensors[0].shape[3] = 4; }},
+      {"6 dimensions", [](M m) { m.tensors[0].shape.resize(7, 1); }},
+      {"do not agree", [](M m) { m.tensors[0].shape[3] = 5; }},
       {"do not agree", [](M m) { m.tensors[kResult].shape[2] = 5; }},
       {"do not agree", [](M m) { m.tensors[kResult].shape[3] = 3; }},
       {"do not agree", [](M m) { m.tensors[kWeights].shape[0] = 3; }},
@@ -183,8 +217,8 @@ TEST(Refusals, NameTheFaultInAConvolution) {
   }
 }
 
-TEST(Refusals, EveryOperatorChecksEachDimensionOfItsResult) {
-  const ModelFile good = every_operator();
+void expect_results_checked(const ModelFile& good) {
+  EXPECT_NO_THROW(infer::parse_model(good.bytes(), kOrigin));
   for (size_t index = 0; index < good.operators.size(); ++index) {
     const int result = good.operators[index].outputs[0];
     for (size_t axis = 0; axis < good.tensors[result].shape.size(); ++axis) {
@@ -193,6 +227,11 @@ TEST(Refusals, EveryOperatorChecksEachDimensionOfItsResult) {
       EXPECT_TRUE(is_refused(model, text("at operator ", index, " "))) << "axis " << axis;
     }
   }
+}
+
+TEST(Refusals, EveryOperatorChecksEachDimensionOfItsResult) {
+  expect_results_checked(every_operator());
+  expect_results_checked(converted_operators());
 }
 
 TEST(Refusals, UnsupportedUsesOfSupportedOperators) {
@@ -207,7 +246,9 @@ TEST(Refusals, UnsupportedUsesOfSupportedOperators) {
   EXPECT_TRUE(is_refused(with(Op::pad, {0, 0, -1, 1, 0, 0, 0, 0}, {}), "do not agree"));
   EXPECT_TRUE(is_refused(with(Op::resize, {}, {}), "not an int32 constant"));
   EXPECT_TRUE(is_refused(with(Op::conv, {}, {}), "at operator 0"));
-  EXPECT_TRUE(is_refused(with(Op::custom, {}, {}), "equals the stride"));
+  EXPECT_TRUE(is_refused(with(Op::transpose, {0, 1, 1, 3}, {}), "each axis once"));
+  EXPECT_TRUE(is_refused(with(Op::maximum, {}, {}), "one constant number"));
+  EXPECT_TRUE(is_refused(with(Op::pack, {}, {}), "sizes of a shape"));
   EXPECT_TRUE(is_refused(with(Op::custom, {}, {.present = false}), "options are missing"));
   EXPECT_TRUE(is_refused(with(Op::concat, {}, {.axis = 0}), "joining batches"));
   EXPECT_TRUE(is_refused(with(Op::concat, {}, {.axis = 4}), "axis does not exist"));
@@ -265,7 +306,7 @@ void expect_mutants_run_or_are_refused(const std::vector<uint8_t>& original, int
     try {
       infer::Graph graph = infer::parse_model(bytes, kOrigin, limits);
       if (random.one_in(2)) infer::optimise(graph);
-      const infer::Network network(*backend, std::move(graph), limits);
+      const infer::Network network(*backend, std::move(graph));
       backend->submit(std::array<Command, 1>{network.run()});
       ++ran;
     } catch (const Error& error) {
@@ -278,7 +319,8 @@ void expect_mutants_run_or_are_refused(const std::vector<uint8_t>& original, int
 }
 
 TEST(Damage, MutantsOfASmallModel) {
-  expect_mutants_run_or_are_refused(every_operator().bytes(), 30'000);
+  expect_mutants_run_or_are_refused(every_operator().bytes(), 15'000);
+  expect_mutants_run_or_are_refused(converted_operators().bytes(), 15'000);
 }
 
 TEST(Damage, MutantsOfARealModel) {

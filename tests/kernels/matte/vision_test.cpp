@@ -159,7 +159,7 @@ TEST_P(Refining, TakesZoomedTurnedAndSeveralMasks) {
 }
 
 constexpr Framing::Shapes kShapes{16.0 / 9, 1};
-constexpr vision::Scene kHd{{1920, 1080}};
+constexpr vision::Canvas kHd{{1920, 1080}};
 constexpr Box kFigure{900, 400, 1000, 700};
 
 bool contains(const Crop& crop, const Box& box) {
@@ -181,7 +181,7 @@ void watch(Framing& framing, const Box& people, int runs) {
 TEST(Framing, TakesTheModelsShapeAsAViewerSeesIt) {
   for (const double pixel_aspect : {1.0, 4.0 / 3, 0.5}) {
     for (const bool transposed : {false, true}) {
-      const vision::Scene scene{kHd.size, pixel_aspect, {.transposed = transposed}};
+      const vision::Canvas scene{kHd.size, pixel_aspect, {.transposed = transposed}};
       for (const Box& people : {kFigure, Box{600, 500, 1300, 650}}) {
         Framing framing(scene, kShapes);
         watch(framing, people, 1);

@@ -1,7 +1,11 @@
-// The choice of a device, and its limits.
+// The choice of a device, its limits, and the file of its pipelines.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
+#include <thread>
 
+#include "kernels/vulkan/pipeline_cache.h"
 #include "kernels/vulkan/vulkan.h"
 #include "tests/support/buffers.h"
 #include "tests/support/checks.h"
@@ -53,6 +57,29 @@ TEST_P(Devices, AMaskBeyondTheLargestBindingIsAnErrorThatLeavesTheBackendUsable)
 }
 
 CAMEO_RUN_ON(Devices, gpu_variants());
+
+// The writers share nothing but the folder, as processes would.
+TEST(CacheFile, IsWholeWhileSeveralWriteIt) {
+  const std::filesystem::path folder = text(testing::TempDir(), "cameo-cache-", getpid());
+  const std::filesystem::path path = folder / "pipelines";
+  const auto content = [](int writer) {
+    return std::vector<uint8_t>(size_t{30'000} * writer, writer);
+  };
+  vulkan::write_cache_file(path, content(1));
+  {
+    std::vector<std::jthread> writers;
+    for (const int writer : {1, 2, 3}) {
+      writers.emplace_back([&, writer] {
+        for (int round = 0; round < 100; ++round) {
+          vulkan::write_cache_file(path, content(writer));
+          const std::vector<uint8_t> found = vulkan::read_cache_file(path);
+          ASSERT_TRUE(!found.empty() && found == content(found[0]));
+        }
+      });
+    }
+  }
+  EXPECT_EQ(std::filesystem::remove_all(folder), 2U);
+}
 
 }  // namespace
 }  // namespace cameo::test

@@ -1,0 +1,124 @@
+#include "elements/infer/outputs.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "elements/support/caps.h"
+#include "elements/support/stamps.h"
+#include "kernels/core/error.h"
+
+namespace cameo {
+namespace {
+
+// The reader has left only printable ASCII in names.
+void append_string(std::string& json, const std::string& words) {
+  json += '"';
+  for (const char c : words) {
+    if (c == '"' || c == '\\') json += '\\';
+    json += c;
+  }
+  json += '"';
+}
+
+template <class T>
+void append_numbers(std::string& json, std::span<const T> numbers) {
+  json += '[';
+  std::array<char, 32> digits{};
+  for (const T& number : numbers) {
+    if (&number != numbers.data()) json += ',';
+    if (std::isfinite(number)) {
+      json.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    } else {
+      json += "null";
+    }
+  }
+  json += ']';
+}
+
+}  // namespace
+
+std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const infer::Output> outputs,
+                            std::span<const BufferPtr> values, size_t most) {
+  std::string json = text(R"({"version":1,"frame":)", frame, R"(,"pts":)",
+                          GST_CLOCK_TIME_IS_VALID(pts) ? text(pts) : "null", R"(,"tensors":[)");
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    json += index == 0 ? R"({"name":)" : R"(,{"name":)";
+    append_string(json, outputs[index].name);
+    json += R"(,"shape":)";
+    append_numbers<int>(json, outputs[index].dimensions);
+    if (const size_t count = values[index]->size() / sizeof(float); count <= most) {
+      json += R"(,"values":)";
+      append_numbers<float>(json, {values[index]->read_floats(), count});
+    }
+    json += '}';
+  }
+  return json + "]}\n";
+}
+
+Ref<GstCaps> any_picture_like(GstCaps* caps, GstPadDirection given_at) {
+  auto loose = own(gst_caps_new_empty());
+  for (guint index = 0; index < gst_caps_get_size(caps); ++index) {
+    GstStructure* one = gst_structure_new_empty("video/x-raw");
+    if (const GValue* rate =
+            gst_structure_get_value(gst_caps_get_structure(caps, index), "framerate")) {
+      gst_structure_set_value(one, "framerate", rate);
+    }
+    if (given_at == GST_PAD_SINK) {
+      gst_structure_set(one, "interlace-mode", G_TYPE_STRING, "progressive", nullptr);
+    }
+    loose = own(gst_caps_merge_structure(loose.release(), one));
+  }
+  return own(gst_caps_intersect(loose.get(), own(picture_caps()).get()));
+}
+
+Ref<GstCaps> fixate_picture(GstCaps* input, Ref<GstCaps> allowed, Size size) {
+  const GstVideoInfo from = parse_caps(input).gst;
+  const auto same_format = own(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING,
+                                                   GST_VIDEO_INFO_NAME(&from), nullptr));
+  auto caps =
+      own(gst_caps_intersect_full(allowed.get(), same_format.get(), GST_CAPS_INTERSECT_FIRST));
+  const bool keeps_format = !gst_caps_is_empty(caps.get());
+  caps = own(gst_caps_make_writable(gst_caps_truncate((keeps_format ? caps : allowed).release())));
+
+  GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
+  gst_structure_fixate_field_nearest_int(fields, "width", size.width);
+  gst_structure_fixate_field_nearest_int(fields, "height", size.height);
+  gst_structure_get(fields, "width", G_TYPE_INT, &size.width, "height", G_TYPE_INT, &size.height,
+                    nullptr);
+  int across = 1;
+  int down = 1;
+  gst_util_fraction_multiply(from.width * size.height, from.height * size.width, from.par_n,
+                             from.par_d, &across, &down);
+  if (gst_structure_has_field(fields, "pixel-aspect-ratio")) {
+    gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", across, down);
+  } else {
+    gst_structure_set(fields, "pixel-aspect-ratio", GST_TYPE_FRACTION, across, down, nullptr);
+  }
+  for (const char* name : {"colorimetry", "chroma-site"}) {
+    const char* value = gst_structure_get_string(gst_caps_get_structure(input, 0), name);
+    if (!keeps_format || value == nullptr) continue;
+    if (gst_structure_has_field(fields, name)) {
+      gst_structure_fixate_field_string(fields, name, value);
+    } else {
+      gst_structure_set(fields, name, G_TYPE_STRING, value, nullptr);
+    }
+  }
+  return with_clear_colorimetry(own(gst_caps_fixate(caps.release())).get());
+}
+
+void remove_stale_metadata(GstBuffer* picture, bool resized) {
+  remove_stamp(picture);
+  if (!resized) return;
+  const auto remove = [](GstBuffer* /*buffer*/, GstMeta** meta, gpointer /*data*/) -> gboolean {
+    const GQuark size = g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR);
+    if (!GST_META_FLAG_IS_SET(*meta, GST_META_FLAG_POOLED) &&
+        (*meta)->info->api != GST_VIDEO_META_API_TYPE &&
+        gst_meta_api_type_has_tag((*meta)->info->api, size)) {
+      *meta = nullptr;
+    }
+    return TRUE;
+  };
+  gst_buffer_foreach_meta(picture, remove, nullptr);
+}
+
+}  // namespace cameo

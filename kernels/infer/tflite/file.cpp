@@ -1,0 +1,96 @@
+#include "kernels/infer/tflite/file.h"
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+#include <system_error>
+
+namespace cameo::infer {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr size_t kHeaderBytes = 8;
+
+// A protocol buffer that starts with a small version number, and goes on with another of an ONNX
+// model's fields.
+bool is_onnx(std::string_view start) {
+  constexpr char kLatestVersion = 31;
+  return start.size() > 2 && start[0] == '\x08' && start[1] > 0 && start[1] <= kLatestVersion &&
+         "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(start[2]) != std::string_view::npos;
+}
+
+// Completes "The model X ...".
+const char* explain(std::string_view start) {
+  if (start.starts_with("version https://git-lfs")) {
+    return "is a Git LFS pointer, not the model itself. Run git lfs pull in its repository, or "
+           "download the raw file.";
+  }
+  if (is_onnx(start)) {
+    return "is an ONNX file, and Cameo reads TFLite. Convert it to .tflite, for example with "
+           "onnx2tf.";
+  }
+  // MediaPipe's bundles have two bytes of padding first.
+  if (start.substr(0, kHeaderBytes).find("PK\x03\x04") != std::string_view::npos) {
+    return "is a ZIP archive. Unpack the .tflite files of a MediaPipe .task bundle, or convert a "
+           "Keras or PyTorch model to .tflite.";
+  }
+  if (start.starts_with("\x89HDF")) {
+    return "is an HDF5 file, as Keras writes. Convert it with tf.lite.TFLiteConverter.";
+  }
+  if (start.starts_with("\x1f\x8b")) return "is compressed with gzip. Unpack it first.";
+  if (start.find_first_not_of(" \t\r\n") == start.find('<') && start.find('<') != start.npos) {
+    return "is a web page, as a failed download leaves. Download the raw file.";
+  }
+  return "is not a TFLite file. Name a .tflite file, or fetch the models again with "
+         "tools/fetch-models.";
+}
+
+void refuse_other_formats(std::string_view start, const std::string& origin) {
+  if (start.size() >= kHeaderBytes && !tflite::ModelBufferHasIdentifier(start.data())) {
+    throw Error(Fault::model, "The model ", origin, " ", explain(start));
+  }
+}
+
+}  // namespace
+
+const tflite::Model& verified(std::span<const uint8_t> bytes, const std::string& origin) {
+  refuse_other_formats({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, origin);
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
+  if (bytes.size() < kHeaderBytes || !tflite::VerifyModelBuffer(verifier)) {
+    throw Error(Fault::model, "The model ", origin, " is truncated or damaged (", bytes.size(),
+                " bytes). Copy it again, or fetch the models again with tools/fetch-models.");
+  }
+  return *tflite::GetModel(bytes.data());
+}
+
+BufferPtr load_model_file(const std::string& path, const Limits& limits) {
+  const auto unreadable = [&](const std::error_code& cause) {
+    return Error(Fault::not_found, "The model ", path, " cannot be read: ", cause.message(),
+                 ". Check the path and its permissions, or fetch the models with "
+                 "tools/fetch-models.");
+  };
+  // This also refuses pipes and devices, on which a read could block for ever.
+  std::error_code cause;
+  const size_t size = std::filesystem::file_size(path, cause);
+  if (cause) throw unreadable(cause);
+  if (size > limits.file_bytes) {
+    throw Error(Fault::model, "The model ", path, " is larger than the limit of ",
+                limits.file_bytes >> 20U, " MB. Use a smaller model.");
+  }
+  std::ifstream file(path, std::ios::binary);
+  const auto read_start = [&](char* to, size_t count) {
+    if (!file.seekg(0).read(to, static_cast<std::streamsize>(count))) {
+      throw unreadable({errno, std::generic_category()});
+    }
+  };
+  std::string start(std::min<size_t>(size, 64), '\0');
+  read_start(start.data(), start.size());
+  refuse_other_formats(start, path);
+  const std::shared_ptr<char[]> bytes(new char[size]);
+  read_start(bytes.get(), size);
+  return borrow_host(bytes.get(), size, bytes);
+}
+
+}  // namespace cameo::infer

@@ -1,0 +1,111 @@
+#include "kernels/vision/matte/model.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/infer/network.h"
+#include "kernels/infer/passes.h"
+#include "kernels/infer/pictures.h"
+#include "kernels/infer/tflite/reader.h"
+
+namespace cameo::vision {
+namespace {
+
+constexpr int kPascalClasses = 21;
+constexpr int kPascalPerson = 15;
+
+// The node that computes a value, before those that only move or enlarge it. Null for the input.
+const infer::Node* source_of(const infer::Graph& graph, int value) {
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (node->output != value) continue;
+    const bool moves = node->rearranges() && !node->is<infer::Concat>();
+    if (!moves && !node->is<Resize>()) return &*node;
+    value = node->input;
+  }
+  return nullptr;
+}
+
+bool ends_in_probabilities(const infer::Graph& graph, int value) {
+  while (const infer::Node* node = source_of(graph, value)) {
+    if (node->before != Activation::clip) {
+      return node->is<Softmax>() || node->before == Activation::logistic;
+    }
+    // A quantised output's limits may lie a little outside.
+    if (node->before_bounds.low > -0.1F && node->before_bounds.high < 1.1F) return true;
+    value = node->input;
+  }
+  return false;
+}
+
+// A model that was trained to give 0..1 may overshoot a little. Logits go far outside.
+bool gives_logits(Backend& backend, infer::Graph graph, int value) {
+  graph.outputs = {{{}, value}};
+  const infer::Network network(backend, std::move(graph));
+  std::vector<float> picture(network.input().elements());
+  for (const float gray : {0.1F, 0.5F, 0.9F}) {
+    std::fill(picture.begin(), picture.end(), gray);
+    network.write_input(picture);
+    backend.submit(std::array<Command, 1>{network.run()});
+    const std::vector<float> scores = network.read_output(0);
+    if (std::any_of(scores.begin(), scores.end(), [](float x) { return x < -1 || x > 2; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The first output that is a picture. For a map of classes, the scores that it was made from.
+int scores_of(infer::Graph& graph) {
+  for (const infer::Output& output : graph.outputs) {
+    const infer::Node* source = source_of(graph, output.value);
+    const int value = source != nullptr && source->is<ArgMax>() ? source->input : output.value;
+    if (const auto picture = infer::as_picture(graph, value)) return *picture;
+  }
+  throw Error(Fault::model, "The model ", graph.origin,
+              " is not supported as a segmenter: none of its outputs is a picture; the first is ",
+              infer::describe(graph.outputs.front().dimensions),
+              ". Use one that gives scores for each pixel, such as those from tools/fetch-models, "
+              "or run this one with cameoinfer.");
+}
+
+int select_person(infer::Graph& graph, int probabilities, int wanted) {
+  const int classes = graph.shape(probabilities).channels;
+  if (wanted >= std::max(classes, 2)) {
+    throw Error(Fault::settings, "The model ", graph.origin, " has no class ", wanted,
+                ". Set person-class from 0 to ", std::max(classes, 2) - 1, ".");
+  }
+  // One channel is that of class 1.
+  if (classes == 1) {
+    return wanted == 0 ? infer::mix_channels(graph, probabilities, {-1}, {1}) : probabilities;
+  }
+  if (wanted == ModelOptions::kAutomatic && classes == kPascalClasses) wanted = kPascalPerson;
+  const bool all_but_first = wanted == ModelOptions::kAutomatic;
+  std::vector<float> weights(classes);
+  weights[std::max(wanted, 0)] = all_but_first ? -1 : 1;
+  return infer::mix_channels(graph, probabilities, std::move(weights),
+                             {all_but_first ? 1.0F : 0.0F});
+}
+
+}  // namespace
+
+Model load_segmenter(const std::string& path, const ModelOptions& options) {
+  infer::Graph graph = infer::read_model(path, options.limits);
+  infer::take_pictures(graph, options.range);
+  int value = scores_of(graph);
+  const Shape shape = graph.shape(value);
+  bool logits = options.scores == Scores::logits;
+  if (options.scores == Scores::automatic && !ends_in_probabilities(graph, value)) {
+    logits = shape.channels > 1 ||
+             (options.trial != nullptr && gives_logits(*options.trial, graph, value));
+  }
+  if (logits) {
+    value = shape.channels > 1 ? graph.add_node({value}, shape, Softmax{})
+                               : graph.add_node({.input = value, .before = Activation::logistic},
+                                                shape, Elementwise{});
+  }
+  graph.outputs = {{{"mask"}, select_person(graph, value, options.person_class)}};
+  infer::optimise(graph);
+  return std::make_shared<const infer::Graph>(std::move(graph));
+}
+
+}  // namespace cameo::vision

@@ -1,0 +1,34 @@
+// Finds the standard models.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+namespace cameo::vision {
+
+struct StandardModel {
+  const char* name;
+  const char* file;
+};
+
+inline constexpr std::array<StandardModel, 6> kStandardModels{{
+    {"general", "selfie_segmentation.tflite"},
+    {"landscape", "selfie_segmentation_landscape.tflite"},
+    {"detector", "pose_detection.tflite"},
+    {"lite", "pose_landmark_lite.tflite"},
+    {"full", "pose_landmark_full.tflite"},
+    {"heavy", "pose_landmark_heavy.tflite"},
+}};
+inline constexpr auto kSegmenters = std::span(kStandardModels).first<2>();
+inline constexpr auto kLandmarkers = std::span(kStandardModels).last<3>();
+
+// Looks in CAMEO_MODEL_DIR, and then in cameo/models under the user's and the system's data
+// folders. Throws an Error that lists them all if the file is in none.
+std::string find_model(const std::string& file);
+
+// The file for one of the standard names, or for a path. Throws if it looks like a mistyped name.
+std::string model_file(const std::string& model,
+                       std::span<const StandardModel> standard = kStandardModels);
+
+}  // namespace cameo::vision

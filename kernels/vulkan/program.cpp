@@ -1,0 +1,89 @@
+#include "kernels/vulkan/program.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/core/memory.h"
+
+namespace cameo::vulkan {
+namespace {
+
+Layer without_weights(const Layer& layer) {
+  const Wiring& wiring = layer;
+  if (const auto* conv = std::get_if<Conv>(&layer.op)) return {wiring, Conv{conv->window}};
+  if (const auto* conv = std::get_if<Depthwise>(&layer.op))
+    return {wiring, Depthwise{conv->window}};
+  return layer;
+}
+
+// The rounds that all loops of one invocation make together, at most.
+size_t loop_rounds(const Plan& plan, const Layer& layer) {
+  if (layer.input == kNoTensor) return 0;
+  const Tensor& in = plan.tensors[layer.input];
+  const size_t quads = in.pitch / kQuad;
+  const auto slide = [](const Window& window) { return size_t{1} * window.taps() + window.height; };
+  if (const auto* conv = std::get_if<Conv>(&layer.op)) return conv->window.taps() * (quads + 2);
+  if (const auto* conv = std::get_if<Depthwise>(&layer.op)) return 2 * slide(conv->window);
+  if (const auto* pool = std::get_if<Pool>(&layer.op)) return 2 * slide(pool->window);
+  if (std::holds_alternative<Mean>(layer.op)) return in.pixels() / kGroupSize + kGroupSize;
+  if (std::holds_alternative<Softmax>(layer.op)) return 3 * (quads + 1);
+  return std::holds_alternative<ArgMax>(layer.op) ? quads + 1 : 0;
+}
+
+}  // namespace
+
+size_t memory_for(const Plan& plan) { return plan.arena_bytes + plan.weight_bytes(true); }
+
+void check_fits(const Device& device, const Plan& plan) {
+  // llvmpipe leaves a shader's loops after this many, and says nothing.
+  constexpr size_t kMostRounds = 65535;
+  const bool cuts_loops = device.name().starts_with("llvmpipe");
+  for (const Layer& layer : plan.layers) {
+    size_t largest = std::max(plan.tensors[layer.output].bytes(), plan.weight_bytes(layer, true));
+    for (const int index : layer.reads()) {
+      if (index != kNoTensor) largest = std::max(largest, plan.tensors[index].bytes());
+    }
+    if (largest > device.binding_limit()) {
+      throw Error(Fault::memory, "One of its layers needs ", describe_bytes(largest),
+                  " at once, and ", device.name(), " can bind only ",
+                  describe_bytes(device.binding_limit()),
+                  ". Use a smaller model, another device, or backend=cpu.");
+    }
+    if (cuts_loops && loop_rounds(plan, layer) >= kMostRounds) {
+      throw Error(Fault::device, "One of its ", kind_of(layer),
+                  " layers reads more values for each result than ", device.name(),
+                  " lets a shader read. Use another device, or backend=cpu.");
+    }
+  }
+}
+
+VulkanProgram::VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory,
+                             const Plan& plan)
+    : Program(std::move(memory)),
+      plan_{plan.tensors, {}, plan.arena_bytes},
+      recorder_(*device, VK_COMMAND_BUFFER_LEVEL_SECONDARY) {
+  std::vector<std::vector<float>> packed;
+  size_t size = 0;
+  for (const Layer& layer : plan.layers) {
+    plan_.layers.push_back(without_weights(layer));
+    packed.push_back(constants_of(plan, layer));
+    constants_.push_back({nullptr, size, packed.back().size() * sizeof(float)});
+    size += round_up(constants_.back().size, kTensorAlignment);
+  }
+  const BufferPtr buffer = device->allocate(size);
+  float* floats = buffer->write_floats();
+  recorder_.begin();
+  for (size_t index = 0; index < layers(); ++index) {
+    Range& range = constants_[index];
+    std::copy(packed[index].begin(), packed[index].end(), floats + range.offset / sizeof(float));
+    if (range.size > 0) range.buffer = buffer;
+    record_layer(recorder_, index);
+  }
+  recorder_.end();
+}
+
+void VulkanProgram::record_layer(Recorder& recorder, size_t index) const {
+  record(recorder, plan_, plan_.layers[index], arena(), constants_[index]);
+}
+
+}  // namespace cameo::vulkan

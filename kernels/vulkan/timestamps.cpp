@@ -1,0 +1,63 @@
+#include "kernels/vulkan/timestamps.h"
+
+#include "kernels/core/stopwatch.h"
+
+namespace cameo::vulkan {
+namespace {
+
+uint32_t timestamp_bits(const Connection& connection) {
+  uint32_t count = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(connection.physical, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  vkGetPhysicalDeviceQueueFamilyProperties(connection.physical, &count, families.data());
+  return families.at(connection.family).timestampValidBits;
+}
+
+}  // namespace
+
+std::vector<double> time_steps(Device& device, Stream& stream, size_t count,
+                               const std::function<void(Job&, size_t)>& record) {
+  std::vector<double> seconds(count);
+  const uint32_t bits = timestamp_bits(device.connection());
+  stream.drain();
+  if (bits == 0) {
+    Stopwatch watch;
+    for (size_t step = 0; step < count; ++step) {
+      stream.submit([&](Job& job) { record(job, step); });
+      stream.drain();
+      seconds[step] = watch.lap();
+    }
+    return seconds;
+  }
+
+  const auto marks = static_cast<uint32_t>(count + 1);
+  const Handle<VkQueryPool, vkDestroyQueryPool> pool(
+      device.get(), vkCreateQueryPool,
+      VkQueryPoolCreateInfo{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                            .queryCount = marks},
+      "create a query pool");
+  stream.submit([&](Job& job) {
+    vkCmdResetQueryPool(job.recorder.get(), pool.get(), 0, marks);
+    for (uint32_t mark = 0; mark < marks; ++mark) {
+      vkCmdWriteTimestamp(job.recorder.get(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool.get(),
+                          mark);
+      if (mark < count) record(job, mark);
+    }
+  });
+  stream.drain();
+  std::vector<uint64_t> ticks(marks);
+  check(vkGetQueryPoolResults(device.get(), pool.get(), 0, marks, marks * sizeof(uint64_t),
+                              ticks.data(), sizeof(uint64_t),
+                              VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "read timestamps");
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(device.connection().physical, &properties);
+  for (size_t step = 0; step < count; ++step) {
+    const uint64_t elapsed = (ticks[step + 1] - ticks[step]) & (UINT64_MAX >> (64 - bits));
+    seconds[step] = static_cast<double>(elapsed) * properties.limits.timestampPeriod * 1e-9;
+  }
+  return seconds;
+}
+
+}  // namespace cameo::vulkan
