@@ -3,16 +3,49 @@ if get_option('command').disabled() or not json_dep.found()
   subdir_done()
 endif
 
-executable(
-  'cameo',
+diagnosis_dep = declare_dependency(
+  link_with: static_library(
+    'cameo-diagnosis',
+    'command/diagnosis/difference.cpp',
+    'command/diagnosis/figure.cpp',
+    'command/diagnosis/networks.cpp',
+    'command/diagnosis/scenes.cpp',
+    'command/diagnosis/timing.cpp',
+    dependencies: [reference_dep, vision_dep],
+    override_options: ['optimization=2'],
+  ),
+  dependencies: [reference_dep, vision_dep],
+)
+
+# None of it needs speed, and JSON compiles twice as fast at this level.
+command = static_library(
+  'cameo-command',
+  'command/bench.cpp',
+  'command/devices.cpp',
+  'command/inspect.cpp',
   'command/main.cpp',
+  'command/options.cpp',
+  'command/output.cpp',
   'command/report/charts.cpp',
   'command/report/page.cpp',
   'command/report/reader.cpp',
   'command/report/report.cpp',
   'command/report/run.cpp',
+  'command/selection.cpp',
+  'command/selftest.cpp',
   cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
-  include_directories: root_include,
-  dependencies: json_dep,
-  install: true,
+  dependencies: [json_dep, diagnosis_dep, cpu_dep, vulkan_dep],
+  override_options: ['optimization=1'],
+)
+
+executable('cameo', link_whole: command, install: true)
+
+# The same program, for a machine that has only the C library and the Vulkan loader.
+executable(
+  'cameo-portable',
+  'command/portable.cpp',
+  cpp_args: highway_args,
+  dependencies: highway_dep.partial_dependency(compile_args: true),
+  link_whole: command,
+  link_args: ['-static-libstdc++', '-static-libgcc'],
 )

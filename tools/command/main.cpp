@@ -5,17 +5,22 @@
 #include <iostream>
 
 #include "kernels/core/error.h"
+#include "tools/command/output.h"
 #include "tools/command/subcommand.h"
 
 namespace cameo::command {
 namespace {
 
 constexpr std::array kSubcommands{
+    Subcommand{"inspect", "Explain a model, and say whether Cameo can run it", inspect},
+    Subcommand{"devices", "List the CPU and the Vulkan devices", devices},
+    Subcommand{"selftest", "Check every kernel and model on each device", selftest},
+    Subcommand{"bench", "Time each model, stage and layer", bench},
     Subcommand{"report", "Turn the file that cameocheck wrote into a web page", report},
 };
 
 void print_help() {
-  std::cout << "Usage: cameo COMMAND [ARGUMENT...]\n"
+  std::cout << "Usage: cameo COMMAND [--json] [ARGUMENT...]\n"
                "       cameo --help | --version\n\nCommands:\n";
   for (const Subcommand& each : kSubcommands) {
     std::cout << "  " << std::left << std::setw(10) << each.name << each.purpose << '\n';
@@ -28,9 +33,17 @@ const Subcommand* find_subcommand(std::string_view name) {
   return found == kSubcommands.end() ? nullptr : found;
 }
 
-void run_option(std::string_view word) {
+void print_error(const char* message) noexcept try {
+  print_json({{"error", message}});
+} catch (const std::exception&) {
+  return;  // Standard error has it too.
+}
+
+void run_option(std::string_view word, bool json) {
   if (word == "--help" || word == "-h") {
     print_help();
+  } else if (word == "--version" && json) {
+    print_json(Json::object());
   } else if (word == "--version") {
     std::cout << "cameo " CAMEO_VERSION "\n";
   } else if (word.empty()) {
@@ -45,16 +58,20 @@ void run_option(std::string_view word) {
 
 int main(int argc, char** argv) {
   using namespace cameo::command;
-  const char* word = argc > 1 ? argv[1] : "";
+  const std::string_view option = "--json";
+  const bool json = std::find(argv + 1, argv + argc, option) != argv + argc;
+  if (argc > 2 && argv[1] == option) std::swap(argv[1], argv[2]);
+  const char* word = argc > 1 && argv[1] != option ? argv[1] : "";
   const Subcommand* subcommand = find_subcommand(word);
   try {
+    bool succeeded = true;
     if (subcommand != nullptr) {
-      subcommand->run(argc - 1, argv + 1);
+      succeeded = subcommand->run(argc - 1, argv + 1);
     } else {
-      run_option(word);
+      run_option(word, json);
     }
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
-    return 0;
+    return succeeded ? 0 : 1;
   } catch (const Misuse& misuse) {
     std::cerr << "cameo: " << misuse.what() << "\nTry 'cameo ";
     if (subcommand != nullptr) std::cerr << word << ' ';
@@ -62,6 +79,7 @@ int main(int argc, char** argv) {
     return 2;
   } catch (const std::exception& error) {
     std::cerr << "cameo: " << error.what() << '\n';
+    if (json) print_error(error.what());
     return 1;
   }
 }

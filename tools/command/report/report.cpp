@@ -1,8 +1,5 @@
 // `cameo report`: its arguments and its files.
-#include <getopt.h>
-
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -10,6 +7,8 @@
 #include <iostream>
 
 #include "kernels/core/error.h"
+#include "tools/command/options.h"
+#include "tools/command/output.h"
 #include "tools/command/report/page.h"
 #include "tools/command/subcommand.h"
 
@@ -25,15 +24,15 @@ a timeline of findings and plots of drift. Name all the parts of a rotated file,
 A file of - is standard input or output.
 
   -o, --output FILE  where the page goes; by default beside the first file, as FILE.html
+      --json         say as JSON what was written
   -h, --help         show this text
 
 The exit status is 0 if the page was written, whatever it says, 1 if not, and 2 for wrong arguments.
 )";
 
-struct Arguments {
+struct Files {
   std::vector<std::string> inputs;
   std::string output;
-  bool wants_help = false;
 };
 
 bool same_file(const std::string& a, const std::string& b) {
@@ -47,33 +46,25 @@ std::string default_output(const std::string& input) {
                                    : input + ".html";
 }
 
-Arguments parse_arguments(int argc, char** argv) {
-  static constexpr std::array<option, 3> kOptions{
-      {{"output", required_argument, nullptr, 'o'}, {"help", no_argument, nullptr, 'h'}, {}}};
-  Arguments arguments;
-  for (int letter = 0; (letter = getopt_long(argc, argv, ":o:h", kOptions.data(), nullptr)) > 0;) {
-    if (letter == 'h') return {.wants_help = true};
-    if (letter == '?') {
-      throw Misuse("there is no option " +
-                   (optopt != 0 ? text("-", static_cast<char>(optopt)) : argv[optind - 1]));
-    }
-    if (letter == ':' || *optarg == '\0') throw Misuse("--output needs the name of a file");
-    arguments.output = optarg;
+Files files_of(const Arguments& arguments) {
+  Files files{{}, arguments.text_of("output")};
+  for (const std::string& word : arguments.words) {
+    const auto is_it = [&](const std::string& input) { return same_file(input, word); };
+    if (std::ranges::none_of(files.inputs, is_it)) files.inputs.push_back(word);
   }
-  for (int i = optind; i < argc; ++i) {
-    const auto is_it = [&](const std::string& input) { return same_file(input, argv[i]); };
-    if (std::ranges::none_of(arguments.inputs, is_it)) arguments.inputs.emplace_back(argv[i]);
+  if (files.inputs.empty()) throw Misuse("name the file that cameocheck wrote");
+  if (files.output.empty()) files.output = default_output(files.inputs.front());
+  if (files.output == "-" && arguments.has("json")) {
+    throw Misuse("--json needs standard output. Name a file with --output.");
   }
-  if (arguments.inputs.empty()) throw Misuse("name the file that cameocheck wrote");
-  if (arguments.output.empty()) arguments.output = default_output(arguments.inputs.front());
-  return arguments;
+  return files;
 }
 
-void protect_reports(const Arguments& arguments) {
-  const std::string& output = arguments.output;
+void protect_reports(const Files& files) {
+  const std::string& output = files.output;
   if (output == "-") return;
   const auto is_it = [&](const std::string& input) { return same_file(input, output); };
-  if (std::ranges::any_of(arguments.inputs, is_it)) {
+  if (std::ranges::any_of(files.inputs, is_it)) {
     throw Misuse(text(output, " is an input. Name another file with --output."));
   }
   // As in `cameo report -o *.jsonl`.
@@ -102,25 +93,28 @@ void write_file(const std::string& path, const std::string& html) {
 
 }  // namespace
 
-void report(int argc, char** argv) {
-  const Arguments arguments = parse_arguments(argc, argv);
-  if (arguments.wants_help) {
-    std::cout << kHelp;
-    return;
-  }
-  protect_reports(arguments);
+bool report(int argc, char** argv) {
+  const Arguments arguments(argc, argv, {{"output", 'o', "the name of a file"}});
+  if (arguments.helps(kHelp)) return true;
+  const Files files = files_of(arguments);
+  protect_reports(files);
 
   Report whole;
-  for (const std::string& input : arguments.inputs) read_file(input, whole);
+  for (const std::string& input : files.inputs) read_file(input, whole);
   whole.runs = join(std::move(whole.runs));
   for (const std::string& caveat : caveats(whole)) std::cerr << "cameo: " << caveat << '\n';
 
-  if (arguments.output == "-") {
+  if (files.output == "-") {
     std::cout << page(whole);
-  } else {
-    write_file(arguments.output, page(whole));
-    std::cout << "Wrote " << arguments.output << '\n';
+    return true;
   }
+  write_file(files.output, page(whole));
+  if (arguments.has("json")) {
+    print_json({{"page", files.output}, {"caveats", caveats(whole)}});
+  } else {
+    std::cout << "Wrote " << files.output << '\n';
+  }
+  return true;
 }
 
 }  // namespace cameo::command

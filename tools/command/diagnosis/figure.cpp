@@ -1,0 +1,78 @@
+#include "tools/command/diagnosis/figure.h"
+
+#include <cmath>
+
+#include "kernels/core/recycler.h"
+#include "kernels/reference/reference.h"
+#include "kernels/vision/composite/converter.h"
+
+namespace cameo::command {
+namespace {
+
+// Each is above 0 inside its ellipse. Coordinates are fractions of the picture.
+float head(float x, float y) { return 1 - std::hypot((x - 0.5F) / 0.11F, (y - 0.33F) / 0.21F); }
+float body(float x, float y) { return 1 - std::hypot((x - 0.5F) / 0.27F, (y - 1.05F) / 0.55F); }
+
+std::array<float, 3> colour_at(float x, float y, float shift) {
+  if (head(x - shift, y) > 0) return {215 - 90 * y, 165 - 80 * y, 135 - 60 * y};
+  if (body(x - shift, y) > 0) return {40, 60 + 25 * std::sin(70 * x), 150};
+  const bool tile = (static_cast<int>(x * 13) + static_cast<int>(y * 7)) % 2 == 0;
+  return {60 + 150 * x, tile ? 190.0F : 120.0F, 40 + 120 * y};
+}
+
+}  // namespace
+
+Frame figure_frame(const char* format, Size size, int moment) {
+  Recycler memory(allocate_host);
+  const Frame rgb = memory.take_frame({find_format("RGBx"), size}, 4);
+  const Rows rows = map_planes(rgb, Access::write)[0];
+  auto draw = static_cast<uint32_t>(moment * size.area());
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      const auto colour =
+          colour_at((x + 0.5F) / size.width, (y + 0.5F) / size.height, 0.01F * moment);
+      for (int c = 0; c < 3; ++c) {
+        rows[y][4 * x + c] = static_cast<uint8_t>(colour[c] + (hash_weight(draw++) >> 29U));
+      }
+    }
+  }
+  FrameInfo info{find_format(format), size};
+  info.colorimetry.full_range = info.format->family != Family::yuv;
+  Frame frame = memory.take_frame(info, 4);
+  const auto backend = reference::create_backend();
+  std::vector<Command> commands;
+  vision::Converter converter(*backend, vision::Fit::stretch);
+  converter.convert(rgb, frame, Convert::Alpha::flatten, commands);
+  backend->submit(commands);
+  return frame;
+}
+
+std::vector<float> figure_tensor(Shape shape) {
+  constexpr int kWidth = 256;
+  const Frame frame = figure_frame("RGB", {kWidth, kWidth});
+  const Rows rows = map_planes(frame, Access::read)[0];
+  std::vector<float> values;
+  values.reserve(shape.elements());
+  for (int64_t y = 0; y < shape.height; ++y) {
+    const uint8_t* row = rows[static_cast<int>(y * kWidth / shape.height)];
+    for (int x = 0; x < shape.width; ++x) {
+      for (int c = 0; c < 3; ++c) values.push_back(row[x * kWidth / shape.width * 3 + c] / 255.0F);
+    }
+  }
+  return values;
+}
+
+Grid figure_mask(Size size) {
+  Grid mask{allocate_host(mask_bytes(size)), size};
+  float* share = mask.buffer->write_floats();
+  for (int row = 0; row < size.height; ++row) {
+    for (int column = 0; column < size.width; ++column) {
+      const float x = (column + 0.5F) / size.width;
+      const float y = (row + 0.5F) / size.height;
+      *share++ = clamp_share(0.5F + 8 * std::max(head(x, y), body(x, y)));
+    }
+  }
+  return mask;
+}
+
+}  // namespace cameo::command

@@ -1,0 +1,154 @@
+#include "tools/command/diagnosis/timing.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/core/stopwatch.h"
+#include "kernels/vision/composite/compositor.h"
+#include "kernels/vision/landmarker.h"
+#include "kernels/vision/matte/segmenter.h"
+#include "kernels/vision/measure/meter.h"
+#include "kernels/vision/model_path.h"
+#include "kernels/vision/rehearsal.h"
+#include "tools/command/diagnosis/figure.h"
+#include "tools/command/diagnosis/networks.h"
+#include "tools/command/diagnosis/observer.h"
+
+namespace cameo::command {
+namespace {
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+uint64_t bytes_moved(const Plan& plan, const Layer& layer) {
+  if (const auto* copy = std::get_if<Copy>(&layer.op)) {
+    uint64_t bytes = 2 * sizeof(float);
+    for (const int extent : copy->extent) bytes *= extent;
+    return bytes;
+  }
+  uint64_t bytes = plan.tensors[layer.output].bytes() + plan.weight_bytes(layer, true);
+  for (const int index : layer.reads()) {
+    if (index != kNoTensor) bytes += plan.tensors[index].bytes();
+  }
+  return bytes;
+}
+
+// Runs each command by itself, and sums the times of each kind.
+class StageTimer {
+ public:
+  StageTimer(Backend& inner, const Counters& counters, int runs)
+      : counters_(counters), runs_(runs), backend_(inner, [this, &inner](const Command& command) {
+          const std::string name = name_of(command);
+          auto kind = std::ranges::find(kinds_, name, &Kind::first);
+          if (kind == kinds_.end()) kind = kinds_.emplace(kind, name, std::vector<double>(runs_));
+          kind->second[run_] += inner.time(std::span(&command, 1));
+        }) {}
+
+  Backend& backend() { return backend_; }
+
+  Timed time(const char* name, const std::function<void()>& work) {
+    // The second frame takes other paths than the first.
+    run_ = 0;
+    work();
+    work();
+    kinds_.clear();
+    const uint64_t dispatched = counters_.dispatches;
+    for (; run_ < runs_; ++run_) work();
+    Timed stage{.name = name, .dispatches = (counters_.dispatches - dispatched) / runs_};
+    run_ = 0;
+    std::vector<double> totals(runs_);
+    for (const auto& [kind, seconds] : kinds_) {
+      stage.parts.push_back({kind, median(seconds)});
+      std::ranges::transform(totals, seconds, totals.begin(), std::plus<>());
+    }
+    stage.seconds = median(totals);
+    return stage;
+  }
+
+ private:
+  using Kind = std::pair<std::string, std::vector<double>>;
+
+  const Counters& counters_;
+  int runs_;
+  int run_ = 0;
+  std::vector<Kind> kinds_;
+  Observer backend_;
+};
+
+// Empty if it is missing.
+std::string path_if_found(const char* name) try {
+  return vision::model_file(name);
+} catch (const Error&) {
+  return {};
+}
+
+}  // namespace
+
+Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs) {
+  Stopwatch watch;
+  const infer::Network network(backend, graph);
+  const std::array<Command, 1> run{network.run()};
+  backend.rehearse([&] { backend.submit(run); });
+  Timed model{.name = graph.origin, .start_seconds = watch.lap()};
+
+  network.write_input(figure_tensor(network.input()));
+  const uint64_t dispatched = counters.dispatches;
+  backend.time(run);
+  model.dispatches = counters.dispatches - dispatched;
+  std::vector<double> wholes(runs);
+  for (double& seconds : wholes) seconds = backend.time(run);
+  model.seconds = median(wholes);
+
+  const Plan plan = infer::lower(graph).plan;
+  std::vector<std::vector<double>> layers(plan.layers.size());
+  for (int i = 0; i < runs; ++i) {
+    const std::vector<double> seconds = backend.time_layers(*network.run().program);
+    for (size_t index = 0; index < layers.size(); ++index)
+      layers[index].push_back(seconds.at(index));
+  }
+  for (size_t index = 0; index < layers.size(); ++index) {
+    const Layer& layer = plan.layers[index];
+    model.parts.push_back({describe_layer(plan, index, graph.operators), median(layers[index]),
+                           plan.multiply_adds(layer), bytes_moved(plan, layer)});
+    model.multiply_adds += model.parts.back().multiply_adds;
+    model.bytes += model.parts.back().bytes;
+  }
+  return model;
+}
+
+std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int runs) {
+  constexpr Size kSize{1920, 1080};
+  constexpr Size kMaskSize{256, 144};
+  const Frame given = figure_frame("NV12", kSize);
+  const Frame frame = vision::spare_frame(backend, given);
+  const Grid grid{backend.allocate(mask_bytes(kMaskSize)), kMaskSize};
+  backend.submit(std::array<Command, 2>{
+      CopyFrame{given, frame},
+      CopyBytes{figure_mask(kMaskSize).buffer, 0, grid.buffer, grid.buffer->size()}});
+
+  StageTimer timer(backend, counters, runs);
+  std::vector<Timed> stages;
+  if (const std::string path = path_if_found("landscape"); !path.empty()) {
+    const vision::Model model = vision::load_segmenter(path);
+    vision::Segmenter segmenter(timer.backend(), {model, model});
+    stages.push_back(timer.time("segment", [&] { segmenter.segment(frame, {.smoothing = 0.7}); }));
+  }
+  if (const std::string path = path_if_found("full"); !path.empty()) {
+    vision::Landmarker landmarker(timer.backend(), vision::load_landmarker(path, true));
+    stages.push_back(timer.time("pose", [&] {
+      landmarker.find({frame, kSize, {}}, {{960, 900}, {960, 100}}, std::nullopt);
+    }));
+  }
+  const std::array people{Mask{grid, Affine::stretch(kMaskSize, kSize)}};
+  const vision::Outputs to{vision::spare_frame(backend, frame), std::nullopt};
+  vision::Compositor compositor(timer.backend());
+  stages.push_back(timer.time("composite", [&] { compositor.composite(frame, {people}, {}, to); }));
+  vision::Meter meter(timer.backend());
+  stages.push_back(timer.time("check", [&] { meter.measure(frame, {.survey = true}); }));
+  return stages;
+}
+
+}  // namespace cameo::command

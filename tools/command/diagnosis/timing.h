@@ -1,0 +1,29 @@
+// Times models and the stages of the usual jobs. Every figure is the median of its runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/core/backend.h"
+#include "kernels/infer/graph.h"
+
+namespace cameo::command {
+
+struct Timed {
+  std::string name;
+  double seconds = 0;
+  uint64_t multiply_adds = 0;
+  uint64_t bytes = 0;  // That its layers read and write, weights included.
+  uint64_t dispatches = 0;
+  double start_seconds = 0;  // To compile it and get it ready.
+  std::vector<Timed> parts;
+};
+
+// Its parts are its layers.
+Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs);
+
+// The stages of a 1080p NV12 frame that is on the device already. Their parts are their kernels.
+// One whose standard model is missing is left out.
+std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int runs);
+
+}  // namespace cameo::command

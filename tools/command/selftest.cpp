@@ -1,0 +1,147 @@
+// `cameo selftest`: every kernel and model on each device, against the reference.
+#include <sys/utsname.h>
+
+#include <iostream>
+
+#include "kernels/core/error.h"
+#include "kernels/reference/reference.h"
+#include "kernels/vision/model_runner.h"
+#include "tools/command/diagnosis/networks.h"
+#include "tools/command/diagnosis/scenes.h"
+#include "tools/command/output.h"
+#include "tools/command/selection.h"
+#include "tools/command/subcommand.h"
+
+namespace cameo::command {
+namespace {
+
+constexpr std::string_view kHelp = R"(Usage: cameo selftest [OPTION...] [MODEL...]
+
+Runs every kernel, and each layer of the models, on the CPU and on each Vulkan device, and compares
+the results with the scalar reference. It names the first layer that differs, and any offset. Paste
+its output into a bug report. By default the models are the six standard ones.
+
+  -d, --device NAME  only cpu, or one Vulkan device, by index or part of its name
+  -t, --threads N    on the CPU (0 = automatic)
+      --no-models    only the kernels
+      --json         write JSON
+  -h, --help         show this text
+
+The exit status is 0 if everything agrees, 1 if not, and 2 for wrong arguments.
+)";
+
+using Check = std::function<std::optional<Difference>(Backend&)>;
+
+struct Case {
+  std::string name;
+  std::function<Check()> prepare;  // Runs the reference.
+};
+
+Case network_case(std::string name, const std::function<infer::Graph()>& make) {
+  return {std::move(name), [make]() -> Check {
+            return std::bind_front(&NetworkCheck::run, std::make_shared<NetworkCheck>(make()));
+          }};
+}
+
+Check prepare_scene(const Scene& scene) {
+  return [scene, expected = scene.run(*reference::create_backend())](Backend& backend) {
+    const std::vector<Result> actual = scene.run(backend);
+    std::optional<Difference> difference;
+    for (size_t i = 0; i < expected.size() && !difference; ++i) {
+      difference = compare(actual[i], expected[i]);
+    }
+    return difference;
+  };
+}
+
+std::vector<Case> cases_of(const std::vector<NamedModel>& models) {
+  std::vector<Case> cases{network_case("layers", every_layer_graph),
+                          network_case("over 65,535 rows", tall_graph)};
+  for (const Scene& scene : all_scenes()) {
+    cases.push_back({scene.name, std::bind_front(prepare_scene, scene)});
+  }
+  for (const NamedModel& model : models) {
+    cases.push_back(network_case("model " + model.name, [path = model.path] {
+      return vision::PictureModel::load(path, {}, std::nullopt).graph;
+    }));
+  }
+  return cases;
+}
+
+// A device that fails in one case may still tell something in the next.
+Json outcome_of(const std::string& name, const Check& check, Backend& backend) try {
+  const std::optional<Difference> found = check(backend);
+  if (!found) return {{"name", name}, {"passed", true}};
+  return {{"name", name},
+          {"passed", false},
+          {"message", found->describe()},
+          {"where", found->where},
+          {"row", found->row},
+          {"column", found->column},
+          {"largest-error", found->largest},
+          {"dx", found->dx},
+          {"dy", found->dy}};
+} catch (const Error& error) {
+  return {{"name", name}, {"passed", false}, {"message", error.what()}};
+}
+
+std::string system_name() {
+  utsname system{};
+  uname(&system);
+  return text(system.sysname, " ", system.release, " ", system.machine);
+}
+
+}  // namespace
+
+bool selftest(int argc, char** argv) {
+  const Arguments arguments(argc, argv, {kDeviceOption, kThreadsOption, {"no-models"}});
+  if (arguments.helps(kHelp)) return true;
+  const Selection selection(arguments, 0);
+  const std::vector<Target>& targets = selection.targets;
+  const std::vector<Case> cases = cases_of(selection.models);
+
+  std::vector<Json> outcomes(targets.size());
+  size_t failed = 0;
+  {
+    Progress progress(cases.size() * (targets.size() + 1));
+    for (const Case& each : cases) {
+      progress.next(each.name + " on the reference");
+      const Check check = each.prepare();
+      for (size_t i = 0; i < targets.size(); ++i) {
+        progress.next(text(each.name, " on ", targets[i].name));
+        outcomes[i].push_back(outcome_of(each.name, check, *targets[i].backend));
+        failed += outcomes[i].back()["passed"] ? 0 : 1;
+      }
+    }
+  }
+  const size_t passed = cases.size() * targets.size() - failed;
+
+  if (arguments.has("json")) {
+    Json devices;
+    for (size_t i = 0; i < targets.size(); ++i) {
+      devices.push_back(
+          {{"name", targets[i].name}, {"driver", targets[i].driver}, {"checks", outcomes[i]}});
+    }
+    print_json({{"system", system_name()},
+                {"devices", devices},
+                {"notes", selection.notes},
+                {"passed", passed},
+                {"failed", failed}});
+    return failed == 0;
+  }
+  std::cout << "cameo " CAMEO_VERSION " on " << system_name() << '\n';
+  for (size_t i = 0; i < targets.size(); ++i) {
+    std::vector<Row> rows;
+    for (const Json& outcome : outcomes[i]) {
+      rows.push_back(
+          {outcome["passed"] ? "ok" : "FAILED", outcome["name"], outcome.value("message", "")});
+    }
+    std::cout << '\n' << targets[i].title() << '\n';
+    print_table(rows, "lll");
+  }
+  for (const std::string& note : selection.notes) std::cout << '\n' << note << '\n';
+  std::cout << '\n' << passed << " passed, " << failed << " failed\n";
+  return failed == 0;
+}
+
+}  // namespace cameo::command
