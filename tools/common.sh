@@ -48,6 +48,33 @@ provide_models() {
   fi
 }
 
+# Makes $peer a Python environment with TensorFlow, OpenCV and ffmpeg, unless it names one.
+provide_peer() {
+  if [[ -z ${peer:-} ]]; then
+    peer=$build/peer
+    if [[ ! -f $peer/.complete ]]; then
+      have micromamba || die "the peer's environment is made by micromamba, which is missing." \
+        "Install it, or name an environment that has TensorFlow, OpenCV and ffmpeg with --peer-env."
+      rm -rf -- "$peer"
+      micromamba create --yes --prefix "$peer" --override-channels --channel conda-forge \
+        python=3.11 tensorflow-cpu=2.19 py-opencv ffmpeg
+      touch "$peer/.complete"
+    fi
+  fi
+  [[ -x $peer/bin/python ]] || die "$peer is no Python environment: it has no bin/python"
+}
+
+# Sets $drivers to the manifests of both software drivers.
+find_drivers() {
+  local lavapipe
+  lavapipe=/usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json
+  [[ -f $lavapipe ]] || lavapipe=/usr/share/vulkan/icd.d/lvp_icd.json
+  [[ -f $lavapipe ]] || die "lavapipe is missing. Install mesa-vulkan-drivers."
+  # shellcheck disable=SC2034
+  drivers=$lavapipe:$swiftshader
+  unset VK_DRIVER_FILES # It would override a list in VK_ICD_FILENAMES.
+}
+
 # Makes GStreamer load the built plugin, and keeps that out of the user's registry.
 use_built_plugin() {
   export GST_PLUGIN_PATH=$build/plugin${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}

@@ -1,0 +1,104 @@
+// Feeds libFuzzer's inputs to the reader, the passes and the planner, and runs the small ones.
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+#include <random>
+
+#include "kernels/core/error.h"
+#include "kernels/infer/arena.h"
+#include "kernels/infer/network.h"
+#include "kernels/infer/passes.h"
+#include "kernels/infer/pictures.h"
+#include "kernels/infer/tflite/reader.h"
+#include "kernels/reference/reference.h"
+
+namespace cameo::test {
+namespace {
+
+constexpr size_t kMemoryLimit = size_t{32} << 20U;
+constexpr double kMostWork = 200'000;
+
+// Tensors share an arena, so a sanitizer would not see one overrun into the next.
+void check_walk(const Copy& copy, const std::array<int, Copy::kRank>& strides, int64_t first,
+                const Tensor& tensor) {
+  int64_t last = first;
+  for (int axis = 0; axis < Copy::kRank; ++axis) {
+    (strides[axis] < 0 ? first : last) += int64_t{strides[axis]} * (copy.extent[axis] - 1);
+  }
+  require(first >= 0 && last < static_cast<int64_t>(tensor.floats()), "a copy leaves its tensor");
+}
+
+// Returns a bound on its arithmetic.
+double check_layer(const Plan& plan, const Layer& layer) {
+  const Tensor& out = plan.tensors[layer.output];
+  require(out.offset + out.bytes() <= plan.arena_bytes, "an output leaves the arena");
+  double work = static_cast<double>(out.floats() + plan.multiply_adds(layer));
+  for (const int index : layer.reads()) {
+    if (index == kNoTensor) continue;
+    const Tensor& in = plan.tensors[index];
+    require(in.offset + in.bytes() <= out.offset || out.offset + out.bytes() <= in.offset,
+            "an output overlaps an input");
+    require(index == layer.input || Shape{in} == out || Shape{in} == plan.tensors[layer.input] ||
+                (in.pixels() == 1 && in.channels == plan.tensors[layer.input].channels),
+            "an operand does not fit");
+    work += static_cast<double>(in.floats());
+  }
+  if (const auto* copy = std::get_if<Copy>(&layer.op)) {
+    check_walk(*copy, copy->from_stride, copy->from_offset, plan.tensors[layer.input]);
+    check_walk(*copy, copy->to_stride, copy->to_offset, out);
+  }
+  const auto* pool = std::get_if<Pool>(&layer.op);
+  return pool != nullptr ? work * pool->window.taps() : work;
+}
+
+void plan_and_run(const infer::Graph& graph) {
+  infer::Lowered network = infer::lower(graph);
+  infer::plan_arena(network);
+  auto work = static_cast<double>(network.plan.arena_bytes) / sizeof(float);
+  for (const Layer& layer : network.plan.layers) work += check_layer(network.plan, layer);
+  if (work > kMostWork) return;
+  const auto backend = reference::create_backend();
+  backend->submit(std::array<Command, 1>{infer::Network(*backend, network).run()});
+}
+
+void try_model(std::span<const uint8_t> bytes) try {
+  infer::parse_contents(bytes, "fuzzed");
+  infer::Graph graph = infer::parse_model(bytes, "fuzzed", {.memory_bytes = kMemoryLimit});
+  infer::optimise(graph);
+  plan_and_run(graph);
+  infer::take_pictures(graph, std::nullopt);
+  infer::Output& output = graph.outputs.front();
+  output.value = infer::as_picture(graph, output.value).value_or(output.value);
+  infer::optimise(graph);
+  plan_and_run(graph);
+} catch (const Error& error) {
+  if (error.fault() == Fault::model || error.fault() == Fault::memory) return;
+  std::cerr << error.what() << '\n';
+  std::abort();
+}
+
+}  // namespace
+}  // namespace cameo::test
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  cameo::test::try_model({data, size});
+  return 0;
+}
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+// Most changes of bytes only upset the verifier. Sizes, indices and options are aligned words.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  std::minstd_rand random(seed);
+  uint32_t word = 0;
+  if (size < sizeof(word) || random() % 4 == 0) return LLVMFuzzerMutate(data, size, max_size);
+  uint8_t* place = data + random() % (size / sizeof(word)) * sizeof(word);
+  std::memcpy(&word, place, sizeof(word));
+  const uint32_t power = 1U << random() % 32;
+  const auto small = static_cast<uint32_t>(random() % 12) - 3;
+  word = std::array{
+      word + 1, word - 1, word * 2, word / 2, small, power, power - 1, 0 - power}[random() % 8];
+  std::memcpy(place, &word, sizeof(word));
+  return size;
+}
