@@ -21,4 +21,8 @@ enum class Frames {
 void run_chain(benchmark::State& state, const std::string& picture, const std::string& chain,
                Frames place);
 
+// Sends a file of one 1080p NV12 frame through the chain a few times, one at a time. For each, it
+// prints when it left the source and when its pixels were read, in seconds of the monotonic clock.
+void print_first_frames(const std::string& file, const std::string& chain);
+
 }  // namespace cameo::bench

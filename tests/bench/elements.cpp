@@ -1,6 +1,7 @@
 #include <gst/app/app.h>
 
 #include <fstream>
+#include <iostream>
 #include <memory>
 #include <vector>
 
@@ -111,6 +112,36 @@ void run_chain(benchmark::State& state, const std::string& picture, const std::s
   for (int index = 0; index < kFrames; ++index) run_one();  // Loads the model and fills the pools.
   for ([[maybe_unused]] auto iteration : state) run_one();
   state.counters["peak_rss_mb"] = peak_resident_megabytes();
+}
+
+void print_first_frames(const std::string& file, const std::string& chain) {
+  gst_init(nullptr, nullptr);
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new(file.c_str(), FALSE, nullptr);
+  if (mapped == nullptr) throw Error(Fault::not_found, file, " cannot be read.");
+  const Pipeline pipeline(
+      text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate, "/1 ! ", chain));
+  gint64 sent = 0;
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline.source(), "src");
+  gst_pad_add_probe(
+      pad, GST_PAD_PROBE_TYPE_BUFFER,
+      [](GstPad* source, GstPadProbeInfo* /*info*/, gpointer time) {
+        // A camera's allocation query also waits until every element has taken the caps.
+        g_autoptr(GstQuery) drain = gst_query_new_drain();
+        if (*static_cast<gint64*>(time) == 0) gst_pad_peer_query(source, drain);
+        *static_cast<gint64*>(time) = g_get_monotonic_time();
+        return GST_PAD_PROBE_OK;
+      },
+      &sent, nullptr);
+  pipeline.play();
+  for (int index = 0; index < 6; ++index) {
+    GstBuffer* buffer =
+        gst_buffer_new_memdup(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped));
+    GST_BUFFER_PTS(buffer) = index * GST_SECOND / kRate;
+    gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
+    uint8_t byte = 0;
+    gst_buffer_extract(gst_sample_get_buffer(pipeline.pull().get()), 0, &byte, 1);
+    std::cout << std::fixed << sent / 1e6 << ' ' << g_get_monotonic_time() / 1e6 << '\n';
+  }
 }
 
 }  // namespace cameo::bench

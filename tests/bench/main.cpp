@@ -49,6 +49,10 @@ void add_jobs(bool on_gpu) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc == 4 && std::string_view(argv[1]) == "--first-frames") {
+    cameo::bench::print_first_frames(argv[2], argv[3]);
+    return EXIT_SUCCESS;
+  }
   benchmark::Initialize(&argc, argv);
   const bool on_gpu = argc == 2 && std::string_view(argv[1]) == "--vulkan";
   if (!on_gpu && benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;

@@ -10,12 +10,15 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "constants are read in place");
 
+// It has no branch, so that loops over it are vectorised.
 float widen(uint16_t half) {
   const uint32_t magnitude = half & 0x7fffU;
-  // Moving the bits into place and correcting the exponent by a product handles subnormals too.
-  const float value = magnitude >= 0x7c00U ? std::bit_cast<float>(magnitude << 13U | 0x7f800000U)
-                                           : std::bit_cast<float>(magnitude << 13U) * 0x1p112F;
-  return (half & 0x8000U) != 0 ? -value : value;
+  // A subnormal is given the smallest exponent, whose implied 1 is then taken away again.
+  const uint32_t subnormal = magnitude < 0x400U ? 1 : 0;
+  const uint32_t infinite = magnitude >= 0x7c00U ? 1 : 0;
+  const uint32_t bits = (magnitude << 13U) + ((112 + subnormal + 112 * infinite) << 23U);
+  const float value = std::bit_cast<float>(bits) - std::bit_cast<float>(subnormal * (113U << 23U));
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(value) | (half & 0x8000U) << 16U);
 }
 
 template <class T>
@@ -149,7 +152,7 @@ std::vector<float> decode_floats(const tflite::Tensor& tensor, std::span<const u
   expect(values.size() == count, "does not fill its shape");
   if (is_quantised(tensor)) dequantise(values, *tensor.quantisation(), dimensions);
   // Without an early exit, the loop is vectorised.
-  size_t finite = 0;
+  uint32_t finite = 0;
   for (const float value : values) finite += std::abs(value) < INFINITY ? 1 : 0;
   expect(finite == count, "holds NaN or infinity");
   return values;
