@@ -17,8 +17,9 @@ BACKENDS = {"CPU": "backend=cpu", "lavapipe": "backend=vulkan device=llvmpipe",
 def write_frame(path: Path) -> None:
     subprocess.run(["gst-launch-1.0", "-q", "filesrc",
                     f"location={os.environ['CAMEO_TEST_ASTRONAUT']}",
-                    *"! pngdec ! videocrop bottom=224 ! videoconvertscale ! video/x-raw,format=NV12,"
-                     "width=1920,height=1080 ! filesink".split(), f"location={path}"], check=True)
+                    *"! pngdec ! videocrop bottom=224 ! videoconvertscale".split(),
+                    *"! video/x-raw,format=NV12,width=1920,height=1080 ! filesink".split(),
+                    f"location={path}"], check=True)
 
 
 def time_start(program: str, frame: Path, properties: str, caches: str) -> list[float]:

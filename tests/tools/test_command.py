@@ -1,5 +1,6 @@
 """cameo inspect, devices, selftest and bench, as a user runs them."""
 import json
+import re
 import shlex
 import subprocess
 
@@ -71,8 +72,8 @@ class Inspect(CommandTest):
         megabytes = self.json(0, "inspect", "landscape")["memory"]["cpu"] // 2**20
         for status, limit in ((255, megabytes), (0, megabytes + 1)):
             self.cameo(min(status, 1), "inspect", "landscape", "--max-memory", str(limit))
-            self.expect(status, *f"gst-launch-1.0 videotestsrc num-buffers=1 ! cameoinfer backend=cpu "
-                                 f"model=landscape max-memory={limit} ! fakesink".split())
+            self.expect(status, *"gst-launch-1.0 videotestsrc num-buffers=1 ! cameoinfer".split(),
+                        *f"backend=cpu model=landscape max-memory={limit} ! fakesink".split())
 
     def test_suggests_a_pipeline_that_runs(self):
         odd = "it's a \"model\" !.tflite"
@@ -140,12 +141,13 @@ class Bench(CommandTest):
 class Portable(CommandTest):
     def test_needs_only_the_loader_and_the_c_library(self):
         headers = self.expect(0, "readelf", "-d", self.build / "tools/cameo-portable")
-        needed = {line.split("[")[1].split(".")[0] for line in headers.splitlines() if "NEEDED" in line}
+        needed = re.findall(r"NEEDED.*\[([^.]+)", headers)
         self.assertEqual({name for name in needed if not name.startswith("ld-")},
                          {"libvulkan", "libc", "libm"})
 
     def test_runs_the_same_kernels(self):
         self.remove_drivers()
-        self.assertEqual(self.json(0, "devices", program="cameo-portable")["cpu"]["instruction-sets"],
+        portable = {"program": "cameo-portable"}
+        self.assertEqual(self.json(0, "devices", **portable)["cpu"]["instruction-sets"],
                          self.json(0, "devices")["cpu"]["instruction-sets"])
-        self.assertEqual(self.json(0, "selftest", "landscape", program="cameo-portable")["passed"], 9)
+        self.assertEqual(self.json(0, "selftest", "landscape", **portable)["passed"], 9)
