@@ -1,4 +1,5 @@
 // cameoinfer: runs any model on each frame, and attaches its outputs or shows them as video.
+#include <atomic>
 #include <optional>
 
 #include "elements/elements.h"
@@ -99,6 +100,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
       throw Error(Fault::settings, "cameoinfer has no model. Set model to a .tflite file.");
     }
     auto state = std::make_unique<InferState>();
+    started_output_ = chosen.output;
     state->draws = chosen.output == InferOutput::image;
     if (state->draws && !chosen.location.empty()) {
       throw Error(Fault::settings,
@@ -138,8 +140,10 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   }
 
   GstCaps* transform_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter) {
-    auto other = settings().output == InferOutput::image ? any_picture_like(caps, direction)
-                                                         : own(gst_caps_ref(caps));
+    const InferOutput output =
+        gst_pad_is_active(base()->sinkpad) ? started_output_.load() : settings().output;
+    auto other =
+        output == InferOutput::image ? any_picture_like(caps, direction) : own(gst_caps_ref(caps));
     if (filter == nullptr) return other.release();
     return gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST);
   }
@@ -227,6 +231,9 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     }
     ++current.next_id.number;
   }
+
+  // Caps queries come from any thread, so they cannot look at the state.
+  std::atomic<InferOutput> started_output_{};
 };
 
 }  // namespace

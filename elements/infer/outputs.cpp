@@ -1,5 +1,6 @@
 #include "elements/infer/outputs.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -33,6 +34,34 @@ void append_numbers(std::string& json, std::span<const T> numbers) {
     }
   }
   json += ']';
+}
+
+int fixate_side(GstStructure* fields, const char* name, double wanted) {
+  int side = static_cast<int>(std::lround(std::clamp<double>(wanted, 1, kMaxSide)));
+  gst_structure_fixate_field_nearest_int(fields, name, side);
+  gst_structure_get_int(fields, name, &side);
+  return side;
+}
+
+// The pixels' shape makes up for the model's if it may. Otherwise a side that is free does.
+void fixate_size(GstStructure* fields, const GstVideoInfo& from, Size size) {
+  constexpr const char* kAspect = "pixel-aspect-ratio";
+  GstStructure* trial = gst_structure_copy(fields);
+  size = {fixate_side(trial, "width", size.width), fixate_side(trial, "height", size.height)};
+  gst_structure_free(trial);
+  int across = 1;
+  int down = 1;
+  gst_util_fraction_multiply(from.width * size.height, from.height * size.width, from.par_n,
+                             from.par_d, &across, &down);
+  if (gst_structure_has_field(fields, kAspect)) {
+    gst_structure_fixate_field_nearest_fraction(fields, kAspect, across, down);
+    gst_structure_get_fraction(fields, kAspect, &across, &down);
+  } else {
+    gst_structure_set(fields, kAspect, GST_TYPE_FRACTION, across, down, nullptr);
+  }
+  const double shape =
+      1.0 * from.width * from.par_n * down / from.height / from.par_d / std::max(across, 1);
+  fixate_side(fields, "height", fixate_side(fields, "width", size.height * shape) / shape);
 }
 
 }  // namespace
@@ -81,19 +110,7 @@ Ref<GstCaps> fixate_picture(GstCaps* input, Ref<GstCaps> allowed, Size size) {
   caps = own(gst_caps_make_writable(gst_caps_truncate((keeps_format ? caps : allowed).release())));
 
   GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
-  gst_structure_fixate_field_nearest_int(fields, "width", size.width);
-  gst_structure_fixate_field_nearest_int(fields, "height", size.height);
-  gst_structure_get(fields, "width", G_TYPE_INT, &size.width, "height", G_TYPE_INT, &size.height,
-                    nullptr);
-  int across = 1;
-  int down = 1;
-  gst_util_fraction_multiply(from.width * size.height, from.height * size.width, from.par_n,
-                             from.par_d, &across, &down);
-  if (gst_structure_has_field(fields, "pixel-aspect-ratio")) {
-    gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", across, down);
-  } else {
-    gst_structure_set(fields, "pixel-aspect-ratio", GST_TYPE_FRACTION, across, down, nullptr);
-  }
+  fixate_size(fields, from, size);
   for (const char* name : {"colorimetry", "chroma-site"}) {
     const char* value = gst_structure_get_string(gst_caps_get_structure(input, 0), name);
     if (!keeps_format || value == nullptr) continue;

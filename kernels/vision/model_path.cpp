@@ -22,7 +22,7 @@ std::string variable(const char* name, const std::string& otherwise = "") {
 
 // A service may have no HOME.
 Path home() {
-  if (const std::string named = variable("HOME"); !named.empty()) return named;
+  if (std::string named = variable("HOME"); !named.empty()) return named;
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 4096> words{};

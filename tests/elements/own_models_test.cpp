@@ -197,8 +197,24 @@ TEST_P(OwnModels, APictureHasTheModelsSizeOrDownstreamsAndKeepsItsShape) {
                               frame_of(wide));
   EXPECT_LE(difference(picture_of(large), flat("RGB", {32, 18}, {0, 77, 128})), 1);
   EXPECT_EQ(info_of(large).par_n, info_of(large).par_d);
+  for (const auto& [fields, size] : {std::pair{"", cv::Size(11, 6)}, {",width=48", {48, 27}}}) {
+    const std::string square = std::string(" ! video/x-raw,pixel-aspect-ratio=1/1") + fields;
+    EXPECT_EQ(
+        picture_of(process(infer(negative(), "output=image") + square, frame_of(wide))).size(),
+        size);
+  }
   const Frame gray = process(infer(scores({0.5F}, {0.1F}), "output=image"), orange());
   EXPECT_EQ(difference(picture_of(gray), flat("RGB", kSize, {153, 153, 153})), 0);
+}
+
+TEST_P(OwnModels, TheOutputStaysAsItStarted) {
+  Pipeline pipeline(fed(infer(negative())));
+  pipeline.process(orange());
+  pipeline.set("infer", "output", "image");
+  gst_pad_mark_reconfigure(pipeline.pad("infer", "src").get());
+  EXPECT_EQ(difference(picture_of(pipeline.process(orange())), picture_of(orange())), 0);
+  pipeline.stop();
+  EXPECT_EQ(picture_of(pipeline.process(orange())).size(), kSize);
 }
 
 TEST_P(OwnModels, OneChannelIsAProbabilityOrALogit) {
@@ -228,6 +244,12 @@ TEST_P(OwnModels, SeveralChannelsAreClasses) {
   chosen.retype(chosen.add(Op::arg_max, {chosen.outputs[0], chosen.integers({3})}, {1, 6, 8}),
                 Type::int64);
   EXPECT_THAT(mask_from(chosen), near({0.5F, 0.8F}));
+  chosen.retype(
+      chosen.add(Op::slice,
+                 {chosen.outputs[0], chosen.integers({0, 1, 1}), chosen.integers({1, 4, 6})},
+                 {1, 4, 6}),
+      Type::int64);
+  EXPECT_THAT(error_of(with("cameosegment", chosen)), HasSubstr("without ARG_MAX"));
 
   Floats pascal(21);
   pascal[15] = std::log(20.0F);

@@ -32,7 +32,7 @@ void check_walk(const Copy& copy, const std::array<int, Copy::kRank>& strides, i
 double check_layer(const Plan& plan, const Layer& layer) {
   const Tensor& out = plan.tensors[layer.output];
   require(out.offset + out.bytes() <= plan.arena_bytes, "an output leaves the arena");
-  double work = static_cast<double>(out.floats() + plan.multiply_adds(layer));
+  auto work = static_cast<double>(out.floats() + plan.multiply_adds(layer));
   for (const int index : layer.reads()) {
     if (index == kNoTensor) continue;
     const Tensor& in = plan.tensors[index];

@@ -1,10 +1,14 @@
 #include "kernels/infer/tflite/file.h"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <string_view>
 #include <system_error>
+
+#include "kernels/core/descriptor.h"
 
 namespace cameo::infer {
 namespace {
@@ -88,6 +92,15 @@ BufferPtr load_model_file(const std::string& path, const Limits& limits) {
   std::string start(std::min<size_t>(size, 64), '\0');
   read_start(start.data(), start.size());
   refuse_other_formats(start, path);
+  // Mapping lets a large file be refused without being read. A copy is safer against its being
+  // overwritten meanwhile.
+  constexpr size_t kLargestCopy = size_t{64} << 20U;
+  if (size > kLargestCopy) {
+    const Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (opened.get() < 0) throw unreadable({errno, std::generic_category()});
+    const auto mapping = std::make_shared<FileMapping>(opened.get(), size);
+    if (mapping->data() != nullptr) return borrow_host(mapping->data(), size, mapping);
+  }
   const std::shared_ptr<char[]> bytes(new char[size]);
   read_start(bytes.get(), size);
   return borrow_host(bytes.get(), size, bytes);

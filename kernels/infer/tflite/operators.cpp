@@ -87,7 +87,10 @@ bool is_supported(const tflite::OperatorCode& code) {
 void add_operator(const tflite::OperatorCode& code, const Importer& in) {
   const std::string name = operator_name(code);
   const OperatorReader* folder = find_in(size_readers(), name);
-  (folder != nullptr && works_on_lists(in) ? folder : find_reader(name))->read(in);
+  const OperatorReader* reader =
+      folder != nullptr && works_on_lists(in) ? folder : find_reader(name);
+  if (reader == nullptr) throw Refusal("it is not supported");
+  reader->read(in);
 }
 
 }  // namespace cameo::infer

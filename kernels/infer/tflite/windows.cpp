@@ -151,11 +151,9 @@ void conv(const Importer& in) {
         in.slice(from, {shape.height, shape.width, count * inputs}, {0, 0, first * inputs});
     joined.parts.push_back(run(part, merge_groups(in, whole, groups, first, count)).value);
   }
-  const Dimensions to = sliding.result(filter.count);
-  finish_stacked(
-      in,
-      joined.parts.size() == 1 ? Operand{joined.parts[0], to} : in.add({}, to, std::move(joined)),
-      sliding.window);
+  Operand result{joined.parts[0], sliding.result(filter.count)};
+  if (joined.parts.size() > 1) result = in.add({}, result.dimensions, joined);
+  finish_stacked(in, result, sliding.window);
 }
 
 void depthwise(const Importer& in) {

@@ -15,12 +15,14 @@ constexpr int kPascalClasses = 21;
 constexpr int kPascalPerson = 15;
 
 // The node that computes a value, before those that only move or enlarge it. Null for the input.
-const infer::Node* source_of(const infer::Graph& graph, int value) {
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (node->output != value) continue;
-    const bool moves = node->rearranges() && !node->is<infer::Concat>();
-    if (!moves && !node->is<Resize>()) return &*node;
-    value = node->input;
+// Unless `through_moves`, the value must still cover the same picture.
+const infer::Node* source_of(const infer::Graph& graph, int value, bool through_moves = true) {
+  for (size_t index = graph.nodes.size(); index-- > 0;) {
+    const infer::Node& node = graph.nodes[index];
+    if (node.output != value) continue;
+    const bool moves = through_moves && node.rearranges() && !node.is<infer::Concat>();
+    if (!moves && !node.is<infer::Reshape>() && !node.is<Resize>()) return &node;
+    value = node.input;
   }
   return nullptr;
 }
@@ -40,6 +42,7 @@ bool ends_in_probabilities(const infer::Graph& graph, int value) {
 // A model that was trained to give 0..1 may overshoot a little. Logits go far outside.
 bool gives_logits(Backend& backend, infer::Graph graph, int value) {
   graph.outputs = {{{}, value}};
+  infer::optimise(graph);
   const infer::Network network(backend, std::move(graph));
   std::vector<float> picture(network.input().elements());
   for (const float gray : {0.1F, 0.5F, 0.9F}) {
@@ -58,7 +61,13 @@ bool gives_logits(Backend& backend, infer::Graph graph, int value) {
 int scores_of(infer::Graph& graph) {
   for (const infer::Output& output : graph.outputs) {
     const infer::Node* source = source_of(graph, output.value);
-    const int value = source != nullptr && source->is<ArgMax>() ? source->input : output.value;
+    const bool classes = source != nullptr && source->is<ArgMax>();
+    if (classes && source != source_of(graph, output.value, false)) {
+      throw Error(Fault::model, "The model ", graph.origin,
+                  " is not supported as a segmenter: it crops or rearranges its map of classes. "
+                  "Convert it with the scores as its output, without ARG_MAX.");
+    }
+    const int value = classes ? source->input : output.value;
     if (const auto picture = infer::as_picture(graph, value)) return *picture;
   }
   throw Error(Fault::model, "The model ", graph.origin,

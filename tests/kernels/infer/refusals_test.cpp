@@ -53,6 +53,11 @@ TEST_F(ModelFiles, AGoodOneIsRead) {
   EXPECT_EQ(graph.outputs.at(0).name, "t4");
 }
 
+TEST_F(ModelFiles, ALargeOneIsReadToo) {
+  std::filesystem::resize_file(sparse_conv().save(path), size_t{100} << 20U);
+  EXPECT_EQ(infer::read_model(path).outputs.at(0).name, "t4");
+}
+
 TEST_F(ModelFiles, Missing) { EXPECT_TRUE(is_refused(Fault::not_found, "cannot be read")); }
 
 TEST_F(ModelFiles, Directory) {
