@@ -1,5 +1,7 @@
 #include "kernels/core/buffer.h"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -25,13 +27,20 @@ class HostBuffer final : public Buffer {
 
 BufferPtr allocate_host(size_t size) {
   constexpr size_t kAlignment = 64;
-  void* data = std::aligned_alloc(kAlignment, round_up(size + 1, kAlignment));
-  if (data == nullptr) {
-    throw Error(Fault::memory, "Out of memory: ", size,
-                " bytes could not be allocated. Free some, or use smaller frames or models.");
+  // The heap would keep large blocks after a stream has stopped. Pages of their own also cost
+  // nothing until they are touched, which a matte's are only along the outline.
+  constexpr size_t kLarge = size_t{1} << 20U;
+  const size_t padded = round_up(size + 1, kAlignment);
+  if (size >= kLarge) {
+    void* pages = mmap(nullptr, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) {
+      return borrow_host(pages, size, {pages, [padded](void* start) { munmap(start, padded); }});
+    }
+  } else if (void* data = std::aligned_alloc(kAlignment, padded)) {
+    return borrow_host(std::memset(data, 0, size), size, {data, std::free});
   }
-  std::memset(data, 0, size);
-  return borrow_host(data, size, std::shared_ptr<void>(data, std::free));
+  throw Error(Fault::memory, "Out of memory: ", size,
+              " bytes could not be allocated. Free some, or use smaller frames or models.");
 }
 
 BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner) {
