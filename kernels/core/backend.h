@@ -36,6 +36,8 @@ class Backend : Pinned {
   // Working memory, with any content.
   virtual BufferPtr allocate(size_t size) { return allocate_host(size); }
   virtual std::shared_ptr<Program> compile(const Plan& plan) = 0;
+  // Whether plans may have streamed tensors.
+  virtual bool streams_rows() const { return false; }
   // The bytes that compile() would take, and those that the device has left.
   virtual size_t memory_for(const Plan& plan) const;
   virtual size_t free_memory() const;

@@ -31,6 +31,8 @@ inline constexpr size_t kTensorAlignment = 256;
 struct Tensor : Shape {
   int pitch = 0;
   size_t offset = 0;  // In bytes, within the arena.
+  // It has no place there: its one reader has a few rows made whenever it needs them.
+  bool streamed = false;
 
   size_t floats() const { return static_cast<size_t>(pixels()) * pitch; }
   size_t bytes() const { return floats() * sizeof(float); }
@@ -90,7 +92,7 @@ struct Pool {
   bool maximum = false;
 };
 
-// The mean over all pixels of the input, plus that of the operand if there is one. No epilogue.
+// The mean over all pixels of the input, plus that of any operand, of any size. No epilogue.
 struct Mean {};
 
 // Bilinear interpolation, or the sample at or before each position.
@@ -160,7 +162,7 @@ struct Layer : Wiring {
       op;
 };
 
-// No layer's output overlaps a tensor that it reads.
+// No layer's output overlaps a tensor that it reads, even through streamed tensors.
 struct Plan {
   std::vector<Tensor> tensors;
   std::vector<Layer> layers;

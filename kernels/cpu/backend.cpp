@@ -27,6 +27,21 @@ class CpuBackend final : public Backend {
     return std::make_shared<CpuProgram>(plan);
   }
 
+  bool streams_rows() const override { return true; }
+
+  // Each thread may hold one window of a convolution, or one row of a resize.
+  size_t memory_for(const Plan& plan) const override {
+    size_t floats = 0;
+    for (const Layer& layer : plan.layers) {
+      const auto* conv = std::get_if<Conv>(&layer.op);
+      if (conv == nullptr && !std::holds_alternative<Resize>(layer.op)) continue;
+      const Tensor& in = plan.tensors[layer.input];
+      floats = std::max(floats,
+                        size_t{1} * in.pitch * (conv != nullptr ? conv->window.taps() : in.width));
+    }
+    return Backend::memory_for(plan) + workspace_.pool.threads() * floats * sizeof(float);
+  }
+
   std::vector<double> time_layers(const Program& program) override {
     return dynamic_cast<const CpuProgram&>(program).time(workspace_);
   }

@@ -1,5 +1,6 @@
 // Depthwise convolution, with channels across the lanes and a tile of pixels along the row.
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/depthwise.cpp"
@@ -15,27 +16,34 @@ constexpr int kTilePixels = 8;
 
 // What one row of the output needs.
 struct Row {
-  const float* input;    // The first input row that the window has inside the tensor.
-  const float* weights;  // Those of that row of the window.
+  const float* const* inputs;  // The rows of the window that lie inside the tensor.
+  int rows;
+  const float* weights;  // Those of the first of them.
   const float* bias;
-  int rows;  // How many rows it has inside.
   int input_width;
-  ptrdiff_t row_step;  // In pixels, between two of those rows.
   int pitch;
-  size_t offset;  // Of the output row.
 };
 
+// Left alone, GCC loads it again for each use on x86.
+template <class D>
+HWY_INLINE hn::Vec<D> load_once(D d, const float* from) {
+  auto value = hn::LoadU(d, from);
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) asm("" : "+v"(value.raw));
+  return value;
+}
+
 // Each input vector is loaded once a row, for all the pixels whose windows hold it.
-template <int kWidth, int kStride, bool kAtEdge, class D>
+template <int kWidth, int kStride, int kPixels, bool kAtEdge, class D>
 HWY_INLINE void convolve_tile(D d, const Row& row, int channel, int left, const Epilogue& epilogue,
                               size_t offset) {
-  constexpr int kSpan = (kTilePixels - 1) * kStride + kWidth;
+  constexpr int kSpan = (kPixels - 1) * kStride + kWidth;
   const ptrdiff_t pitch = row.pitch;
-  hn::Vec<D> tile[kTilePixels];
+  hn::Vec<D> tile[kPixels];
 #pragma GCC unroll 8
   for (auto& sum : tile) sum = hn::LoadU(d, row.bias + channel);
   for (int y = 0; y < row.rows; ++y) {
-    const ptrdiff_t first = (y * row.row_step + left) * pitch + channel;
+    const float* input = row.inputs[y] + channel;
+    const ptrdiff_t first = left * pitch;
     hn::Vec<D> taps[kWidth];
 #pragma GCC unroll 5
     for (int t = 0; t < kWidth; ++t) {
@@ -46,35 +54,71 @@ HWY_INLINE void convolve_tile(D d, const Row& row, int channel, int left, const 
       if (kAtEdge && static_cast<unsigned>(left + i) >= static_cast<unsigned>(row.input_width)) {
         continue;
       }
-      const auto value = hn::LoadU(d, row.input + (first + i * pitch));
+      const auto value = load_once(d, input + (first + i * pitch));
 #pragma GCC unroll 5
       for (int t = 0; t < kWidth; ++t) {
         const int p = (i - t) / kStride;
-        if (i >= t && (i - t) % kStride == 0 && p < kTilePixels) {
+        if (i >= t && (i - t) % kStride == 0 && p < kPixels) {
           tile[p] = hn::MulAdd(value, taps[t], tile[p]);
         }
       }
     }
   }
-  epilogue.store<kTilePixels, 1>(d, tile, offset + channel);
+  epilogue.store<kPixels, 1>(d, tile, offset + channel);
+}
+
+// For a window of three with a stride of 1, where a vector holds two pixels. It makes twice as many
+// as a tile, all of whose windows lie inside.
+HWY_INLINE void convolve_pairs(const Row& row, int left, const Epilogue& epilogue, size_t offset) {
+  const Floats d;
+  constexpr int kPitch = kLanes / 2;
+  const auto twice = [&](const float* from) HWY_ATTR {
+    const auto half = hn::LoadU(hn::Half<Floats>(), from);
+    return hn::Combine(d, half, half);
+  };
+  hn::Vec<Floats> tile[kTilePixels];
+  const auto bias = twice(row.bias);
+#pragma GCC unroll 8
+  for (auto& sum : tile) sum = bias;
+  for (int y = 0; y < row.rows; ++y) {
+    const float* input = row.inputs[y] + ptrdiff_t{left} * kPitch;
+    const float* weights = row.weights + ptrdiff_t{y} * 3 * kPitch;
+    const std::array taps{twice(weights), twice(weights + kPitch), twice(weights + kLanes)};
+    auto value = load_once(d, input);
+#pragma GCC unroll 8
+    for (auto& sum : tile) {
+      sum = hn::MulAdd(hn::LoadU(d, input + kPitch), taps[1], hn::MulAdd(value, taps[0], sum));
+      value = load_once(d, input += kLanes);
+      sum = hn::MulAdd(value, taps[2], sum);
+    }
+  }
+  epilogue.store<1, kTilePixels>(d, tile, offset);
 }
 
 // The last tile moves left to end with the row, and computes some pixels again.
-template <int kWidth, int kStride>
+template <int kWidth, int kStride, int kPixels>
 void convolve_tiled(const Row& shared_row, const Window& window, int width,
                     const Epilogue& epilogue) {
   const Row row = shared_row;
-  for (int next = 0; next < width; next += kTilePixels) {
-    const int x = std::min(next, width - kTilePixels);
+  for (int next = 0; next < width; next += kPixels) {
+    const int x = std::min(next, width - kPixels);
     const int left = x * kStride - window.left;
-    const size_t offset = row.offset + static_cast<size_t>(x) * row.pitch;
-    if (left >= 0 && left + (kTilePixels - 1) * kStride + kWidth <= row.input_width) {
+    const size_t offset = static_cast<size_t>(x) * row.pitch;
+    if constexpr (kWidth == 3 && kStride == 1 && kLanes > kQuad) {
+      if (2 * row.pitch == kLanes && left >= 0 && x + 2 * kPixels <= width &&
+          left + 2 * kPixels + 2 <= row.input_width) {
+        convolve_pairs(row, left, epilogue, offset);
+        next += kPixels;
+        continue;
+      }
+    }
+    if (left >= 0 && left + (kPixels - 1) * kStride + kWidth <= row.input_width) {
       for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-        convolve_tile<kWidth, kStride, false>(d, row, channel, left, epilogue, offset);
+        convolve_tile<kWidth, kStride, kPixels, false>(d, row, channel, left, epilogue, offset);
       });
     } else {
       for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-        convolve_tile<kWidth, kStride, true>(d, row, channel, left, epilogue, offset);
+        convolve_tile<kWidth, kStride, kPixels, true>(d, row, channel, left, epilogue, offset);
       });
     }
   }
@@ -96,28 +140,32 @@ void convolve_any(const Row& row, const Window& window, int width, const Epilogu
       auto sum = hn::LoadU(d, row.bias + channel);
       for (int y = 0; y < row.rows; ++y) {
         for (int t = begin; t < end; ++t) {
-          const ptrdiff_t pixel = y * row.row_step + left + t * window.dilation_x;
+          const ptrdiff_t pixel = left + t * window.dilation_x;
           sum =
-              hn::MulAdd(hn::LoadU(d, row.input + pixel * pitch + channel),
+              hn::MulAdd(hn::LoadU(d, row.inputs[y] + pixel * pitch + channel),
                          hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel), sum);
         }
       }
-      epilogue.store_one(d, sum, row.offset + x * pitch + channel);
+      epilogue.store_one(d, sum, x * pitch + channel);
     });
   }
 }
 
 auto* row_kernel(const Window& window, int width) {
   if (width >= kTilePixels && window.dilation_x == 1) {
-    if (window.width == 3 && window.stride_x == 1) return &convolve_tiled<3, 1>;
-    if (window.width == 3 && window.stride_x == 2) return &convolve_tiled<3, 2>;
-    if (window.width == 5 && window.stride_x == 1) return &convolve_tiled<5, 1>;
-    if (window.width == 5 && window.stride_x == 2) return &convolve_tiled<5, 2>;
+    if (window.width == 3 && window.stride_x == 1) return &convolve_tiled<3, 1, kTilePixels>;
+    if (window.width == 3 && window.stride_x == 2) return &convolve_tiled<3, 2, kTilePixels>;
+    if (window.width == 5 && window.stride_x == 1) return &convolve_tiled<5, 1, kTilePixels>;
+    if (window.width == 5 && window.stride_x == 2) return &convolve_tiled<5, 2, kTilePixels>;
+  }
+  // Networks that take 224 pixels end at 7.
+  if (width == 7 && window.width == 5 && window.stride_x == 1 && window.dilation_x == 1) {
+    return &convolve_tiled<5, 1, 7>;
   }
   return &convolve_any;
 }
 
-Step prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
+RowKernel prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
   const Window window = conv.window;
   const size_t channels = layer.input.channels;
   const size_t pitch = layer.input.pitch;
@@ -129,25 +177,23 @@ Step prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
                 packed->write_floats() + (tap + 1) * pitch);
   }
 
-  return [layer, window, packed, pitch](Workspace& workspace) HWY_ATTR {
-    const View& in = layer.input;
-    const int width = layer.output.width;
-    const float* bias = packed->read_floats();
-    auto* const convolve = row_kernel(window, width);
-    const Epilogue epilogue(layer);
-    const auto rows = [&](int begin, int end, int /*thread*/) HWY_ATTR {
-      for (int y = begin; y < end; ++y) {
-        const int top = y * window.stride_y - window.top;
-        const int skipped = taps_before(-top, window.dilation_y, window.height);
-        const int first = std::clamp(top + skipped * window.dilation_y, 0, in.height);
-        convolve({in.row(first), bias + (1 + skipped * window.width) * pitch, bias,
-                  taps_before(in.height - top, window.dilation_y, window.height) - skipped,
-                  in.width, ptrdiff_t{in.width} * window.dilation_y, in.pitch, pitch * width * y},
-                 window, width, epilogue);
-      }
-    };
-    workspace.pool.run_ranges(layer.output.height, grain_for(pitch * width * window.taps()), rows);
+  const auto run = [window, pitch, weights = share_weights(packed),
+                    convolve = row_kernel(window, layer.output.width)](const BoundLayer& bound,
+                                                                       const Band& band) HWY_ATTR {
+    const View& in = bound.input;
+    const float* bias = weights->read_floats();
+    auto* const inputs = reinterpret_cast<const float**>(band.scratch);
+    for (int y = band.begin; y < band.end; ++y) {
+      const int top = y * window.stride_y - window.top;
+      const int skipped = taps_before(-top, window.dilation_y, window.height);
+      const int rows = taps_before(in.height - top, window.dilation_y, window.height) - skipped;
+      for (int i = 0; i < rows; ++i) inputs[i] = in.row(top + (skipped + i) * window.dilation_y);
+      convolve(
+          {inputs, rows, bias + (1 + skipped * window.width) * pitch, bias, in.width, in.pitch},
+          window, bound.output.width, Epilogue(bound, y));
+    }
   };
+  return {run, pitch * window.taps(), window.height * sizeof(float*) / sizeof(float)};
 }
 
 }  // namespace
@@ -159,7 +205,7 @@ namespace cameo::cpu {
 
 HWY_EXPORT(prepare_depthwise);
 
-Step prepare(const BoundLayer& layer, const Depthwise& conv) {
+RowKernel prepare(const BoundLayer& layer, const Depthwise& conv) {
   return HWY_DYNAMIC_DISPATCH(prepare_depthwise)(layer, conv);
 }
 

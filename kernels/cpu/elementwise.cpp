@@ -1,4 +1,5 @@
 // Layers that compute each value from a few others of the same channel: Elementwise and Resize.
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/kernels.h"
@@ -24,98 +25,124 @@ HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> x) {
   return hn::Div(one, hn::Add(one, hn::Exp(d, exponent)));
 }
 
+// One pixel is repeated over a stretch of the band, so that narrow pixels fill whole vectors.
+struct Stream {
+  Stream(const View& view, const BoundLayer& layer, int row, const float* repeated)
+      : repeats(view.exists() && view.pixels() != layer.output.pixels()),
+        data(!view.exists() ? nullptr
+             : repeats      ? repeated
+                            : view.row(row)) {}
+
+  const float* at(size_t first) const { return data == nullptr || repeats ? data : data + first; }
+
+  bool repeats;
+  const float* data;
+};
+
 template <bool kLogistic>
-void combine(const BoundLayer& shared_layer, int begin, int end) {
-  const BoundLayer layer = shared_layer;
+void combine(const BoundLayer& layer, const Band& band, int stretch) {
   const Activate before(layer.before, layer.before_bounds);
   const Activate after(layer.after, layer.after_bounds);
-  const auto pixel_of = [](const View& view, int pixel) -> const float* {
-    return view.data == nullptr ? nullptr : view.pixel(view.pixels() == 1 ? 0 : pixel);
+  const Stream operands(layer.operand, layer, band.begin, band.setup);
+  const Stream residuals(layer.residual, layer, band.begin, band.setup + stretch);
+  const float* input = layer.input.row(band.begin);
+  float* output = layer.output.row(band.begin);
+  const size_t total = (band.end - band.begin) * layer.output.row_floats();
+  for (size_t first = 0; first < total; first += stretch, input += stretch, output += stretch) {
+    const float* operand = operands.at(first);
+    const float* residual = residuals.at(first);
+    for_each_vector(
+        static_cast<int>(std::min<size_t>(stretch, total - first)), [=](auto d, int i) HWY_ATTR {
+          auto value = hn::LoadU(d, input + i);
+          const bool fuses = !kLogistic && !before.clamps && !before.swishes &&
+                             operand != nullptr && residual != nullptr;
+          if (fuses) {
+            value = hn::MulAdd(value, hn::LoadU(d, operand + i), hn::LoadU(d, residual + i));
+          } else {
+            if (operand != nullptr) value = hn::Mul(value, hn::LoadU(d, operand + i));
+            if (kLogistic) {
+              value = logistic(d, value);
+            } else if (before.clamps) {
+              value = before.clamp(d, value);
+            } else if (before.swishes) {
+              value = Activate::swish(d, value);
+            }
+            if (residual != nullptr) value = hn::Add(value, hn::LoadU(d, residual + i));
+          }
+          hn::StoreU(after.clamps ? after.clamp(d, value) : value, d, output + i);
+        });
+  }
+}
+
+RowKernel prepare_elementwise(const BoundLayer& shape) {
+  constexpr int kLeastStretch = 256;
+  const int pitch = shape.output.pitch;
+  const int pixels = std::min(round_up(divide_up(kLeastStretch, pitch), kQuad), shape.output.width);
+  const int stretch = pixels * pitch;
+  auto* const kernel = shape.before == Activation::logistic ? &combine<true> : &combine<false>;
+  // Row by row, so that each float has the same place in its vector whatever the band is.
+  const auto run = [kernel, stretch](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    for (int y = band.begin; y < band.end; ++y)
+      kernel(layer, {y, y + 1, nullptr, band.setup}, stretch);
   };
-  for (int pixel = begin; pixel < end; ++pixel) {
-    const float* input = layer.input.pixel(pixel);
-    const float* operand = pixel_of(layer.operand, pixel);
-    const float* residual = pixel_of(layer.residual, pixel);
-    float* output = layer.output.pixel(pixel);
-    for_each_vector(layer.output.pitch, [&](auto d, int i) HWY_ATTR {
-      auto value = hn::LoadU(d, input + i);
-      if (operand != nullptr) value = hn::Mul(value, hn::LoadU(d, operand + i));
-      if (kLogistic) {
-        value = logistic(d, value);
-      } else if (before.clamps) {
-        value = before.clamp(d, value);
-      } else if (before.swishes) {
-        value = Activate::swish(d, value);
+  const auto repeat = [pixels](const BoundLayer& layer, float* to) HWY_ATTR {
+    for (const View* view : {&layer.operand, &layer.residual}) {
+      const bool repeats = view->exists() && view->pixels() != layer.output.pixels();
+      for (int i = 0; i < pixels; ++i, to += layer.output.pitch) {
+        if (repeats) std::copy_n(view->data, view->pitch, to);
       }
-      if (residual != nullptr) value = hn::Add(value, hn::LoadU(d, residual + i));
-      hn::StoreU(after.clamps ? after.clamp(d, value) : value, d, output + i);
+    }
+  };
+  return {run, size_t{4} * pitch, 0, repeat, size_t{2} * stretch};
+}
+
+// kPitch is the pitch, or 0.
+template <int kPitch>
+void spread_row(const float* HWY_RESTRICT between, std::span<const Tap> columns, int pitch,
+                const Epilogue& shared) {
+  const Epilogue epilogue = shared;
+  const auto pixel = [&](auto d, const Tap& across, int i) HWY_ATTR {
+    return mix(hn::LoadU(d, between + across.first + i), hn::LoadU(d, between + across.second + i),
+               hn::Set(d, across.weight));
+  };
+  constexpr int kPixels = 4;
+  size_t x = 0;
+  for (; x + kPixels <= columns.size(); x += kPixels) {
+    for_each_vector(kPitch != 0 ? kPitch : pitch, [&](auto d, int i) HWY_ATTR {
+      hn::Vec<decltype(d)> tile[kPixels];
+#pragma GCC unroll 4
+      for (int p = 0; p < kPixels; ++p) tile[p] = pixel(d, columns[x + p], i);
+      epilogue.store<kPixels, 1>(d, tile, x * pitch + i);
     });
   }
-}
-
-// Without broadcasting, pixels mean nothing, and narrow ones would leave lanes empty.
-BoundLayer with_wide_pixels(BoundLayer layer) {
-  const std::array views{&layer.input, &layer.operand, &layer.residual, &layer.output};
-  const int pixels = layer.output.pixels();
-  for (const View* view : views) {
-    if (view->data != nullptr && view->pixels() != pixels) return layer;
-  }
-  int merged = 1;
-  while (merged * layer.output.pitch < 16 * kLanes && pixels % (2 * merged) == 0) merged *= 2;
-  for (View* view : views) {
-    view->height = 1;
-    view->width = pixels / merged;
-    view->pitch *= merged;
-  }
-  return layer;
-}
-
-Step prepare_elementwise(const BoundLayer& bound) {
-  return [layer = with_wide_pixels(bound)](Workspace& workspace) HWY_ATTR {
-    auto* const kernel = layer.before == Activation::logistic ? &combine<true> : &combine<false>;
-    workspace.pool.run_ranges(layer.output.pixels(), grain_for(size_t{4} * layer.output.pitch),
-                              [&](int begin, int end, int /*thread*/)
-                                  HWY_ATTR { kernel(layer, begin, end); });
-  };
-}
-
-void resize_row(const BoundLayer& layer, const Tap& down, const std::vector<Tap>& columns, int y,
-                float* HWY_RESTRICT between) {
-  const int pitch = layer.input.pitch;
-  const float* upper = layer.input.row(down.first);
-  const float* lower = layer.input.row(down.second);
-  for_each_vector(layer.input.width * pitch, [&](auto d, int i) HWY_ATTR {
-    hn::StoreU(mix(hn::LoadU(d, upper + i), hn::LoadU(d, lower + i), hn::Set(d, down.weight)), d,
-               between + i);
-  });
-  const Epilogue epilogue(layer);
-  size_t offset = columns.size() * y * pitch;
-  for (const Tap across : columns) {
-    const float* left = between + static_cast<size_t>(across.first) * pitch;
-    const float* right = between + static_cast<size_t>(across.second) * pitch;
+  for (; x < columns.size(); ++x) {
     for_each_vector(pitch, [&](auto d, int i) HWY_ATTR {
-      epilogue.store_one(
-          d, mix(hn::LoadU(d, left + i), hn::LoadU(d, right + i), hn::Set(d, across.weight)),
-          offset + i);
+      epilogue.store_one(d, pixel(d, columns[x], i), x * pitch + i);
     });
-    offset += pitch;
   }
 }
 
-Step prepare_resize(const BoundLayer& layer, const Resize& resize) {
-  std::vector<Tap> columns(layer.output.width);
-  for (int x = 0; x < layer.output.width; ++x) columns[x] = resize.tap(resize.x, x);
-  return [layer, columns, resize](Workspace& workspace) HWY_ATTR {
-    const size_t pitch = layer.input.pitch;
-    const auto between = workspace.take_per_thread<float>(layer.input.width * pitch);
-    workspace.pool.run_ranges(layer.output.height, grain_for(4 * columns.size() * pitch),
-                              [&](int begin, int end, int thread) HWY_ATTR {
-                                for (int y = begin; y < end; ++y) {
-                                  resize_row(layer, resize.tap(resize.y, y), columns, y,
-                                             between[thread]);
-                                }
-                              });
+RowKernel prepare_resize(const BoundLayer& shape, const Resize& resize) {
+  const int pitch = shape.input.pitch;
+  std::vector<Tap> columns(shape.output.width);  // In floats.
+  for (int x = 0; x < shape.output.width; ++x) {
+    const Tap tap = resize.tap(resize.x, x);
+    columns[x] = {tap.first * pitch, tap.second * pitch, tap.weight};
+  }
+  const auto run = [columns, resize, pitch](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    float* HWY_RESTRICT between = band.scratch;
+    for (int y = band.begin; y < band.end; ++y) {
+      const Tap down = resize.tap(resize.y, y);
+      const float* upper = layer.input.row(down.first);
+      const float* lower = layer.input.row(down.second);
+      for_each_vector(layer.input.width * pitch, [=](auto d, int i) HWY_ATTR {
+        hn::StoreU(mix(hn::LoadU(d, upper + i), hn::LoadU(d, lower + i), hn::Set(d, down.weight)),
+                   d, between + i);
+      });
+      (pitch == 8 ? spread_row<8> : spread_row<0>)(between, columns, pitch, Epilogue(layer, y));
+    }
   };
+  return {run, size_t{4} * pitch, shape.input.row_floats()};
 }
 
 }  // namespace
@@ -128,11 +155,11 @@ namespace cameo::cpu {
 HWY_EXPORT(prepare_elementwise);
 HWY_EXPORT(prepare_resize);
 
-Step prepare(const BoundLayer& layer, const Elementwise& /*op*/) {
+RowKernel prepare(const BoundLayer& layer, const Elementwise& /*op*/) {
   return HWY_DYNAMIC_DISPATCH(prepare_elementwise)(layer);
 }
 
-Step prepare(const BoundLayer& layer, const Resize& resize) {
+RowKernel prepare(const BoundLayer& layer, const Resize& resize) {
   return HWY_DYNAMIC_DISPATCH(prepare_resize)(layer, resize);
 }
 

@@ -39,37 +39,42 @@ HWY_INLINE hn::Vec<D> apply(D d, Map::Function function, hn::Vec<D> x, hn::Vec<D
   return hn::Trunc(x);
 }
 
-// Calls body(pixel) for each pixel, on all threads.
+// Calls body(input, operand, output) with the floats of each pixel.
 template <class Body>
-Step for_each_pixel(const BoundLayer& layer, const Body& body) {
-  return [body, in = layer.input](Workspace& workspace) HWY_ATTR {
-    workspace.pool.run_ranges(in.pixels(), grain_for(size_t{8} * in.pitch),
-                              [&](int begin, int end, int /*thread*/) HWY_ATTR {
-                                for (int pixel = begin; pixel < end; ++pixel) body(pixel);
-                              });
-  };
-}
-
-Step prepare_map(const BoundLayer& layer, Map::Function function) {
-  const View other = layer.operand.data != nullptr ? layer.operand : layer.input;
-  return for_each_pixel(layer, [layer, other, function](int pixel) HWY_ATTR {
-    const float* input = layer.input.pixel(pixel);
-    const float* operand = other.pixel(other.pixels() == 1 ? 0 : pixel);
-    float* output = layer.output.pixel(pixel);
-    for_each_vector(layer.output.pitch, [&](auto d, int i) HWY_ATTR {
-      hn::StoreU(apply(d, function, hn::LoadU(d, input + i), hn::LoadU(d, operand + i)), d,
-                 output + i);
-    });
-    if (function == Map::Function::divide) {
-      std::fill(output + layer.output.channels, output + layer.output.pitch, 0.0F);
+RowKernel for_each_pixel(const BoundLayer& shape, const Body& body) {
+  const auto run = [body](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    const View& other = layer.operand.exists() ? layer.operand : layer.input;
+    const int step = other.pixels() == 1 ? 0 : other.pitch;
+    const float* input = layer.input.row(band.begin);
+    const float* operand = step == 0 ? other.data : other.row(band.begin);
+    float* output = layer.output.row(band.begin);
+    for (int left = (band.end - band.begin) * layer.output.width; left > 0; --left) {
+      body(input, operand, output);
+      input += layer.input.pitch;
+      operand += step;
+      output += layer.output.pitch;
     }
-  });
+  };
+  return {run, size_t{8} * shape.input.pitch};
 }
 
-Step prepare_softmax(const BoundLayer& layer) {
-  return for_each_pixel(layer, [in = layer.input, out = layer.output](int pixel) HWY_ATTR {
-    const float* input = in.pixel(pixel);
-    float* output = out.pixel(pixel);
+RowKernel prepare_map(const BoundLayer& shape, Map::Function function) {
+  const Tensor out = shape.output;
+  return for_each_pixel(
+      shape, [out, function](const float* input, const float* operand, float* output) HWY_ATTR {
+        for_each_vector(out.pitch, [&](auto d, int i) HWY_ATTR {
+          hn::StoreU(apply(d, function, hn::LoadU(d, input + i), hn::LoadU(d, operand + i)), d,
+                     output + i);
+        });
+        if (function == Map::Function::divide)
+          std::fill(output + out.channels, output + out.pitch, 0.0F);
+      });
+}
+
+RowKernel prepare_softmax(const BoundLayer& shape) {
+  const Tensor in = shape.input;
+  return for_each_pixel(shape, [in](const float* input, const float* /*operand*/,
+                                    float* output) HWY_ATTR {
     const float largest = *std::max_element(input, input + in.channels);
     for_each_vector(in.pitch, [&](auto d, int i) HWY_ATTR {
       hn::StoreU(exp_of_negative(d, hn::Sub(hn::LoadU(d, input + i), hn::Set(d, largest))), d,
@@ -82,12 +87,13 @@ Step prepare_softmax(const BoundLayer& layer) {
   });
 }
 
-Step prepare_arg_max(const BoundLayer& layer) {
-  return for_each_pixel(layer, [in = layer.input, out = layer.output](int pixel) HWY_ATTR {
-    const float* input = in.pixel(pixel);
-    std::fill_n(out.pixel(pixel), out.pitch, 0.0F);
-    *out.pixel(pixel) = static_cast<float>(std::max_element(input, input + in.channels) - input);
-  });
+RowKernel prepare_arg_max(const BoundLayer& shape) {
+  const int channels = shape.input.channels;
+  return for_each_pixel(
+      shape, [channels](const float* input, const float* /*operand*/, float* output) HWY_ATTR {
+        std::fill_n(output, kQuad, 0.0F);
+        *output = static_cast<float>(std::max_element(input, input + channels) - input);
+      });
 }
 
 }  // namespace
@@ -101,15 +107,15 @@ HWY_EXPORT(prepare_map);
 HWY_EXPORT(prepare_softmax);
 HWY_EXPORT(prepare_arg_max);
 
-Step prepare(const BoundLayer& layer, const Map& map) {
+RowKernel prepare(const BoundLayer& layer, const Map& map) {
   return HWY_DYNAMIC_DISPATCH(prepare_map)(layer, map.function);
 }
 
-Step prepare(const BoundLayer& layer, const Softmax& /*op*/) {
+RowKernel prepare(const BoundLayer& layer, const Softmax& /*op*/) {
   return HWY_DYNAMIC_DISPATCH(prepare_softmax)(layer);
 }
 
-Step prepare(const BoundLayer& layer, const ArgMax& /*op*/) {
+RowKernel prepare(const BoundLayer& layer, const ArgMax& /*op*/) {
   return HWY_DYNAMIC_DISPATCH(prepare_arg_max)(layer);
 }
 

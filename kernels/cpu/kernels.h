@@ -15,12 +15,14 @@ namespace cameo::cpu {
 // The one that these kernels run on now.
 std::string active_instruction_set();
 
-// A tensor at its address. `data` is null for one that a layer does not have.
+// A tensor at its address. One that a layer does not have has no pitch.
 struct View : Tensor {
   float* data = nullptr;
+  int rows_held = 1;  // Fewer than its height make a ring.
 
-  float* pixel(int index) const { return data + static_cast<size_t>(index) * pitch; }
-  float* row(int y) const { return pixel(y * width); }
+  bool exists() const { return pitch != 0; }
+  size_t row_floats() const { return static_cast<size_t>(width) * pitch; }
+  float* row(int y) const { return data + (y < rows_held ? y : y % rows_held) * row_floats(); }
 };
 
 // Only Elementwise takes Activation::logistic.
@@ -37,18 +39,37 @@ inline int grain_for(size_t cost) {
   return static_cast<int>(divide_up(kLeastWork, std::max<size_t>(cost, 1)));
 }
 
-// A layer with its weights packed for one instruction set.
-using Step = std::function<void(Workspace&)>;
+// Rows of a layer's output. They lie one after another, also in every tensor of the same size.
+struct Band {
+  int begin, end;
+  float* scratch;      // The thread's own.
+  const float* setup;  // What RowKernel::set_up made.
+};
 
-Step prepare(const BoundLayer& layer, const Conv& conv);
-Step prepare(const BoundLayer& layer, const Depthwise& conv);
-Step prepare(const BoundLayer& layer, const Elementwise& op);
-Step prepare(const BoundLayer& layer, const Resize& resize);
-Step prepare(const BoundLayer& layer, const Pool& pool);
-Step prepare(const BoundLayer& layer, const Mean& op);
-Step prepare(const BoundLayer& layer, const Map& map);
-Step prepare(const BoundLayer& layer, const Softmax& op);
-Step prepare(const BoundLayer& layer, const ArgMax& op);
+// A layer with its weights packed for one instruction set. A row's result does not depend on its
+// band. The views that it is prepared with have no data yet.
+struct RowKernel {
+  std::function<void(const BoundLayer&, const Band&)> run;
+  size_t cost = 1;  // Of a pixel, in multiply-adds.
+  size_t scratch_floats = 0;
+  // If there are `setup_floats`, it fills them once before the bands.
+  std::function<void(const BoundLayer&, float*)> set_up;
+  size_t setup_floats = 0;
+};
+
+RowKernel prepare(const BoundLayer& layer, const Conv& conv);
+RowKernel prepare(const BoundLayer& layer, const Depthwise& conv);
+RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
+RowKernel prepare(const BoundLayer& layer, const Resize& resize);
+RowKernel prepare(const BoundLayer& layer, const Pool& pool);
+RowKernel prepare(const BoundLayer& layer, const Map& map);
+RowKernel prepare(const BoundLayer& layer, const Softmax& op);
+RowKernel prepare(const BoundLayer& layer, const ArgMax& op);
+
+// These need whole tensors.
+void run(const BoundLayer& layer, const Mean& op, Workspace& workspace);
+void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace);
+void run(const BoundLayer& layer, const Clear& op, Workspace& workspace);
 
 void run(const Sample& sample, Workspace& workspace);
 void run(const SampleRegion& sample, Workspace& workspace);

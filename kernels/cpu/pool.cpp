@@ -14,7 +14,8 @@ namespace {
 void pool_row(const BoundLayer& layer, const Pool& pool, int y) {
   const View& in = layer.input;
   const Window& window = pool.window;
-  const Epilogue epilogue(layer);
+  const Epilogue epilogue(layer, y);
+  const size_t pitch = in.pitch;
   const int top = std::max(y * window.stride_y - window.top, 0);
   const int bottom = std::min(y * window.stride_y - window.top + window.height, in.height);
   for (int x = 0; x < layer.output.width; ++x) {
@@ -24,25 +25,23 @@ void pool_row(const BoundLayer& layer, const Pool& pool, int y) {
     for_each_vector(in.pitch, [&](auto d, int i) HWY_ATTR {
       auto result = hn::Set(d, pool.maximum ? std::numeric_limits<float>::lowest() : 0.0F);
       for (int in_y = top; in_y < bottom; ++in_y) {
+        const float* row = in.row(in_y) + i;
         for (int in_x = left; in_x < right; ++in_x) {
-          const auto value = hn::LoadU(d, in.pixel(in_y * in.width + in_x) + i);
+          const auto value = hn::LoadU(d, row + in_x * pitch);
           result = pool.maximum ? hn::Max(result, value) : hn::Add(result, value);
         }
       }
       if (!pool.maximum) result = hn::Div(result, hn::Set(d, count));
-      epilogue.store_one(d, result, static_cast<size_t>(y * layer.output.width + x) * in.pitch + i);
+      epilogue.store_one(d, result, x * pitch + i);
     });
   }
 }
 
-Step prepare_pool(const BoundLayer& layer, const Pool& pool) {
-  return [layer, pool](Workspace& workspace) HWY_ATTR {
-    const size_t cost = layer.output.floats() / layer.output.height * pool.window.taps();
-    workspace.pool.run_ranges(layer.output.height, grain_for(cost),
-                              [&](int begin, int end, int /*thread*/) HWY_ATTR {
-                                for (int y = begin; y < end; ++y) pool_row(layer, pool, y);
-                              });
-  };
+RowKernel prepare_pool(const BoundLayer& shape, const Pool& pool) {
+  return {[pool](const BoundLayer& layer, const Band& band) HWY_ATTR {
+            for (int y = band.begin; y < band.end; ++y) pool_row(layer, pool, y);
+          },
+          static_cast<size_t>(shape.output.pitch) * pool.window.taps()};
 }
 
 // Adds `count` pixels to `sums`. Four chains of additions hide their latency.
@@ -67,30 +66,28 @@ void accumulate(const float* pixels, int count, int pitch, float* sums) {
 }
 
 // Chunks of a fixed size make the order of the sum independent of the threads.
-Step prepare_mean(const BoundLayer& layer) {
-  return [layer](Workspace& workspace) HWY_ATTR {
-    constexpr int kChunk = 128;
-    const int pixels = layer.input.pixels();
-    const int pitch = layer.input.pitch;
-    const int chunks = divide_up(pixels, kChunk);
-    auto* partial = workspace.take<float>(static_cast<size_t>(chunks) * pitch);
-    const auto sum_chunks = [&](int begin, int end, int /*thread*/) HWY_ATTR {
-      for (int chunk = begin; chunk < end; ++chunk) {
-        float* sums = partial + static_cast<size_t>(chunk) * pitch;
-        std::fill_n(sums, pitch, 0.0F);
-        for (const View* view : {&layer.input, &layer.operand}) {
-          if (view->data == nullptr) continue;
-          accumulate(view->pixel(chunk * kChunk), std::min(kChunk, pixels - chunk * kChunk), pitch,
-                     sums);
+void add_mean(const View& view, float* mean, Workspace& workspace) {
+  constexpr int kChunk = 128;
+  const int pixels = view.pixels();
+  const size_t pitch = view.pitch;
+  const int chunks = divide_up(pixels, kChunk);
+  auto* partial = workspace.take<float>((chunks + 1) * pitch);
+  std::fill_n(partial, (chunks + 1) * pitch, 0.0F);
+  workspace.pool.run_ranges(
+      chunks, grain_for(kChunk * pitch), [&](int begin, int end, int /*thread*/) HWY_ATTR {
+        for (int chunk = begin; chunk < end; ++chunk) {
+          accumulate(view.data + chunk * pitch * kChunk, std::min(kChunk, pixels - chunk * kChunk),
+                     view.pitch, partial + (chunk + 1) * pitch);
         }
-      }
-    };
-    workspace.pool.run_ranges(chunks, grain_for(size_t{kChunk} * pitch), sum_chunks);
-    float* mean = layer.output.data;
-    std::fill_n(mean, pitch, 0.0F);
-    accumulate(partial, chunks, pitch, mean);
-    for (int i = 0; i < pitch; ++i) mean[i] /= static_cast<float>(pixels);
-  };
+      });
+  accumulate(partial + pitch, chunks, view.pitch, partial);
+  for (size_t i = 0; i < pitch; ++i) mean[i] += partial[i] / static_cast<float>(pixels);
+}
+
+void run_mean(const BoundLayer& layer, Workspace& workspace) {
+  std::fill_n(layer.output.data, layer.output.pitch, 0.0F);
+  add_mean(layer.input, layer.output.data, workspace);
+  if (layer.operand.exists()) add_mean(layer.operand, layer.output.data, workspace);
 }
 
 }  // namespace
@@ -101,14 +98,14 @@ HWY_AFTER_NAMESPACE();
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_pool);
-HWY_EXPORT(prepare_mean);
+HWY_EXPORT(run_mean);
 
-Step prepare(const BoundLayer& layer, const Pool& pool) {
+RowKernel prepare(const BoundLayer& layer, const Pool& pool) {
   return HWY_DYNAMIC_DISPATCH(prepare_pool)(layer, pool);
 }
 
-Step prepare(const BoundLayer& layer, const Mean& /*op*/) {
-  return HWY_DYNAMIC_DISPATCH(prepare_mean)(layer);
+void run(const BoundLayer& layer, const Mean& /*op*/, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(run_mean)(layer, workspace);
 }
 
 }  // namespace cameo::cpu

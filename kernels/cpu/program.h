@@ -1,6 +1,7 @@
 // The CPU's executor: a Plan as a list of prepared steps.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/kernels.h"
@@ -16,7 +17,13 @@ class CpuProgram final : public Program {
   std::vector<double> time(Workspace& workspace) const;
 
  private:
-  std::vector<Step> steps_;  // One for each layer.
+  struct Step {
+    int layer;  // The last of its layers.
+    std::function<void(Workspace&, std::span<double> seconds)> run;
+  };
+
+  size_t layers_;
+  std::vector<Step> steps_;
 };
 
 }  // namespace cameo::cpu

@@ -80,11 +80,12 @@ struct Activate {
 // Applies a layer's epilogue to results that are still in registers, and stores them.
 class Epilogue {
  public:
-  explicit Epilogue(const BoundLayer& layer)
+  // Offsets count from the start of this row.
+  Epilogue(const BoundLayer& layer, int row)
       : before_(layer.before, layer.before_bounds),
         after_(layer.after, layer.after_bounds),
-        residual_(layer.residual.data),
-        output_(layer.output.data),
+        residual_(layer.residual.exists() ? layer.residual.row(row) : nullptr),
+        output_(layer.output.row(row)),
         pitch_(layer.output.pitch) {}
 
   // tile[p * kVectors + v] belongs at `offset`, p pixels and v vectors on.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace cameo::infer {
 namespace {
@@ -23,9 +24,13 @@ std::vector<Life> lives_of(const Lowered& network) {
   const Plan& plan = network.plan;
   std::vector<Life> lives(plan.tensors.size());
   const int end = static_cast<int>(plan.layers.size());
-  for (int step = 0; step < end; ++step) {
-    lives[plan.layers[step].output].include(step);
-    for (const int tensor : plan.layers[step].reads()) {
+  for (int index = end - 1; index >= 0; --index) {
+    const Layer& layer = plan.layers[index];
+    // A layer whose output is streamed runs with its reader.
+    const bool streamed = plan.tensors[layer.output].streamed;
+    const int step = streamed ? std::exchange(lives[layer.output], {}).last : index;
+    if (!streamed) lives[layer.output].include(step);
+    for (const int tensor : layer.reads()) {
       if (tensor != kNoTensor) lives[tensor].include(step);
     }
   }

@@ -4,7 +4,7 @@ infer_dep = declare_dependency(
   link_with: static_library(
     'cameo-infer',
     'arena.cpp', 'graph.cpp', 'lowering.cpp', 'network.cpp', 'passes.cpp', 'pictures.cpp',
-    tflite_sources, tflite_header,
+    'streaming.cpp', tflite_sources, tflite_header,
     dependencies: core_dep,
     kwargs: kernel_options,
   ),

@@ -5,13 +5,20 @@
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/infer/arena.h"
+#include "kernels/infer/streaming.h"
 
 namespace cameo::infer {
 
+Lowered plan(Graph graph, bool streams_rows) {
+  Lowered network = lower(std::move(graph));
+  if (streams_rows) choose_streamed(network);
+  plan_arena(network);
+  return network;
+}
+
 Network::Network(Backend& backend, Graph graph) {
   const Graph label{graph.origin, graph.limits};
-  Lowered network = lower(std::move(graph));
-  plan_arena(network);
+  const Lowered network = plan(std::move(graph), backend.streams_rows());
   const size_t needed = backend.memory_for(network.plan);
   check_memory_limit(label, needed, false);
   if (const size_t left = backend.free_memory(); needed > left) {

@@ -10,6 +10,9 @@
 
 namespace cameo::infer {
 
+// Lowers the graph, and places its tensors.
+Lowered plan(Graph graph, bool streams_rows);
+
 class Network {
  public:
   // Plans and compiles the graph as it is; call optimise() first for speed. If it does not fit its

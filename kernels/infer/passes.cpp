@@ -132,6 +132,22 @@ class Rewriter {
     node.operand = sum->residual;
   }
 
+  // Enlarging by a whole factor gives each pixel the same total weight, so the mean stays.
+  void average_before_enlarging(Node& node) {
+    if (!node.is<Mean>()) return;
+    const auto is_even = [](const Axis& axis, int to) {
+      return to % axis.count == 0 && axis == Axis::stretch(axis.count, to);
+    };
+    for (int* value : {&node.input, &node.operand}) {
+      const Node* source = *value != kNoTensor ? producers_[*value] : nullptr;
+      const auto* resize = source != nullptr ? std::get_if<Resize>(&source->op) : nullptr;
+      if (resize == nullptr || resize->nearest || has_epilogue(*source)) continue;
+      const Shape large = graph_.shape(*value);
+      if (is_even(resize->x, large.width) && is_even(resize->y, large.height))
+        *value = source->input;
+    }
+  }
+
  private:
   explicit Rewriter(Graph& graph)
       : graph_(graph), producers_(graph.values.size()), readers_(graph.values.size()) {
@@ -215,9 +231,10 @@ void select_outputs(Graph& graph, const std::vector<std::string>& names) {
 
 void optimise(Graph& graph) {
   drop_unused(graph);
-  for (const Rewriter::Rule rule : {&Rewriter::fold_padding, &Rewriter::convolve_before_enlarging,
-                                    &Rewriter::activate_before_spreading, &Rewriter::fuse_epilogue,
-                                    &Rewriter::fuse_gate, &Rewriter::fuse_mean_of_sum}) {
+  for (const Rewriter::Rule rule :
+       {&Rewriter::fold_padding, &Rewriter::convolve_before_enlarging,
+        &Rewriter::activate_before_spreading, &Rewriter::fuse_epilogue, &Rewriter::fuse_gate,
+        &Rewriter::fuse_mean_of_sum, &Rewriter::average_before_enlarging}) {
     Rewriter::apply(graph, rule);
   }
 }

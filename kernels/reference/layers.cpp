@@ -98,13 +98,14 @@ class Runner {
 
   void operator()(const Mean& /*op*/) const {
     produce([&](int /*y*/, int /*x*/, int channel) {
-      double sum = 0;
-      for (int y = 0; y < input_.height; ++y) {
-        for (int x = 0; x < input_.width; ++x) {
-          sum += input_(y, x, channel) + (operand_ ? operand_(y, x, channel) : 0.0);
+      const auto mean_of = [&](const View& view) {
+        double sum = 0;
+        for (int y = 0; y < view.height; ++y) {
+          for (int x = 0; x < view.width; ++x) sum += view(y, x, channel);
         }
-      }
-      return sum / input_.pixels();
+        return sum / view.pixels();
+      };
+      return mean_of(input_) + (operand_ ? mean_of(operand_) : 0.0);
     });
   }
 

@@ -40,7 +40,7 @@ struct Geometry {
   int output_width, output_height, output_quads;
   Window window;
   Bounds before_bounds, after_bounds;
-  int input_channels;
+  int input_channels, operand_pixels;
 };
 
 template <class Op>
@@ -148,16 +148,18 @@ class LayerRecorder {
 
   void dispatch(Shader shader, const Window& window, size_t invocations, const Tiling& tiling = {},
                 uint32_t variant = 0) const {
-    recorder_.dispatch({shader,
-                        {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
-                         presence(layer_.operand), presence(layer_.residual), variant,
-                         tiling.pixels, tiling.slices, tiling.window_side, tiling.lanes}},
-                       {range(layer_.output), range(layer_.input), range(layer_.operand),
-                        range(layer_.residual), constants_},
-                       Geometry{in().width, in().height, in().pitch / kQuad, out_.width,
-                                out_.height, out_.pitch / kQuad, window, layer_.before_bounds,
-                                layer_.after_bounds, in().channels},
-                       invocations);
+    recorder_.dispatch(
+        {shader,
+         {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
+          presence(layer_.operand), presence(layer_.residual), variant, tiling.pixels,
+          tiling.slices, tiling.window_side, tiling.lanes}},
+        {range(layer_.output), range(layer_.input), range(layer_.operand), range(layer_.residual),
+         constants_},
+        Geometry{in().width, in().height, in().pitch / kQuad, out_.width, out_.height,
+                 out_.pitch / kQuad, window, layer_.before_bounds, layer_.after_bounds,
+                 in().channels,
+                 layer_.operand != kNoTensor ? plan_.tensors[layer_.operand].pixels() : 0},
+        invocations);
   }
 
   Recorder& recorder_;

@@ -25,7 +25,10 @@ size_t loop_rounds(const Plan& plan, const Layer& layer) {
   if (const auto* conv = std::get_if<Conv>(&layer.op)) return conv->window.taps() * (quads + 2);
   if (const auto* conv = std::get_if<Depthwise>(&layer.op)) return 2 * slide(conv->window);
   if (const auto* pool = std::get_if<Pool>(&layer.op)) return 2 * slide(pool->window);
-  if (std::holds_alternative<Mean>(layer.op)) return in.pixels() / kGroupSize + kGroupSize;
+  if (std::holds_alternative<Mean>(layer.op)) {
+    const size_t others = layer.operand != kNoTensor ? plan.tensors[layer.operand].pixels() : 0;
+    return (in.pixels() + others) / kGroupSize + kGroupSize;
+  }
   if (std::holds_alternative<Softmax>(layer.op)) return 3 * (quads + 1);
   return std::holds_alternative<ArgMax>(layer.op) ? quads + 1 : 0;
 }

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "kernels/core/error.h"
-#include "kernels/infer/arena.h"
 #include "kernels/infer/network.h"
 #include "kernels/infer/passes.h"
 #include "kernels/infer/pictures.h"
@@ -39,7 +38,8 @@ double check_layer(const Plan& plan, const Layer& layer) {
     require(in.offset + in.bytes() <= out.offset || out.offset + out.bytes() <= in.offset,
             "an output overlaps an input");
     require(index == layer.input || Shape{in} == out || Shape{in} == plan.tensors[layer.input] ||
-                (in.pixels() == 1 && in.channels == plan.tensors[layer.input].channels),
+                ((in.pixels() == 1 || std::holds_alternative<Mean>(layer.op)) &&
+                 in.channels == plan.tensors[layer.input].channels),
             "an operand does not fit");
     work += static_cast<double>(in.floats());
   }
@@ -52,8 +52,8 @@ double check_layer(const Plan& plan, const Layer& layer) {
 }
 
 void plan_and_run(const infer::Graph& graph) {
-  infer::Lowered network = infer::lower(graph);
-  infer::plan_arena(network);
+  infer::plan(graph, true);
+  const infer::Lowered network = infer::plan(graph, false);
   auto work = static_cast<double>(network.plan.arena_bytes) / sizeof(float);
   for (const Layer& layer : network.plan.layers) work += check_layer(network.plan, layer);
   if (work > kMostWork) return;

@@ -49,12 +49,17 @@ std::vector<Variant> gpu_variants() {
           {.name = "discrete", .driver = "llvmpipe", .discrete = true}};
 }
 
-std::vector<Variant> fast_variants() {
+std::vector<Variant> cpu_variants() {
   std::vector<Variant> variants;
   for (const std::string& instruction_set : cpu::instruction_sets()) {
     variants.push_back(cpu_variant(instruction_set, 1));
     variants.push_back(cpu_variant(instruction_set, kSeveralThreads));
   }
+  return variants;
+}
+
+std::vector<Variant> fast_variants() {
+  std::vector<Variant> variants = cpu_variants();
   for (const Variant& variant : gpu_variants()) variants.push_back(variant);
   return variants;
 }

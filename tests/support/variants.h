@@ -31,6 +31,7 @@ struct Variant {
 
 // Every instruction set on one thread and on three, and the GPUs.
 std::vector<Variant> fast_variants();
+std::vector<Variant> cpu_variants();
 std::vector<Variant> gpu_variants();
 // Each driver as it is, for work that takes seconds.
 std::vector<Variant> driver_variants();

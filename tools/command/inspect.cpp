@@ -4,7 +4,6 @@
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/infer/arena.h"
 #include "kernels/infer/tflite/reader.h"
 #include "kernels/vision/landmarker.h"
 #include "kernels/vision/model_path.h"
@@ -40,11 +39,9 @@ struct Needs {
 };
 
 Needs needs_of(const infer::Graph& graph) {
-  infer::Lowered network = infer::lower(graph);
-  infer::plan_arena(network);
-  const Plan& plan = network.plan;
+  const Plan plan = infer::plan(graph, true).plan;
   Needs needs{plan.layers.size(), 0, cpu::create_backend(1)->memory_for(plan),
-              vulkan::memory_for(plan)};
+              vulkan::memory_for(infer::plan(graph, false).plan)};
   for (const Layer& layer : plan.layers) needs.multiply_adds += plan.multiply_adds(layer);
   return needs;
 }

@@ -25,7 +25,7 @@ layout(push_constant) uniform Geometry {
   int output_width, output_height, output_quads;
   int window_height, window_width, stride_y, stride_x, top, left, dilation_y, dilation_x;
   vec2 before_bounds, after_bounds;
-  int input_channels;
+  int input_channels, operand_pixels;
 };
 
 vec4 activate(int activation, vec2 bounds, vec4 x) {

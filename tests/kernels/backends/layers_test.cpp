@@ -90,12 +90,39 @@ TEST_P(Layers, Conv) {
   });
 }
 
+// The CPU reads these from padded rows, and gives few channels several lanes each.
+TEST_P(Layers, ConvOfAWidePicture) {
+  for_each_seed(10, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{test.random.integer(1, 4), test.random.integer(64, 140),
+                      test.random.integer(1, 9)};
+    Padded padded = random_window(test.random, 2);
+    padded.window.dilation_y = padded.window.dilation_x = test.random.pick({1, 1, 2});
+    test.set_conv(input, test.random.pick({1, 3, 6, 8, 17}), padded.window, padded.after);
+    if (seed % 3 == 0) test.layer.operand = test.add_input({1, 1, input.channels});
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
 TEST_P(Layers, Depthwise) {
   for_each_seed(60, [&](int seed) {
     LayerCase test(seed);
     const Shape input = random_shape(test.random);
     const Padded padded = random_window(test.random, 2);
     test.set_depthwise(input, padded.window, padded.after);
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
+// The CPU puts two such pixels into one vector.
+TEST_P(Layers, DepthwiseOfFewChannels) {
+  for_each_seed(6, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{3, test.random.integer(17, 70), test.random.integer(1, 8)};
+    test.set_depthwise(input, {3, 3, 1, 1, 1, test.random.integer(0, 2)},
+                       {test.random.integer(0, 2), 1});
     test.set_epilogue(seed);
     verify(test);
   });
@@ -182,7 +209,8 @@ TEST_P(Layers, Mean) {
     const Shape shape = random_shape(test.random);
     test.layer.op = Mean{};
     test.layer.input = test.add_input(shape);
-    if (seed % 2 == 1) test.layer.operand = test.add_input(shape);
+    if (seed % 2 == 1)
+      test.layer.operand = test.add_input({test.random.integer(1, 9), 7, shape.channels});
     test.set_output({1, 1, shape.channels});
     verify(test);
   });

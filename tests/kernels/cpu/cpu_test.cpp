@@ -5,10 +5,25 @@
 #include <set>
 
 #include "kernels/cpu/thread_pool.h"
+#include "kernels/cpu/weights.h"
 #include "tests/support/checks.h"
 
 namespace cameo::test {
 namespace {
+
+TEST(Weights, AreSharedWhileTheyAreEqualAndInUse) {
+  const auto ending_in = [](uint8_t last) {
+    BufferPtr buffer = allocate_host(100);
+    buffer->map(Access::write)[99] = last;
+    return buffer;
+  };
+  BufferPtr first = cpu::share_weights(ending_in(1));
+  EXPECT_EQ(cpu::share_weights(ending_in(1)), first);
+  EXPECT_EQ(cpu::share_weights(ending_in(2))->map(Access::read)[99], 2);
+  const std::weak_ptr<Buffer> released = first;
+  first.reset();
+  EXPECT_TRUE(released.expired());
+}
 
 TEST(ThreadPool, RunsEachTaskOnceOnAThreadOfItsOwnNumber) {
   for (const int threads : {1, 2, 5}) {

@@ -25,7 +25,8 @@ int random_step(GraphBuilder& build, int last, const std::vector<int>& earlier) 
     }
     return random.one_in(2) ? build.constant(shape) : build.conv(last, shape.channels);
   };
-  if (shape.elements() > 600) return build.conv(last, 3, side, 2);
+  if (static_cast<int>(shape.elements()) > 20 * build.shape(build.input()).pixels())
+    return build.conv(last, 3, side, 2);
 
   switch (random.integer(0, 13)) {
     case 0:
@@ -158,8 +159,8 @@ infer::Graph GraphBuilder::finish(const std::vector<int>& outputs) const {
   return result;
 }
 
-infer::Graph random_graph(int seed) {
-  GraphBuilder build({5, 6, 1 + seed % 8}, seed);
+infer::Graph random_graph(int seed, int height, int width) {
+  GraphBuilder build({height, width, 1 + seed % 8}, seed);
   std::vector<int> steps{build.input()};
   for (int i = 0; i < 8; ++i) steps.push_back(random_step(build, steps.back(), steps));
   const int any = build.random.integer(0, static_cast<int>(build.graph.values.size()) - 1);

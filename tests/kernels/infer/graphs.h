@@ -44,7 +44,7 @@ class GraphBuilder {
 };
 
 // Has every kind of node, by chance, and the patterns that the passes look for.
-infer::Graph random_graph(int seed);
+infer::Graph random_graph(int seed, int height = 5, int width = 6);
 
 // Runs it twice, since a run must not depend on what the last one left. Returns each output.
 std::vector<std::vector<float>> evaluate(Backend& backend, const infer::Graph& graph,

@@ -5,6 +5,7 @@
 
 #include "kernels/infer/arena.h"
 #include "kernels/infer/passes.h"
+#include "kernels/infer/streaming.h"
 #include "kernels/infer/tflite/reader.h"
 #include "kernels/reference/reference.h"
 #include "kernels/vulkan/vulkan.h"
@@ -72,6 +73,34 @@ TEST_P(Networks, OptimisedRandomGraphsMatchTheReference) {
 
 CAMEO_RUN_ON(Networks, all_variants());
 
+using Streaming = BackendTest;
+CAMEO_RUN_ON(Streaming, cpu_variants());
+
+// Narrow pictures have bands of several rows, and wide ones take other kernels.
+TEST_P(Streaming, ChangesNoBitOfTheResult) {
+  int streamed = 0;
+  for_each_seed(12, [&](int seed) {
+    Random random(seed);
+    infer::Graph graph =
+        random_graph(seed, random.integer(14, 40), random.pick({3, 9, 20, 33, 60}));
+    if (seed % 4 != 0) infer::optimise(graph);
+    const auto results = [&](size_t least_bytes) {
+      infer::Lowered lowered = infer::lower(graph);
+      infer::choose_streamed(lowered, least_bytes);
+      infer::plan_arena(lowered);
+      for (const Tensor& tensor : lowered.plan.tensors) streamed += tensor.streamed ? 1 : 0;
+      const infer::Network network(backend(), lowered);
+      network.write_input(random_input(graph));
+      backend().submit(std::array<Command, 2>{network.run(), network.run()});
+      return std::array{network.read_output(0), network.read_output(1)};
+    };
+    const auto whole = results(SIZE_MAX);
+    const auto by_rows = results(0);
+    for (size_t i = 0; i < whole.size(); ++i) EXPECT_TRUE(agree(by_rows[i], whole[i]));
+  });
+  EXPECT_GT(streamed, 100);
+}
+
 TEST(Network, RefusesToPassTheMemoryLimit) {
   GraphBuilder build({512, 512, 4});
   infer::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});
@@ -127,6 +156,18 @@ TEST_P(Networks, TimeEachLayer) {
   EXPECT_EQ(network.read_output(0),
             evaluate(backend(), build.finish({last}), random_input(build.graph))[0]);
   EXPECT_GT(backend().time(std::array<Command, 1>{network.run()}), 0);
+}
+
+TEST(Network, StreamsOnlyWhatFitsASmallRing) {
+  const auto streams = [](int side) {
+    GraphBuilder build({256, 256, 3});
+    const int wide = build.conv(build.input(), 64);
+    return infer::plan(build.finish({build.pool(wide, side, true)}), true)
+        .plan.tensors[wide]
+        .streamed;
+  };
+  EXPECT_TRUE(streams(3));
+  EXPECT_FALSE(streams(256));
 }
 
 TEST(Network, RefusesAnInputOfAnotherSize) {

@@ -124,6 +124,15 @@ TEST_F(Passes, AverageASumWithoutStoringIt) {
   EXPECT_EQ(optimised({build.mean(build.add(in, build.constant({1, 1, 3})))}), "elementwise mean");
 }
 
+TEST_F(Passes, AverageBeforeAnEvenEnlargement) {
+  const int large = build.resize(in, 10, 18);
+  EXPECT_EQ(optimised({build.mean(large)}), "mean");
+  const int other = build.constant(build.shape(large));
+  EXPECT_EQ(optimised({build.mean(build.add(other, large)), large}), "resize mean");
+  EXPECT_EQ(optimised({build.mean(build.resize(in, 10, 15))}), "resize mean");
+  EXPECT_EQ(optimised({build.mean(build.activate(large, Activation::relu))}), "resize mean");
+}
+
 TEST_F(Passes, DropWhatTheSelectedOutputsDoNotNeed) {
   const int conv = build.conv(in, 4);
   const int mean = build.mean(in);

@@ -56,7 +56,8 @@ std::vector<float> figure_tensor(Shape shape) {
   for (int64_t y = 0; y < shape.height; ++y) {
     const uint8_t* row = rows[static_cast<int>(y * kWidth / shape.height)];
     for (int x = 0; x < shape.width; ++x) {
-      for (int c = 0; c < 3; ++c) values.push_back(row[x * kWidth / shape.width * 3 + c] / 255.0F);
+      const uint8_t* pixel = row + x * kWidth / shape.width * 3;
+      for (int c = 0; c < 3; ++c) values.push_back(pixel[c] / 255.0F);
     }
   }
   return values;

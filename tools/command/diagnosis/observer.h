@@ -29,6 +29,7 @@ class Observer : public Backend {
   std::shared_ptr<Gpu> gpu() const override { return inner_.gpu(); }
   BufferPtr allocate(size_t size) override { return inner_.allocate(size); }
   std::shared_ptr<Program> compile(const Plan& plan) override { return inner_.compile(plan); }
+  bool streams_rows() const override { return inner_.streams_rows(); }
   size_t memory_for(const Plan& plan) const override { return inner_.memory_for(plan); }
   size_t free_memory() const override { return inner_.free_memory(); }
   void drain() override { inner_.drain(); }

@@ -1,0 +1,48 @@
+// Layers that only move values: Copy and Clear.
+#include "kernels/cpu/kernels.h"
+
+namespace cameo::cpu {
+namespace {
+
+// Moves dimensions of extent 1 outwards, so that the innermost loop is a long one.
+Copy with_long_inner_loop(const Copy& copy) {
+  Copy result{{1, 1, 1, 1, 1}, {}, {}, copy.to_offset, copy.from_offset};
+  int place = Copy::kRank;
+  for (int axis = Copy::kRank - 1; axis >= 0; --axis) {
+    if (copy.extent[axis] == 1) continue;
+    --place;
+    result.extent[place] = copy.extent[axis];
+    result.from_stride[place] = copy.from_stride[axis];
+    result.to_stride[place] = copy.to_stride[axis];
+  }
+  return result;
+}
+
+template <int kAxis>
+void copy_from_axis(const Copy& copy, const float* from, float* to) {
+  const ptrdiff_t from_stride = copy.from_stride[kAxis];
+  const ptrdiff_t to_stride = copy.to_stride[kAxis];
+  const int count = copy.extent[kAxis];
+  if constexpr (kAxis < Copy::kRank - 1) {
+    for (int i = 0; i < count; ++i)
+      copy_from_axis<kAxis + 1>(copy, from + i * from_stride, to + i * to_stride);
+  } else if (from_stride == 1 && to_stride == 1 && count > kQuad) {
+    std::copy_n(from, count, to);
+  } else {
+#pragma GCC unroll 8
+    for (int i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
+  }
+}
+
+}  // namespace
+
+void run(const BoundLayer& layer, const Copy& copy, Workspace& /*workspace*/) {
+  copy_from_axis<0>(with_long_inner_loop(copy), layer.input.data + copy.from_offset,
+                    layer.output.data + copy.to_offset);
+}
+
+void run(const BoundLayer& layer, const Clear& /*op*/, Workspace& /*workspace*/) {
+  std::fill_n(layer.output.data, layer.output.floats(), 0.0F);
+}
+
+}  // namespace cameo::cpu
