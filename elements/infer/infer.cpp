@@ -233,7 +233,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   }
 
   // Caps queries come from any thread, so they cannot look at the state.
-  std::atomic<InferOutput> started_output_{};
+  std::atomic<InferOutput> started_output_{InferOutput::tensors};
 };
 
 }  // namespace
