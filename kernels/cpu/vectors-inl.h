@@ -18,6 +18,7 @@ namespace cameo::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
+using Ints = hn::RebindToSigned<Floats>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
 
 template <int kCount>
@@ -47,8 +48,30 @@ HWY_INLINE V mix(V from, V to, V weight) {
 // To 0..1, with NaN as 0.
 template <class D>
 HWY_INLINE hn::Vec<D> clamp_shares(D d, hn::Vec<D> value) {
+  // These processors' maximum is its second operand if the first is NaN.
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3) {
+    return hn::Min(hn::Max(value, hn::Zero(d)), hn::Set(d, 1.0F));
+  }
   return hn::IfThenElseZero(hn::Gt(value, hn::Zero(d)), hn::Min(value, hn::Set(d, 1.0F)));
 }
+
+// The nearest integers to values from 0 to 65535. Adding 2^23 leaves them in a float's low bits,
+// which costs a third of Highway's conversions, with their care for every range.
+class Rounded {
+ public:
+  explicit HWY_INLINE Rounded(hn::Vec<Floats> values)
+      : shifted_(hn::Add(values, hn::Set(Floats(), kShift))) {}
+
+  HWY_INLINE hn::Vec<Floats> value() const { return hn::Sub(shifted_, hn::Set(Floats(), kShift)); }
+  HWY_INLINE void store(uint16_t* to) const {
+    const hn::Rebind<uint16_t, Floats> d;
+    hn::StoreU(hn::TruncateTo(d, hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted_)), d, to);
+  }
+
+ private:
+  static constexpr float kShift = 0x1p23F;
+  hn::Vec<Floats> shifted_;
+};
 
 // Any activation but the logistic.
 struct Activate {

@@ -145,9 +145,10 @@ Matte::Tile tile_at(const Refine& refine, int column, int row) {
 Colour denoised_codes(const Refine& refine, int x, int y) {
   const int parity = y % refine.fields();
   const Frame field = refine.field(parity);
-  const size_t pitch = refine.to.pitch();
-  uint16_t* held =
-      reinterpret_cast<uint16_t*>(refine.codes->map(Access::write)) + 3 * pitch * y + x;
+  const int tile = y / Matte::kTile * refine.to.tile_count().width + x / Matte::kTile;
+  const size_t pitch = Matte::kTile;
+  uint16_t* held = reinterpret_cast<uint16_t*>(refine.codes->map(Access::write)) +
+                   size_t{Refine::kTileCodes} * tile + 3 * pitch * (y % pitch) + x % pitch;
   std::array<float, 3> now{};
   float change = 0;
   for (int c = 0; c < 3; ++c) {
@@ -156,7 +157,6 @@ Colour denoised_codes(const Refine& refine, int x, int y) {
                                             codes_of(field, c));
     change = std::max(change, std::abs(now[c] - held[c * pitch]));
   }
-  const int tile = y / Matte::kTile * refine.to.tile_count().width + x / Matte::kTile;
   float kept = 0;
   if (refine.earlier_tiles && reinterpret_cast<const Matte::Tile*>(refine.earlier_tiles->map(
                                   Access::read))[tile] == Matte::Tile::edge) {

@@ -201,6 +201,7 @@ struct Refine {
   // For each cell: a factor for each of three codes, a constant, and a factor for the mask's share.
   // Their sum is what the cell would add to a share.
   static constexpr int kTerms = 5;
+  static constexpr int kTileCodes = 3 * Matte::kTile * Matte::kTile;
 
   Frame frame;
   Grid mask;
@@ -208,8 +209,8 @@ struct Refine {
   float strength = 0;  // From 0 to 1. At 0, the next four are not needed.
   // For each field, a result of Denoise that is stretched over the area. They have one size.
   std::array<Grid, 2> colours;
-  // The denoised codes of the edge tiles, at the top of 16 bits. For each row of the frame it has a
-  // row of the matte's pitch for each of three components.
+  // The denoised codes of the edge tiles, at the top of 16 bits: by tile, row, component and
+  // column.
   BufferPtr codes;
   BufferPtr earlier_tiles;  // Those that `codes` was last written for, if any.
   BufferPtr scratch;        // Of scratch_bytes().
@@ -219,7 +220,7 @@ struct Refine {
   Frame field(int parity) const { return frame.interlaced ? frame.field(parity) : frame; }
   Size cells() const { return colours[0].size; }
   size_t scratch_bytes() const;
-  size_t code_bytes() const { return 3 * to.share_bytes(); }
+  size_t code_bytes() const { return sizeof(uint16_t) * kTileCodes * to.tile_count().area(); }
   float code_scale() const { return static_cast<float>(1 << (16 - frame.format->depth)); }
 
   // From the area's pixels to a grid that is stretched over it.

@@ -48,11 +48,25 @@ struct MixedRow {
   }
 };
 
+// The lines that a run will need some rows further down. Asking for them one by one, between the
+// steps of this row, keeps the processor at work while they come.
+struct Ahead {
+  const uint8_t* to;
+  const uint8_t* from;  // The same, if the run reads no picture.
+
+  HWY_INLINE void fetch(int byte) const {
+    __builtin_prefetch(to + byte, 0, 2);
+    __builtin_prefetch(from + byte, 0, 2);
+  }
+};
+
+constexpr int kLineBytes = 64;
+
 template <class Row, class Code>
-void store_row(const Row row, int count, Code* to) {
+HWY_INLINE void store_row(const Row row, int count, Code* to, const Ahead ahead) {
   const Words d;
   const hn::Rebind<Code, Words> narrow;
-  for (int i = 0; i < count; i += kWords) {
+  const auto store = [&](int i) HWY_ATTR {
     // Multiplying rounds and shifts at once.
     const auto codes =
         hn::MulFixedPoint15(row.at(i), hn::Set(d, 1 << (fixed::kBits - kFraction<Code>)));
@@ -60,6 +74,31 @@ void store_row(const Row row, int count, Code* to) {
       hn::StoreU(hn::DemoteTo(narrow, codes), narrow, to + i);
     } else {
       hn::StoreU(hn::BitCast(narrow, codes), narrow, to + i);
+    }
+  };
+  constexpr int kLine = kLineBytes / sizeof(Code);
+  int i = 0;
+  for (; i + kLine <= count; i += kLine) {
+    ahead.fetch(i * sizeof(Code));
+    for (int part = 0; part < kLine; part += kWords) store(i + part);
+  }
+  if (i < count) ahead.fetch(i * sizeof(Code));
+  for (; i < count; i += kWords) store(i);
+}
+
+HWY_INLINE void copy_run(const uint8_t* from, int bytes, uint8_t* to, const Ahead ahead) {
+  const hn::ScalableTag<uint8_t> d;
+  if (bytes < kLineBytes) {
+    ahead.fetch(0);
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  // The last line overlaps the one before it.
+  for (int next = 0; next < bytes; next += kLineBytes) {
+    const int i = std::min(next, bytes - kLineBytes);
+    ahead.fetch(i);
+    for (int part = i; part < i + kLineBytes; part += 2 * kWords) {
+      hn::StoreU(hn::LoadU(d, from + part), d, to + part);
     }
   }
 }
@@ -112,7 +151,10 @@ class SlotShares {
       }
       colour = gated;
     }
-    const int groups = divide_up(count, layout_.group_pixels);
+    if (layout_.group_slots == 1 && layout_.group_pixels == 1 &&
+        layout_.slots[0].component != kAlpha)
+      return colour;
+    const int groups = layout_.group_pixels == 2 ? divide_up(count, 2) : count;
     if (layout_.group_pixels == 2) join_pairs(colour, groups, pairs);
     const uint16_t* chroma = layout_.group_pixels == 2 ? pairs : colour;
     return weave_components(layout_, {colour, chroma, chroma, blend_.keep_alpha ? whole_ : pixels},
@@ -225,18 +267,25 @@ class PlaneBlender {
         runs = find_runs(tiles, runs_[thread]);
       }
       const int ahead = std::min(y + kRowsAhead, end - 1);
+      const RowPair cells = cells_ ? cells_->around(y, thread, held) : RowPair{};
       for (const Run& run : runs) {
-        if (run.kind == Kind::mixed) shares_.prefetch_run(ahead, run.left, run.right);
-        if (run.kind != Kind::back) prefetch_run(front_, ahead, run);
-        if (run.kind != Kind::front && !cells_) prefetch_run(back_, ahead, run);
-        if (run.kind == Kind::front) {
-          copy(front_, y, run);
-        } else if (run.kind == Kind::back && !cells_ && alpha_only_ == nullptr) {
-          copy(back_, y, run);
-        } else if (layout_.packing == Packing::bytes) {
-          mix<uint8_t>(y, run, thread, held);
+        const Rows& read = run.kind == Kind::back ? back_ : front_;
+        const Ahead lines{to_[ahead] + run.offset,
+                          (read.stride != 0 ? read : to_)[ahead] + run.offset};
+        if (run.kind == Kind::front ||
+            (run.kind == Kind::back && !cells_ && alpha_only_ == nullptr)) {
+          if (read[y] != to_[y])
+            copy_run(read[y] + run.offset, run.bytes, to_[y] + run.offset, lines);
+          continue;
+        }
+        if (run.kind == Kind::mixed) {
+          shares_.prefetch_run(ahead, run.left, run.right);
+          if (back_.stride != 0) prefetch(back_[ahead] + run.offset, run.bytes);
+        }
+        if (layout_.packing == Packing::bytes) {
+          mix<uint8_t>(y, run, thread, cells, lines);
         } else {
-          mix<uint16_t>(y, run, thread, held);
+          mix<uint16_t>(y, run, thread, cells, lines);
         }
       }
     }
@@ -251,6 +300,7 @@ class PlaneBlender {
     Kind kind;
     int left, right;   // Pixels.
     int first, count;  // Slots.
+    int offset, bytes;
   };
 
   uint16_t* pattern(const Codes& codes, Workspace& workspace) const {
@@ -295,49 +345,39 @@ class PlaneBlender {
     for (Run& run : std::span(runs, count)) {
       run.first = layout_.row_slots({run.left, 1});
       run.count = layout_.row_slots({run.right, 1}) - run.first;
+      run.offset = bytes_of_slots(layout_.packing, run.first);
+      run.bytes = bytes_of_slots(layout_.packing, run.count);
     }
     return {runs, count};
   }
 
-  void prefetch_run(const Rows& from, int y, const Run& run) const {
-    if (from.stride == 0) return;
-    prefetch(from[y] + bytes_of_slots(layout_.packing, run.first),
-             bytes_of_slots(layout_.packing, run.count));
-  }
-
-  void copy(const Rows& from, int y, const Run& run) const {
-    if (from[y] == to_[y]) return;
-    const int offset = bytes_of_slots(layout_.packing, run.first);
-    std::memcpy(to_[y] + offset, from[y] + offset, bytes_of_slots(layout_.packing, run.count));
-  }
-
   template <class Code>
-  void mix(int y, const Run& run, int thread, HeldRows& held) const {
+  void mix(int y, const Run& run, int thread, const RowPair& rows, const Ahead& ahead) const {
     constexpr bool kBytes = sizeof(Code) == 1;
     const bool direct = kBytes && run.count % kWords == 0;
     const auto stage = [&](int index) {
       return reinterpret_cast<Code*>(staged_[thread] + index * length_);
     };
-    const auto read = [&](const Rows& rows, int index) -> CodeRow<Code> {
+    const auto read = [&](const Rows& from, int index) -> CodeRow<Code> {
       if constexpr (kBytes) {
-        if (direct) return {rows[y] + run.first};
-        std::memcpy(stage(index), rows[y] + run.first, run.count);
+        if (direct) return {from[y] + run.first};
+        std::memcpy(stage(index), from[y] + run.first, run.count);
       } else {
-        unpack_slots(layout_.packing, rows[y], run.first, run.count, stage(index));
+        unpack_slots(layout_.packing, from[y], run.first, run.count, stage(index));
       }
       return {stage(index)};
     };
     Code* to = direct ? reinterpret_cast<Code*>(to_[y] + run.first) : stage(2);
     const auto mix_over = [&](auto back) HWY_ATTR {
-      if (run.kind == Kind::back && alpha_only_ == nullptr) return store_row(back, run.count, to);
+      if (run.kind == Kind::back && alpha_only_ == nullptr)
+        return store_row(back, run.count, to, ahead);
       const uint16_t* shares = run.kind == Kind::back
                                    ? alpha_only_ + run.first
                                    : shares_.of_run(y, run.left, run.right, thread);
       store_row(MixedRow<CodeRow<Code>, decltype(back)>{read(front_, 0), back, shares}, run.count,
-                to);
+                to, ahead);
     };
     if (cells_) {
-      const RowPair rows = cells_->around(y, thread, held);
       mix_over(RowPair{rows.upper + run.first, rows.lower + run.first, rows.weight});
     } else {
       mix_over(read(back_, 1));

@@ -69,6 +69,8 @@ class CellRows {
 
  private:
   static constexpr int kSlack = 2 * kLanes + 4;
+  // Less than any weight, so it only makes halves round up.
+  static constexpr float kTieBreak = 1.0F / (4 * Cells::kLongest);
 
   // `source` takes a copy that is scaled, and safe to read beyond its end.
   void enlarge(int y, float* HWY_RESTRICT source, int16_t* to) const {
@@ -76,8 +78,7 @@ class CellRows {
     for_each_vector(floats_, [&, largest = largest_, scale = scale_](auto d, int i) HWY_ATTR {
       const auto code = hn::Clamp(hn::LoadU(d, row + i), hn::Zero(d), hn::Set(d, largest));
       const auto scaled = hn::MulAdd(code, hn::Set(d, scale), hn::Set(d, 0.5F));
-      const hn::RebindToSigned<decltype(d)> ints;
-      hn::StoreU(hn::ConvertTo(d, hn::ConvertTo(ints, scaled)), d, source + i);
+      hn::StoreU(hn::Add(hn::Floor(scaled), hn::Set(d, kTieBreak)), d, source + i);
     });
     std::fill_n(source + floats_, kSlack, 0.0F);
 
@@ -90,33 +91,16 @@ class CellRows {
     }
   }
 
-  // A vector's sources mostly lie within one or two vectors, and a shuffle is several times faster
-  // than a gather.
-  template <int kWindows>
-  static HWY_INLINE hn::Vec<Floats> look_up(const float* from, hn::Vec<Ints> indices) {
-    const Floats d;
-    if constexpr (kWindows == 0) {
-      return hn::GatherIndex(d, from, indices);
-    } else if constexpr (kWindows == 1) {
-      return hn::TableLookupLanes(hn::LoadU(d, from), hn::IndicesFromVec(d, indices));
-    } else {
-      const auto last = hn::Set(Ints(), kLanes - 1);
-      const auto lanes = hn::And(indices, last);
-      return hn::IfThenElse(hn::RebindMask(d, hn::Gt(indices, last)),
-                            look_up<1>(from + kLanes, lanes), look_up<1>(from, lanes));
-    }
-  }
-
   template <int kWindows>
   void interpolate(const float* source, int16_t* HWY_RESTRICT to) const {
     const CellRows self = *this;  // Stores through `to` cannot change a copy.
+#pragma GCC unroll 4
     for (int i = 0, vector = 0; i < self.count_; i += kLanes, ++vector) {
       const float* from = source + self.starts_[vector];
       const auto indices = hn::LoadU(Ints(), self.indices_ + i);
-      store_narrow(
-          nearest(mix(look_up<kWindows>(from, indices), look_up<kWindows>(from + 4, indices),
-                      hn::LoadU(Floats(), self.weights_ + i))),
-          to + i);
+      Rounded(mix(look_up<kWindows>(from, indices), look_up<kWindows>(from + 4, indices),
+                  hn::LoadU(Floats(), self.weights_ + i)))
+          .store(reinterpret_cast<uint16_t*>(to + i));
     }
   }
 

@@ -15,7 +15,6 @@ namespace cameo::cpu::HWY_NAMESPACE {
 
 using Words = hn::ScalableTag<int16_t>;
 using Halves = hn::ScalableTag<uint16_t>;
-using Ints = hn::RebindToSigned<Floats>;
 inline constexpr int kWords = 2 * kLanes;
 
 // No wider than a row of a tile.
@@ -42,6 +41,23 @@ HWY_INLINE void store_narrow(hn::Vec<Ints> values, T* to) {
 // Of values that are not negative.
 HWY_INLINE hn::Vec<Ints> nearest(hn::Vec<Floats> values) {
   return hn::ConvertTo(Ints(), hn::Add(values, hn::Set(Floats(), 0.5F)));
+}
+
+// A vector's sources mostly lie within one or two vectors, and a shuffle is several times faster
+// than a gather.
+template <int kWindows>
+HWY_INLINE hn::Vec<Floats> look_up(const float* from, hn::Vec<Ints> indices) {
+  const Floats d;
+  if constexpr (kWindows == 0) {
+    return hn::GatherIndex(d, from, indices);
+  } else if constexpr (kWindows == 1) {
+    return hn::TableLookupLanes(hn::LoadU(d, from), hn::IndicesFromVec(d, indices));
+  } else {
+    const auto last = hn::Set(Ints(), kLanes - 1);
+    const auto lanes = hn::And(indices, last);
+    return hn::IfThenElse(hn::RebindMask(d, hn::Gt(indices, last)),
+                          look_up<1>(from + kLanes, lanes), look_up<1>(from, lanes));
+  }
 }
 
 // Which two of a source's rows are at hand, by their parity, so that each is made once.

@@ -6,45 +6,58 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/composite/shrink.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
+#include "kernels/cpu/byte_sums-inl.h"
 #include "kernels/cpu/composite/fixed-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-void sum_bytes(const Rows plane, int top, int bottom, int ahead, int count,
-               uint16_t* HWY_RESTRICT sums) {
-  const Halves d;
-  const hn::Rebind<uint8_t, Halves> d8;
-  constexpr int kStep = 2 * kWords;
-  // The last step overlaps the one before it.
-  for (int next = 0; next < count; next += kStep) {
-    const int i = std::min(next, count - kStep);
-    auto left = hn::Zero(d);
-    auto right = hn::Zero(d);
-    for (int y = top; y <= bottom; ++y) {
-      hwy::Prefetch(plane[y + ahead] + i);
-      left = hn::Add(left, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i)));
-      right = hn::Add(right, hn::PromoteTo(d, hn::LoadU(d8, plane[y] + i + kWords)));
-    }
-    hn::StoreU(left, d, sums + i);
-    hn::StoreU(right, d, sums + i + kWords);
-  }
-}
-
-// Meanwhile it fetches the rows that are `ahead` of these.
-void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int ahead, int count,
+void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
                  uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
-  if (packing == Packing::bytes && count >= 2 * kWords) {
-    sum_bytes(plane, top, bottom, ahead, count, sums);
-    return;
-  }
   const Halves d;
   unpack_slots(packing, plane[top], 0, count, sums);
   for (int y = top + 1; y <= bottom; ++y) {
     unpack_slots(packing, plane[y], 0, count, codes);
     for (int i = 0; i < count; i += kWords) {
       hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, codes + i)), d, sums + i);
+    }
+  }
+}
+
+// Sums the rows into one float for each four slots and each component. Byte k of the four belongs
+// to owners[k]. Meanwhile it fetches the rows that are `ahead`.
+template <int... kOwners>
+void sum_words(const Rows plane, int top, int rows, int ahead, int count,
+               std::array<float*, 4> to) {
+  constexpr std::array kOwner{kOwners...};
+  const auto store = [&](const Phases& phases, int i) HWY_ATTR {
+    for (int owner = 0; owner <= std::ranges::max(kOwner); ++owner) {
+      auto sum = hn::Zero(Ints());
+      for (int k = 0; k < 4; ++k) sum = kOwner[k] == owner ? hn::Add(sum, phases[k]) : sum;
+      hn::StoreU(hn::ConvertTo(Floats(), sum), Floats(), to[owner] + i / 4);
+    }
+  };
+  int i = 0;
+  for (; i + kBlockBytes <= count; i += kBlockBytes) {
+    store(sum_bytes(plane[top] + i, plane.stride, rows, ptrdiff_t{ahead} * plane.stride), i);
+  }
+  if (i == count) return;
+  uint8_t rest[Cells::kLongest][kBlockBytes]{};
+  for (int y = 0; y < rows; ++y) std::copy_n(plane[top + y] + i, count - i, rest[y]);
+  store(sum_bytes(rest[0], kBlockBytes, rows, 0), i);
+}
+
+// Joins each `factor` of `count` floats, which is a multiple of it.
+template <class Join>
+void halve(float* values, int count, int factor, const Join& join) {
+  const Floats d;
+  for (; factor > 1; factor /= 2) {
+    count /= 2;
+    for (int i = 0; i < count; i += kLanes) {
+      const auto low = hn::LoadU(d, values + 2 * i);
+      const auto high = hn::LoadU(d, values + 2 * i + kLanes);
+      hn::StoreU(join(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), d, values + i);
     }
   }
 }
@@ -69,14 +82,7 @@ void reduce(uint16_t* values, int count, int factor, const Join& join, float* to
                              hn::BitCast(Ints(), hn::ShiftRight<16>(pairs)));
     hn::StoreU(hn::ConvertTo(d, joined), d, to + i);
   }
-  for (; factor > 2; factor /= 2) {
-    count /= 2;
-    for (int i = 0; i < count; i += kLanes) {
-      const auto low = hn::LoadU(d, to + 2 * i);
-      const auto high = hn::LoadU(d, to + 2 * i + kLanes);
-      hn::StoreU(join(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), d, to + i);
-    }
-  }
+  halve(to, count, factor / 2, join);
 }
 
 // Shrink::weight().
@@ -120,50 +126,79 @@ class Weigher {
 
   void weigh(int top, int bottom, int thread, float* weights) const {
     const Floats d;
-    find_peaks(top, bottom, peaks_[thread]);
-    reduce(
-        peaks_[thread], matte_.size.width, cell_width_,
-        [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); }, weights);
+    find_shares(top, bottom, peaks_[thread], weights);
     const float* coarse = coarse_peaks_[thread];
     find_coarse_peaks(top, bottom, coarse_peaks_[thread]);
     for (int i = 0; i < cells_; i += kLanes) {
       const auto share = hn::Mul(hn::LoadU(d, weights + i), hn::Set(d, 1.0F / (Matte::kFull + 1)));
-      auto near = hn::Zero(d);
-      for (int step = 0; step < widest_; ++step) {
-        const auto columns = hn::Min(hn::Add(hn::LoadU(Ints(), lefts_ + i), hn::Set(Ints(), step)),
-                                     hn::LoadU(Ints(), rights_ + i));
-        near = hn::Max(near, hn::GatherIndex(d, coarse, columns));
-      }
-      hn::StoreU(weight_of(share, near), d, weights + i);
+      hn::StoreU(weight_of(share, coarse_under(coarse, i)), d, weights + i);
     }
   }
 
  private:
-  // The largest share in each column of these rows.
-  void find_peaks(int top, int bottom, uint16_t* HWY_RESTRICT peaks) const {
-    const TileHalves d;
+  // The largest of the peaks under each of a vector of cells.
+  HWY_INLINE hn::Vec<Floats> coarse_under(const float* peaks, int cell) const {
+    const int start = lefts_[cell];
+    const auto lefts = hn::Sub(hn::LoadU(Ints(), lefts_ + cell), hn::Set(Ints(), start));
+    const auto rights = hn::Sub(hn::LoadU(Ints(), rights_ + cell), hn::Set(Ints(), start));
+    const bool near = rights_[cell + kLanes - 1] - start < 2 * kLanes;
+    auto peak = hn::Zero(Floats());
+    for (int step = 0; step < widest_; ++step) {
+      const auto columns = hn::Min(hn::Add(lefts, hn::Set(Ints(), step)), rights);
+      peak = hn::Max(
+          peak, near ? look_up<2>(peaks + start, columns) : look_up<0>(peaks + start, columns));
+    }
+    return peak;
+  }
+
+  // The largest share in each cell. Away from the outline, a vector of cells has only one.
+  void find_shares(int top, int bottom, uint16_t* HWY_RESTRICT peaks, float* shares) const {
     const int columns = matte_.tile_count().width;
+    const int first_row = people_.row(top) / Matte::kTile;
+    const int last_row = people_.row(bottom) / Matte::kTile;
+    const int span = std::max(kLanes * cell_width_, Matte::kTile);
+    const int cells = span / cell_width_;
+    for (int left = 0; left < matte_.size.width; left += span, shares += cells) {
+      const int right = std::min(left + span, matte_.size.width);
+      const int tiles = divide_up(right - left, Matte::kTile);
+      const Matte::Tile* first = tiles_ + first_row * columns + left / Matte::kTile;
+      bool even = *first != Matte::Tile::edge;
+      for (int row = 0; row <= last_row - first_row; ++row) {
+        for (int i = 0; i < tiles; ++i) even &= first[row * columns + i] == *first;
+      }
+      if (even) {
+        const auto share = hn::Set(Floats(), *first == Matte::Tile::person ? Matte::kFull : 0);
+        for (int i = 0; i < cells; i += kLanes) hn::StoreU(share, Floats(), shares + i);
+        continue;
+      }
+      find_peaks(top, bottom, left, right, peaks);
+      reduce(
+          peaks, right - left, cell_width_, [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); },
+          shares);
+    }
+  }
+
+  // The largest share in each of these columns.
+  void find_peaks(int top, int bottom, int left, int right, uint16_t* HWY_RESTRICT peaks) const {
+    const TileHalves d;
     const ptrdiff_t pitch = matte_.pitch();
     const int step = people_.row_step;
     const int ahead =
         std::min((bottom - top + 1) * step, matte_.size.height - 1 - people_.row(bottom));
-    std::fill_n(peaks, pitch, uint16_t{0});
     for (int first = people_.row(top), end = people_.row(bottom) + 1; first < end;) {
       const int tile_row = first / Matte::kTile;
       const int stop = std::min(end, (tile_row + 1) * Matte::kTile);
-      const Matte::Tile* tiles = tiles_ + tile_row * columns;
-      for (int x = 0; x < pitch; x += kTileWords) {
-        const Matte::Tile tile = tiles[x / Matte::kTile];
-        if (tile == Matte::Tile::background) continue;
-        auto peak = hn::Set(d, Matte::kFull);
-        if (tile == Matte::Tile::edge) {
-          peak = hn::LoadU(d, peaks + x);
-          for (int y = first; y < stop; y += step) {
-            peak = hn::Max(peak, hn::LoadU(d, shares_ + y * pitch + x));
-            hwy::Prefetch(shares_ + (y + ahead) * pitch + x);
-          }
+      const Matte::Tile* tiles = tiles_ + tile_row * matte_.tile_count().width;
+      const bool joins = first != people_.row(top);
+      for (int x = left; x < right; x += kTileWords) {
+        const Matte::Tile tile = tiles[static_cast<unsigned>(x) / Matte::kTile];
+        auto peak = joins ? hn::LoadU(d, peaks + x - left) : hn::Zero(d);
+        if (tile == Matte::Tile::person) peak = hn::Set(d, Matte::kFull);
+        for (int y = first; tile == Matte::Tile::edge && y < stop; y += step) {
+          peak = hn::Max(peak, hn::LoadU(d, shares_ + y * pitch + x));
+          hwy::Prefetch(shares_ + (y + ahead) * pitch + x);
         }
-        hn::StoreU(peak, d, peaks + x);
+        hn::StoreU(peak, d, peaks + x - left);
       }
       first += round_up(stop - first, step);
     }
@@ -213,8 +248,8 @@ class Shrinker {
         sums_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
         codes_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
         values_(workspace.take_per_thread<float>(4 * pitch_)) {
-    for (int c = 0; c < 3; ++c)
-      slots_[c] = format_.layout(format_.components[c].plane).row_slots(size_);
+    for (int plane = 0; plane < format_.plane_count(); ++plane)
+      layouts_[plane] = format_.layout(plane);
     if (shrink.people) weigher_.emplace(*shrink.people, shrink.to, workspace);
   }
 
@@ -222,18 +257,19 @@ class Shrinker {
     const int top = y * cell_.height;
     const int bottom = std::min(top + cell_.height, size_.height) - 1;
     float* values = values_[thread];  // Three rows of sums, and one of weights.
+    for (int c = 0; c < 3; ++c) {
+      const int plane = format_.components[c].plane;
+      if (c > 0 && plane == format_.components[c - 1].plane) continue;
+      const int shift = layouts_[plane].shift_y;
+      const int rows = (bottom >> shift) - (top >> shift) + 1;
+      if (!sum_as_words(plane, top >> shift, rows, values))
+        sum_as_slots(plane, top >> shift, rows, thread, values);
+    }
     std::array<float, 3> scales{};
     for (int c = 0; c < 3; ++c) {
       const Component& component = format_.components[c];
-      const int first = top >> component.shift_y;
-      const int last = bottom >> component.shift_y;
-      if (c == 0 || component.plane != format_.components[c - 1].plane) {
-        const int ahead = std::min(last - first + 1, component.samples(size_).height - 1 - last);
-        sum_columns(format_.packing, planes_[component.plane], first, last, ahead, slots_[c],
-                    codes_[thread], sums_[thread]);
-      }
-      const int samples = sum_cells(component, thread, values + c * pitch_) * (last - first + 1);
-      scales[c] = 1 / static_cast<float>(samples);
+      const int rows = (bottom >> component.shift_y) - (top >> component.shift_y) + 1;
+      scales[c] = 1 / static_cast<float>(even_out(component, values + c * pitch_) * rows);
     }
     float* weights = values + 3 * pitch_;
     if (weigher_) {
@@ -248,13 +284,56 @@ class Shrinker {
   }
 
  private:
-  // Returns how many columns each sum stands for.
-  int sum_cells(const Component& component, int thread, float* totals) const {
+  static constexpr auto kAdd = [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); };
+
+  // The quick way, for bytes whose pattern repeats within four, and in which a cell is a whole
+  // number of fours. The fourth row of `values` takes what belongs to no colour.
+  bool sum_as_words(int plane, int top, int rows, float* values) const {
+    const PlaneLayout& layout = layouts_[plane];
+    const int group = layout.group_slots;
+    const int word_pixels = 4 * layout.group_pixels / group;
+    const bool two_lumas = group == 4 && layout.group_pixels == 2;
+    if (format_.packing != Packing::bytes || format_.family == Family::gray || group == 3 ||
+        cell_.width < word_pixels || (two_lumas && size_.width % 2 != 0)) {
+      return false;
+    }
+    std::array<float*, 4> to{};
+    for (int k = 0; k < group; ++k) to[k] = values + layout.slots[k].component * pitch_;
+    const int count = layout.row_slots(size_);
+    const int ahead = std::min(rows, layout.rows(size_) - top - rows);
+    auto* sum = group == 1 ? &sum_words<0, 0, 0, 0> : &sum_words<0, 1, 0, 1>;
+    if (group == 4) sum = &sum_words<0, 1, 2, 3>;
+    if (two_lumas) {
+      const bool luma_first = layout.slots[0].component == 0;
+      sum = luma_first ? &sum_words<0, 1, 0, 2> : &sum_words<0, 1, 2, 1>;
+      if (luma_first) to[2] = to[3];
+    }
+    sum(planes_[plane], top, rows, ahead, count, to);
+    const int factor = cell_.width / word_pixels;
+    for (int c = 0; c < 3; ++c) {
+      if (format_.components[c].plane != plane) continue;
+      std::fill_n(values + c * pitch_ + divide_up(count, 4), Cells::kLongest, 0.0F);
+      halve(values + c * pitch_, cells_ * factor, factor, kAdd);
+    }
+    return true;
+  }
+
+  void sum_as_slots(int plane, int top, int rows, int thread, float* values) const {
+    sum_columns(format_.packing, planes_[plane], top, top + rows - 1,
+                layouts_[plane].row_slots(size_), codes_[thread], sums_[thread]);
+    for (int c = 0; c < 3; ++c) {
+      const Component& component = format_.components[c];
+      if (component.plane != plane) continue;
+      const int count = component.samples(size_).width;
+      reduce(split_component(sums_[thread], component, count, codes_[thread]), count,
+             std::max(cell_.width >> component.shift_x, 1), kAdd, values + c * pitch_);
+    }
+  }
+
+  // Makes each sum stand for the same number of columns, and returns that.
+  int even_out(const Component& component, float* totals) const {
     const int count = component.samples(size_).width;
     const int factor = std::max(cell_.width >> component.shift_x, 1);
-    reduce(
-        split_component(sums_[thread], component, count, codes_[thread]), count, factor,
-        [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); }, totals);
     if (cell_.width >> component.shift_x == 0) {
       for (int cell = cells_ - 1; cell > 0; --cell) totals[cell] = totals[cell / 2];
     } else if (count % factor != 0) {
@@ -284,7 +363,7 @@ class Shrinker {
   Size cell_;
   int cells_;
   size_t pitch_;
-  std::array<int, 3> slots_{};  // In a row of each component's plane.
+  std::array<PlaneLayout, kMaxPlanes> layouts_;
   std::array<Rows, kMaxPlanes> planes_;
   float* to_;
   Workspace::PerThread<uint16_t> sums_;

@@ -67,7 +67,7 @@ void load_row(const float* quads, const float* shares, const Columns& columns, i
       store_cells(hn::Sub(colour[c], hn::Set(d, kGray)), to.row(kRed + c, y), x, width);
     }
     store_cells(colour[3], to.row(kKept, y), x, width);
-    const auto share = stretch(shares, 0, columns, x);
+    const auto share = stretch(shares, columns, x);
     store_cells(weight(hn::Sub(hn::Set(d, 1.0F), share)), to.row(kBackground, y), x, width);
     store_cells(weight(share), to.row(kPerson, y), x, width);
   }
@@ -170,8 +170,8 @@ void fit_row(const CellPlanes& sums, int width, int y, const CellPlanes& to) {
 }
 
 // Averages the discriminants around a row of cells, and turns them into terms.
-void average_row(const CellPlanes& fitted, const ColourMatrix& matrix, int width, int row,
-                 const CellPlanes& sums, const CellPlanes& to) {
+void average_row(const CellPlanes& fitted, const ColourMatrix& matrix, float strength, int width,
+                 int row, const CellPlanes& sums, const CellPlanes& to) {
   const Floats d;
   for (int i = 0; i < Refine::kTerms; ++i) {
     for (int x = 0; x < width; x += kLanes) {
@@ -185,7 +185,7 @@ void average_row(const CellPlanes& fitted, const ColourMatrix& matrix, int width
   for (int x = 0; x < width; x += kLanes) {
     Vector sum[Refine::kTerms];
     for (int i = 0; i < Refine::kTerms; ++i) sum[i] = sum_across(sums.row(i, 0) + x);
-    const auto scale = hn::Div(hn::Set(d, 1.0F), hn::Add(sum[4], hn::Set(d, matte::kWindow)));
+    const auto scale = hn::Div(hn::Set(d, strength), hn::Add(sum[4], hn::Set(d, matte::kWindow)));
     for (int i = 0; i < 4; ++i) {
       auto term = i == 3 ? sum[3] : hn::Zero(d);
       for (int c = 0; c < 3; ++c) term = hn::MulAdd(sum[c], hn::Set(d, matrix[c][i]), term);
@@ -201,7 +201,10 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
   const Size mask_size = refine.mask.size;
   const float* colours = refine.colours[parity].buffer->read_floats();
   const float* mask = refine.mask.buffer->read_floats();
-  const ColourMatrix matrix = rgb_from_codes(*refine.frame.format, refine.frame.colorimetry);
+  ColourMatrix matrix = rgb_from_codes(*refine.frame.format, refine.frame.colorimetry);
+  for (auto& row : matrix) {
+    for (int c = 0; c < 3; ++c) row[c] /= refine.code_scale();
+  }
 
   const CellPlanes inputs = take_planes(kInputs, cells, workspace);
   const CellPlanes fitted = take_planes(Refine::kTerms, cells, workspace);
@@ -232,8 +235,9 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
     sum_moments(inputs, cells.width, y, sums_of(thread));
     fit_row(sums_of(thread), cells.width, y, fitted);
   });
-  each_row([&](int y, int thread)
-               HWY_ATTR { average_row(fitted, matrix, cells.width, y, sums_of(thread), inputs); });
+  each_row([&](int y, int thread) HWY_ATTR {
+    average_row(fitted, matrix, refine.strength, cells.width, y, sums_of(thread), inputs);
+  });
   return inputs;
 }
 

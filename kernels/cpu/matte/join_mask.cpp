@@ -90,7 +90,7 @@ struct Upright {
                mixed);
     for (int x = begin; x < end; x += kLanes) {
       const auto cover = hn::Mul(hn::LoadU(d, inside + x), v.inside);
-      hn::StoreU(hn::Mul(stretch(mixed, 0, columns, x), cover), d, row + x);
+      hn::StoreU(hn::Mul(stretch(mixed, columns, x), cover), d, row + x);
     }
   }
 

@@ -1,2 +1,2 @@
 cpu_sources += files('fit_terms.cpp', 'join_mask.cpp', 'refine.cpp', 'sample_area.cpp',
-                     'steady.cpp')
+                     'sort_tiles.cpp', 'steady.cpp')

@@ -1,12 +1,13 @@
-// Sorts a matte's tiles, and computes the shares of those on an edge.
+// Computes the shares of a matte's edge tiles, in strips that are one vector wide.
 #include "kernels/core/commands/matte_constants.h"
 #include "kernels/cpu/matte/kernels.h"
-#include "kernels/cpu/prefetch.h"
 #include "kernels/cpu/slots.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/matte/refine.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include <hwy/cache_control.h>
 
 #include "kernels/cpu/matte/stretch-inl.h"
 
@@ -17,331 +18,422 @@ namespace {
 constexpr int kTile = Matte::kTile;
 static_assert(kTile % kLanes == 0);
 
-// Neighbouring edge tiles are shaded together, up to this many pixels across.
-constexpr int kRun = 8 * kTile;
+using Vector = hn::Vec<Floats>;
+using Halves = hn::Rebind<uint16_t, Floats>;
 
-// The rows of a source that a run reads, stretched to its pixels. Since a run's rows go downwards,
-// the latest even and odd ones are enough.
-class RowPair {
+constexpr int kMostSources = 2 * kTile;
+
+// Rows are shaded this many at a time, since each is one long chain of dependent steps.
+constexpr int kRows = kLanes == kTile ? 4 : 2;
+
+// How one field's rows of a tile lie between the rows of a source.
+struct Gaps {
+  Gaps() = default;
+  // Row i takes entry first + i * step of `taps`. The last row repeats up to kTile.
+  Gaps(const Columns& taps, int source_rows, int first, int step, int rows) {
+    for (int i = 0; i < kTile; ++i) {
+      const int entry = first + std::min(i, rows - 1) * step;
+      const int upper = taps.first[entry];
+      if (count == 0 || sources[count - 2] != upper) {
+        if (count == 0 || sources[count - 1] != upper) sources[count++] = upper;
+        sources[count++] = std::min(upper + 1, source_rows - 1);
+      }
+      uppers[i] = count - 2;
+      weights[i] = taps.weight[entry];
+    }
+  }
+
+  int count = 0;
+  std::array<int, kMostSources> sources;  // The rows that are read.
+  std::array<int, kTile> uppers;          // Among those. The lower row is the next one.
+  std::array<float, kTile> weights;
+};
+
+// A strip's values in kCount planes, from each row of a source to the next.
+template <int kCount>
+class Lines {
  public:
-  struct Mixed {
-    const float* upper;
-    const float* lower;
-    float weight;
-
-    HWY_INLINE hn::Vec<Floats> at(int x) const {
-      const Floats d;
-      return mix(hn::Load(d, upper + x), hn::Load(d, lower + x), hn::Set(d, weight));
+  // read(plane, i) gives the ith of the rows that are read.
+  template <class Read>
+  HWY_INLINE Lines(const Gaps& gaps, const Read& read) : gaps_(gaps) {
+    Vector upper[kCount];
+#pragma GCC unroll 6
+    for (int plane = 0; plane < kCount; ++plane) upper[plane] = read(plane, 0);
+    for (int i = 1, count = gaps.count; i < count; ++i) {
+#pragma GCC unroll 6
+      for (int plane = 0; plane < kCount; ++plane) {
+        const Vector lower = read(plane, i);
+        lines_[i - 1][plane] = {upper[plane], hn::Sub(lower, upper[plane])};
+        upper[plane] = lower;
+      }
     }
-  };
+  }
 
-  // Calls make(row, to) for each row that is not here yet.
-  template <class Make>
-  HWY_INLINE Mixed mixed(const Tap& tap, const Make& make) {
-    for (const int row : {tap.first, tap.second}) {
-      if (std::exchange(held_[row & 1], row) != row) make(row, rows_[row & 1]);
-    }
-    return {rows_[tap.first & 1], rows_[tap.second & 1], tap.weight};
+  HWY_INLINE Vector at(int plane, int row) const {
+    const Line& line = lines_[gaps_.uppers[row]][plane];
+    return hn::MulAdd(line.slope, hn::Set(Floats(), gaps_.weights[row]), line.start);
   }
 
  private:
-  HWY_ALIGN float rows_[2][kRun];
-  int held_[2] = {-1, -1};
+  struct Line {
+    Vector start;
+    Vector slope;
+  };
+
+  const Gaps& gaps_;
+  Line lines_[kMostSources][kCount];
 };
 
-// Every `step`th code as a float, for whole vectors.
-template <class Code>
-HWY_INLINE void pick_codes(const Code* slots, int step, int count, float* HWY_RESTRICT to) {
-  const hn::Rebind<Code, Floats> dh;
-  hn::Vec<decltype(dh)> codes[4];
-  for (int x = 0; x < count; x += kLanes, slots += step * kLanes) {
-    if (step == 1) {
-      codes[0] = hn::LoadU(dh, slots);
-    } else if (step == 2) {
-      hn::LoadInterleaved2(dh, slots, codes[0], codes[1]);
-    } else if (step == 3) {
-      hn::LoadInterleaved3(dh, slots, codes[0], codes[1], codes[2]);
-    } else {
-      hn::LoadInterleaved4(dh, slots, codes[0], codes[1], codes[2], codes[3]);
+// Reads a vector of one component's codes from each of some rows, at the top of 16 bits.
+class CodeReader {
+ public:
+  CodeReader() = default;
+  CodeReader(const Frame& field, int component)
+      : part_(field.format->components[component]),
+        packing_(field.format->packing),
+        samples_(part_.samples(field.size).width),
+        spare_bits_(16 - field.format->depth),
+        plane_(map_planes(field, Access::read)[part_.plane]) {}
+
+  int stride() const { return plane_.stride; }
+  const uint8_t* address(int x, int y) const {
+    return plane_[y] + bytes_of_slots(packing_, (x >> part_.shift_x) * part_.step);
+  }
+
+  void read(int first, const int* rows, int count, Vector* HWY_RESTRICT to) const {
+    const int slot = part_.offset + first * part_.step;
+    const int apart = packing_ == Packing::v210 ? 0 : part_.step * unit_bytes(packing_);
+    if (first + kLanes < samples_) {
+      const Rows from{plane_.data + bytes_of_slots(packing_, slot), plane_.stride};
+      if (apart == 1) return read_spaced<uint8_t>(from, rows, count, to);
+      if (apart == 2) return read_spaced<uint16_t>(from, rows, count, to);
+      if (apart == 4) return read_spaced<int32_t>(from, rows, count, to);
     }
-    hn::StoreU(hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), codes[0])), Floats(), to + x);
+    const int slots = (std::min(kLanes, samples_ - first) - 1) * part_.step + 1;
+    uint16_t codes[4 * kLanes]{};
+    for (int i = 0; i < count; ++i) {
+      unpack_slots(packing_, plane_[rows[i]], slot, slots, codes);
+      hn::Vec<Halves> each[4] = {hn::LoadU(Halves(), codes)};
+      if (part_.step == 2) hn::LoadInterleaved2(Halves(), codes, each[0], each[1]);
+      if (part_.step == 3) hn::LoadInterleaved3(Halves(), codes, each[0], each[1], each[2]);
+      if (part_.step == 4)
+        hn::LoadInterleaved4(Halves(), codes, each[0], each[1], each[2], each[3]);
+      to[i] =
+          hn::ConvertTo(Floats(), hn::ShiftLeftSame(hn::PromoteTo(Ints(), each[0]), spare_bits_));
+    }
+  }
+
+ private:
+  // Each code starts a Word.
+  template <class Word>
+  void read_spaced(const Rows from, const int* rows, int count, Vector* HWY_RESTRICT to) const {
+    const bool high = packing_ == Packing::high_bits;
+    const auto bits = hn::Set(Ints(), (0xffff >> spare_bits_) << (high ? spare_bits_ : 0));
+    const auto scale = hn::Set(Floats(), static_cast<float>(high ? 1 : 1 << spare_bits_));
+    const hn::Rebind<Word, Ints> dw;
+    for (int i = 0; i < count; ++i) {
+      const auto words =
+          hn::BitCast(dw, hn::LoadU(hn::Repartition<uint8_t, decltype(dw)>(), from[rows[i]]));
+      if constexpr (sizeof(Word) == sizeof(int32_t)) {
+        to[i] = hn::Mul(hn::ConvertTo(Floats(), hn::And(words, bits)), scale);
+      } else {
+        to[i] =
+            hn::Mul(hn::ConvertTo(Floats(), hn::And(hn::PromoteTo(Ints(), words), bits)), scale);
+      }
+    }
+  }
+
+  Component part_;
+  Packing packing_ = Packing::bytes;
+  int samples_ = 0;
+  int spare_bits_ = 0;
+  Rows plane_;
+};
+
+// Moves the codes towards those that are held, by up to `calm`, and holds the result.
+HWY_INLINE void denoise(Vector (&codes)[3][kRows], const Vector (&calm)[kRows],
+                        const std::array<uint16_t*, kRows>& held) {
+  const Floats d;
+  Vector changes[3][kRows];
+  Vector kept[kRows];
+  for (ptrdiff_t c = 0; c < 3; ++c) {
+    for (int i = 0; i < kRows; ++i) {
+      const auto earlier = hn::PromoteTo(Ints(), hn::LoadU(Halves(), held[i] + c * kTile));
+      changes[c][i] = hn::Sub(hn::ConvertTo(d, earlier), codes[c][i]);
+      kept[i] = c == 0 ? hn::Abs(changes[c][i]) : hn::Max(kept[i], hn::Abs(changes[c][i]));
+    }
+  }
+  const auto per_grain = hn::Set(d, 1 / (matte::kGrain * Matte::kFull));
+  for (int i = 0; i < kRows; ++i) {
+    kept[i] =
+        hn::Mul(calm[i], clamp_shares(d, hn::NegMulAdd(kept[i], per_grain, hn::Set(d, 2.0F))));
+  }
+  for (ptrdiff_t c = 0; c < 3; ++c) {
+    for (int i = 0; i < kRows; ++i) {
+      const Rounded code(hn::MulAdd(changes[c][i], kept[i], codes[c][i]));
+      code.store(held[i] + c * kTile);
+      codes[c][i] = code.value();
+    }
   }
 }
 
-// Moves the codes towards those that are held, by up to `calm`, and holds the result.
-HWY_INLINE void denoise(hn::Vec<Floats> (&codes)[3], hn::Vec<Floats> calm, uint16_t* held,
-                        size_t pitch) {
+HWY_INLINE void store_shares(Vector shares, uint16_t* to) {
   const Floats d;
-  const hn::Rebind<uint16_t, Floats> dh;
-  hn::Vec<Floats> earlier[3];
-  auto change = hn::Zero(d);
-  for (int c = 0; c < 3; ++c) {
-    earlier[c] = hn::ConvertTo(d, hn::PromoteTo(Ints(), hn::LoadU(dh, held + c * pitch)));
-    change = hn::Max(change, hn::AbsDiff(codes[c], earlier[c]));
-  }
-  const auto per_grain = hn::Set(d, 1 / (matte::kGrain * Matte::kFull));
-  const auto kept =
-      hn::Mul(calm, clamp_shares(d, hn::NegMulAdd(change, per_grain, hn::Set(d, 2.0F))));
-  for (int c = 0; c < 3; ++c) {
-    const auto whole = hn::NearestInt(mix(codes[c], earlier[c], kept));
-    hn::StoreU(hn::DemoteTo(dh, whole), dh, held + c * pitch);
-    codes[c] = hn::ConvertTo(d, whole);
-  }
+  constexpr float kFull = Matte::kFull;
+  const auto steep = hn::MulAdd(shares, hn::Set(d, matte::kSteepness * kFull),
+                                hn::Set(d, (1 - matte::kSteepness) / 2 * kFull));
+  Rounded(hn::Min(hn::Max(steep, hn::Zero(d)), hn::Set(d, kFull))).store(to);
+}
+
+// How far the colours count at a share of the mask.
+HWY_INLINE Vector gate_of(Vector share) {
+  const Floats d;
+  const float ramp = matte::kUnsure - matte::kSure;
+  const auto doubt = hn::Min(share, hn::Sub(hn::Set(d, 1.0F), share));
+  return clamp_shares(d, hn::MulAdd(doubt, hn::Set(d, 1 / ramp), hn::Set(d, -matte::kSure / ramp)));
 }
 
 class Shader {
  public:
   Shader(const Refine& refine, Workspace& workspace)
       : refine_(refine),
-        mask_(refine.mask.buffer->read_floats()),
-        tiles_(reinterpret_cast<Matte::Tile*>(refine.to.tiles->map(Access::write))),
-        shares_(reinterpret_cast<uint16_t*>(refine.to.shares->map(Access::write))),
-        reads_(workspace.take<Refine::Reads>(refine.to.tile_count().width)),
-        lows_(workspace.take_per_thread<float>(refine.mask.size.width + 1)),
-        highs_(workspace.take_per_thread<float>(refine.mask.size.width + 1)),
-        mask_row_(workspace.take_per_thread<float>(refine.mask.size.width + 1)),
-        slots_(workspace.take_per_thread<uint16_t>(4 * (kRun + 2 * kLanes))) {
-    for (int x = 0; x < refine.to.tile_count().width; ++x) reads_[x] = refine.column_reads(x);
+        mask_(sort_tiles(refine, workspace)),
+        across_(refine.to.tile_count().width),
+        tiles_(reinterpret_cast<Matte::Tile*>(refine.to.tiles->map(Access::read))),
+        shares_(reinterpret_cast<uint16_t*>(refine.to.shares->map(Access::write))) {
     const Crop& area = refine.area;
-    const auto columns = [&](const Axis& axis, int origin) {
-      const Columns made(refine.to.pitch(), workspace);
-      made.fill(axis, origin, area.left / kTile * kTile,
-                round_up(area.left + area.size.width, kTile));
+    const auto table = [&](const Axis& axis, int origin, int pixels) {
+      const Columns made(round_up(pixels, kTile), workspace);
+      made.fill(axis, origin, 0, round_up(pixels, kTile));
       return made;
     };
-    mask_columns_ = columns(refine.across(refine.mask.size), area.left);
+    const Size size = refine.to.size;
+    mask_columns_ = table(refine.across(refine.mask.size), area.left, size.width);
+    mask_rows_ = table(refine.down(refine.mask.size), area.top, size.height);
     if (refine.strength <= 0) return;
     codes_ = reinterpret_cast<uint16_t*>(refine.codes->map(Access::write));
     if (refine.earlier_tiles) {
       earlier_tiles_ = reinterpret_cast<Matte::Tile*>(refine.earlier_tiles->map(Access::read));
     }
-    cell_columns_ = columns(refine.across(refine.cells()), area.left);
-    for (int c = 0; c < 3; ++c) code_columns_[c] = columns(Refine::samples_x(refine.frame, c), 0);
+    cell_columns_ = table(refine.across(refine.cells()), area.left, size.width);
+    cell_rows_ = table(refine.down(refine.cells()), area.top, size.height);
+    chroma_columns_ = table(Refine::samples_x(refine.frame, 1), 0, size.width);
     for (int parity = 0; parity < refine.fields(); ++parity) {
       const Frame field = refine.field(parity);
-      fields_[parity] = {
-          map_planes(field, Access::read),
-          {Refine::samples_y(field, 0), Refine::samples_y(field, 1), Refine::samples_y(field, 2)},
-          fit_terms(refine, parity, workspace)};
+      const Axis down = Refine::samples_y(field, 1);
+      fields_[parity] = {{CodeReader(field, 0), CodeReader(field, 1), CodeReader(field, 2)},
+                         table(down, 0, field.size.height),
+                         down.count,
+                         fit_terms(refine, parity, workspace)};
     }
   }
 
-  void run(int tile_row, int thread) const {
-    const int count = refine_.to.tile_count().width;
-    Matte::Tile* tiles = tiles_ + tile_row * count;
-    sort_tiles(tile_row, thread, tiles);
-    if (std::find(tiles, tiles + count, Matte::Tile::edge) == tiles + count) return;
-    const std::array<RowTaps, kTile> taps = taps_of(tile_row);
-    for (int first = 0; first < count;) {
-      int end = first;
-      while (end < count && end - first < kRun / kTile && tiles[end] == Matte::Tile::edge) ++end;
-      if (end > first) prefetch_run(first * kTile, (end - first) * kTile, tile_row * kTile);
-      for (int parity = 0; end > first && parity < refine_.fields(); ++parity) {
-        shade(first * kTile, (end - first) * kTile, tile_row * kTile, parity, taps, thread);
+  void run(int tile_row) const {
+    const int end = (tile_row + 1) * across_;
+    const int first = next_edge(tile_row * across_, end);
+    for (int parity = 0; first < end && parity < refine_.fields(); ++parity) {
+      const TileRows rows = rows_of(tile_row, parity);
+      if (rows.count == 0) continue;
+      const int limit = std::min(end + across_, across_ * refine_.to.tile_count().height);
+      for (int tile = first, next = 0; tile < end; tile = next) {
+        next = next_edge(tile + 1, limit);
+        for (int x = 0; x < kTile; x += kLanes) {
+          shade(tile, x, rows, fields_[parity], next < limit && x == 0 ? next : -1);
+        }
       }
-      first = std::max(end, first + 1);
     }
   }
 
  private:
   struct Field {
-    std::array<Rows, kMaxPlanes> planes;
-    std::array<Axis, 3> down;
-    CellPlanes terms;
+    std::array<CodeReader, 3> codes;
+    Columns chroma_rows;
+    int chroma_height = 0;
+    CellPlanes terms{};
   };
 
-  struct RowTaps {
-    bool inside;
-    Tap mask;
-    Tap cells;
-    std::array<Tap, 3> codes;
+  // One field's rows of a tile that lie in the area.
+  struct TileRows {
+    int top, count;               // Of the frame.
+    std::array<int, kTile> luma;  // Of the field.
+    Gaps mask, cells, chroma;
   };
 
-  void sort_tiles(int tile_row, int thread, Matte::Tile* tiles) const {
-    const Floats d;
-    const Refine::Reads down = refine_.row_reads(tile_row);
-    const int width = refine_.mask.size.width;
-    float* lows = lows_[thread];
-    float* highs = highs_[thread];
-    std::fill_n(lows, width, 1.0F);
-    std::fill_n(highs, width, 0.0F);
-    for (int y = down.first; y <= down.last; ++y) {
-      mix_shares(mask_ + y * width, mask_ + y * width, 0, width, mask_row_[thread]);
-      for (int x = 0; x < width; x += kLanes) {
-        const auto shares = hn::LoadU(d, mask_row_[thread] + x);
-        hn::StoreU(hn::Min(shares, hn::LoadU(d, lows + x)), d, lows + x);
-        hn::StoreU(hn::Max(shares, hn::LoadU(d, highs + x)), d, highs + x);
-      }
-    }
-    for (int tile = 0; tile < refine_.to.tile_count().width; ++tile) {
-      const Refine::Reads& across = reads_[tile];
-      float low = across.beyond || down.beyond ? 0 : 1;
-      float high = 0;
-      for (int x = across.first; x <= across.last; ++x) {
-        low = std::min(low, lows[x]);
-        high = std::max(high, highs[x]);
-      }
-      const Matte::Tile touched = low >= 1 - matte::kSure ? Matte::Tile::person : Matte::Tile::edge;
-      tiles[tile] = high <= matte::kSure ? Matte::Tile::background : touched;
-    }
+  int next_edge(int tile, int end) const {
+    return static_cast<int>(std::find(tiles_ + tile, tiles_ + end, Matte::Tile::edge) - tiles_);
   }
 
-  std::array<RowTaps, kTile> taps_of(int tile_row) const {
-    std::array<RowTaps, kTile> rows{};
-    for (int i = 0; i < kTile; ++i) {
-      const int y = tile_row * kTile + i;
-      const int v = y - refine_.area.top;
-      RowTaps& row = rows[i];
-      row.inside = v >= 0 && v < refine_.area.size.height;
-      row.mask = refine_.down(refine_.mask.size).tap(v);
-      if (refine_.strength <= 0) continue;
-      row.cells = refine_.down(refine_.cells()).tap(v);
-      for (int c = 0; c < 3; ++c) {
-        row.codes[c] = fields_[y % refine_.fields()].down[c].tap(y / refine_.fields());
+  // The rows beyond the area are cleared here.
+  TileRows rows_of(int tile_row, int parity) const {
+    const Crop& area = refine_.area;
+    const int step = refine_.fields();
+    const int end = std::min((tile_row + 1) * kTile, refine_.to.size.height);
+    TileRows rows{};
+    for (int y = tile_row * kTile + parity; y < end; y += step) {
+      if (y >= area.top && y < area.top + area.size.height) {
+        if (rows.count == 0) rows.top = y;
+        rows.luma[rows.count++] = y >> (step - 1);
+        continue;
+      }
+      for (int x = 0; x < across_; ++x) {
+        if (tiles_[tile_row * across_ + x] != Matte::Tile::edge) continue;
+        std::fill_n(shares_ + (ptrdiff_t{y} * across_ + x) * kTile, kTile, 0);
       }
     }
+    if (rows.count == 0) return rows;
+    rows.mask = {mask_rows_, refine_.mask.size.height, rows.top, step, rows.count};
+    if (refine_.strength <= 0) return rows;
+    const Field& field = fields_[parity];
+    rows.cells = {cell_rows_, refine_.cells().height, rows.top, step, rows.count};
+    rows.chroma = {field.chroma_rows, field.chroma_height, rows.luma[0], 1, rows.count};
     return rows;
   }
 
-  static HWY_INLINE void stretch_row(const float* row, int skipped, const Columns& columns,
-                                     int left, int width, float* to) {
-    for (int x = 0; x < width; x += kLanes) {
-      hn::Store(stretch(row, skipped, columns, left + x), Floats(), to + x);
-    }
-  }
-
-  void stretch_mask(int y, int left, int width, int thread, float* to) const {
-    const int first = mask_columns_.first[left];
-    const int end = std::min(mask_columns_.first[left + width - 1] + 2, refine_.mask.size.width);
-    const float* row = mask_ + y * refine_.mask.size.width + first;
-    mix_shares(row, row, 0, end - first, mask_row_[thread]);
-    stretch_row(mask_row_[thread], first, mask_columns_, left, width, to);
+  HWY_INLINE Lines<1> mask_at(int left, const Gaps& gaps) const {
+    const Stretch stretch(mask_columns_, left);
     const Crop& area = refine_.area;
-    std::fill(to, to + std::max(area.left - left, 0), 0.0F);
-    std::fill(to + std::min(area.left + area.size.width - left, width), to + width, 0.0F);
+    const auto columns = hn::Iota(Ints(), left - area.left);
+    const auto inside =
+        hn::RebindMask(Floats(), hn::AndNot(hn::Lt(columns, hn::Zero(Ints())),
+                                            hn::Lt(columns, hn::Set(Ints(), area.size.width))));
+    return {gaps, [&, mask = mask_](int /*plane*/, int i) HWY_ATTR {
+              return hn::IfThenElseZero(inside,
+                                        stretch.of(mask.row(0, gaps.sources[i]) + stretch.base));
+            }};
   }
 
-  void stretch_codes(const Field& field, int c, int y, int left, int width, int thread,
-                     float* to) const {
-    const Format& format = *refine_.frame.format;
-    const Component& component = format.components[c];
-    const Columns& columns = code_columns_[c];
-    const int first = columns.first[left];
-    const int samples = component.samples(refine_.frame.size).width;
-    const int needed = columns.first[left + width - 1] + 2 - first;
-    const uint8_t* row = field.planes[component.plane][y];
-    const int slot = component.offset + first * component.step;
-    const bool subsampled = component.shift_x != 0;
-    float picked[kRun + 2 * kLanes];
-    float* codes = subsampled ? picked : to;
-    const int count = subsampled ? needed : width;
-    if (format.packing == Packing::bytes && first + round_up(count, kLanes) < samples) {
-      pick_codes(row + slot, component.step, count, codes);
-    } else {
-      const int slots = (std::min(needed, samples - first) - 1) * component.step + 1;
-      unpack_slots(format.packing, row, slot, slots, slots_[thread]);
-      pick_codes(slots_[thread], component.step, count, codes);
+  HWY_INLINE Lines<2> chroma_at(int left, const Gaps& gaps, const Field& field) const {
+    const Stretch stretch(chroma_columns_, left);
+    const auto first = hn::IndicesFromVec(Floats(), stretch.offsets);
+    // Only a sample of weight 0 lies beyond the vector.
+    const auto second = hn::IndicesFromVec(
+        Floats(),
+        hn::Min(hn::Add(stretch.offsets, hn::Set(Ints(), 1)), hn::Set(Ints(), kLanes - 1)));
+    Vector codes[2][kMostSources];
+    for (int c = 0; c < 2; ++c) {
+      field.codes[1 + c].read(stretch.base, gaps.sources.data(), gaps.count, codes[c]);
     }
-    if (subsampled) stretch_row(picked, first, columns, left, width, to);
+    return {gaps, [&](int c, int i) HWY_ATTR {
+              return mix(hn::TableLookupLanes(codes[c][i], first),
+                         hn::TableLookupLanes(codes[c][i], second), stretch.weight);
+            }};
   }
 
-  void prefetch_run(int left, int width, int top) const {
-    constexpr int kUnaligned = 32;  // A run may start in the middle of a cache line.
-    const Format& format = *refine_.frame.format;
-    const size_t pitch = refine_.to.pitch();
-    const int end = std::min(left + width, refine_.to.size.width);
-    for (int y = top; y < std::min(top + kTile, refine_.to.size.height); ++y) {
-      prefetch(shares_ + y * pitch + left, 2 * width + kUnaligned);
-      for (int c = 0; codes_ != nullptr && c < 3; ++c) {
-        prefetch(codes_ + (3 * y + c) * pitch + left, 2 * width + kUnaligned);
-        const Component& part = format.components[c];
-        const int from = bytes_of_slots(format.packing, (left >> part.shift_x) * part.step);
-        const int to = bytes_of_slots(format.packing, ((end - 1) >> part.shift_x) * part.step + 1);
-        const Rows rows = fields_[y % refine_.fields()].planes[part.plane];
-        prefetch(rows[y / refine_.fields() >> part.shift_y] + from, to - from + kUnaligned);
-      }
+  HWY_INLINE Lines<Refine::kTerms + 1> terms_at(int left, const Gaps& gaps,
+                                                const CellPlanes terms) const {
+    const Stretch stretch(cell_columns_, left);
+    return {gaps, [&](int term, int i) HWY_ATTR {
+              return stretch.of(terms.row(term, gaps.sources[i]) + stretch.base);
+            }};
+  }
+
+  // Where the rows of a tile lie. Fetching them takes about as long as shading one.
+  struct Ahead {
+    struct Stream {
+      const uint8_t* start;
+      ptrdiff_t stride;
+      int shift;
+    };
+    std::array<Stream, 6> streams;
+
+    HWY_INLINE void fetch(int row) const {
+      for (const Stream& each : streams)
+        hwy::Prefetch(each.start + (row >> each.shift) * each.stride);
     }
-  }
+  };
 
-  // One field's rows of a run of tiles.
-  void shade(int left, int width, int top, int parity, const std::array<RowTaps, kTile>& taps,
-             int thread) const {
+  // A strip of a tile from its column `x` on. Meanwhile it fetches the tile `next`, if there is
+  // one.
+  void shade(int tile, int x, const TileRows& rows, const Field& field, int next) const {
     const Floats d;
-    const hn::Rebind<uint16_t, Floats> dh;
-    const Field& field = fields_[parity];
-    const float strength = refine_.strength;
-    const float scale = refine_.code_scale();
-    const size_t pitch = refine_.to.pitch();
-    const int first_tile = top / kTile * refine_.to.tile_count().width + left / kTile;
-    RowPair mask_rows;
-    RowPair term_rows[Refine::kTerms + 1];
-    RowPair code_rows[3];
-    for (int y = parity; y < std::min(kTile, refine_.to.size.height - top); y += refine_.fields()) {
-      uint16_t* out = shares_ + (top + y) * pitch + left;
-      if (!taps[y].inside) {
-        std::fill_n(out, width, 0);
-        continue;
+    const int left = tile % across_ * kTile + x;
+    const ptrdiff_t step = refine_.fields();
+    const ptrdiff_t pitch = ptrdiff_t{across_} * kTile;
+    uint16_t* out = shares_ + rows.top * pitch + left;
+    const Lines mask = mask_at(left, rows.mask);
+    const int last = rows.count - 1;
+    if (codes_ == nullptr) {
+      for (int i = 0; i <= last; ++i) store_shares(mask.at(0, i), out + i * step * pitch);
+      return;
+    }
+
+    Vector luma[kTile];
+    // A strip may lie wholly in the padding.
+    field.codes[0].read(std::min(left, refine_.to.size.width - 1), rows.luma.data(), rows.count,
+                        luma);
+    const Lines chroma = chroma_at(left, rows.chroma, field);
+    const Lines terms = terms_at(left, rows.cells, field.terms);
+    const bool continues = earlier_tiles_ != nullptr && earlier_tiles_[tile] == Matte::Tile::edge;
+    const Ahead ahead = ahead_of(next < 0 ? tile : next, rows, field);
+    uint16_t* const start =
+        codes_ + ptrdiff_t{tile} * Refine::kTileCodes + rows.top % kTile * 3 * kTile + x;
+    for (int top = 0; top <= last; top += kRows) {
+      Vector codes[3][kRows];
+      Vector calm[kRows];
+      std::array<uint16_t*, kRows> held{};
+      for (int i = 0; i < kRows; ++i) {
+        const int row = std::min(top + i, last);
+        if (next >= 0) ahead.fetch(row);
+        held[i] = start + row * step * 3 * kTile;
+        codes[0][i] = luma[row];
+        for (int c = 0; c < 2; ++c) codes[1 + c][i] = chroma.at(c, top + i);
+        calm[i] = continues ? terms.at(Refine::kTerms, top + i) : hn::Zero(d);
       }
-      const RowPair::Mixed mask = mask_rows.mixed(taps[y].mask, [&](int row, float* to) HWY_ATTR {
-        stretch_mask(row, left, width, thread, to);
-      });
-      std::array<RowPair::Mixed, Refine::kTerms + 1> terms{};
-      std::array<RowPair::Mixed, 3> codes{};
-      for (int i = 0; strength > 0 && i <= Refine::kTerms; ++i) {
-        terms[i] = term_rows[i].mixed(taps[y].cells, [&](int row, float* to) HWY_ATTR {
-          stretch_row(field.terms.row(i, row), 0, cell_columns_, left, width, to);
-        });
+      denoise(codes, calm, held);
+      Vector shares[kRows];
+      Vector added[kRows];
+      for (int i = 0; i < kRows; ++i) {
+        shares[i] = mask.at(0, top + i);
+        added[i] = hn::MulAdd(terms.at(4, top + i), shares[i], terms.at(3, top + i));
       }
-      for (int c = 0; strength > 0 && c < 3; ++c) {
-        codes[c] = code_rows[c].mixed(taps[y].codes[c], [&](int row, float* to) HWY_ATTR {
-          stretch_codes(field, c, row, left, width, thread, to);
-        });
+      for (int c = 0; c < 3; ++c) {
+        for (int i = 0; i < kRows; ++i)
+          added[i] = hn::MulAdd(terms.at(c, top + i), codes[c][i], added[i]);
       }
-      for (int x = 0; x < width; x += kLanes) {
-        auto share = mask.at(x);
-        if (strength > 0) {
-          hn::Vec<Floats> colour[3];
-          for (int c = 0; c < 3; ++c) colour[c] = hn::Mul(codes[c].at(x), hn::Set(d, scale));
-          const bool known = earlier_tiles_ != nullptr &&
-                             earlier_tiles_[first_tile + x / kTile] == Matte::Tile::edge;
-          denoise(colour, known ? terms[Refine::kTerms].at(x) : hn::Zero(d),
-                  codes_ + 3 * pitch * (top + y) + left + x, pitch);
-          auto added = hn::Zero(d);
-          for (int c = 0; c < 3; ++c) added = hn::MulAdd(terms[c].at(x), colour[c], added);
-          added = hn::MulAdd(added, hn::Set(d, 1 / scale),
-                             hn::MulAdd(terms[4].at(x), share, terms[3].at(x)));
-          const float ramp = matte::kUnsure - matte::kSure;
-          const auto doubt = hn::Min(share, hn::Sub(hn::Set(d, 1.0F), share));
-          const auto gate = clamp_shares(
-              d, hn::MulAdd(doubt, hn::Set(d, 1 / ramp), hn::Set(d, -matte::kSure / ramp)));
-          share = hn::MulAdd(added, hn::Mul(gate, hn::Set(d, strength)), share);
-        }
-        share = clamp_shares(d, hn::MulAdd(share, hn::Set(d, matte::kSteepness),
-                                           hn::Set(d, (1 - matte::kSteepness) / 2)));
-        hn::StoreU(hn::DemoteTo(dh, hn::NearestInt(hn::Mul(share, hn::Set(d, Matte::kFull)))), dh,
-                   out + x);
+      for (int i = 0; i < kRows; ++i) {
+        store_shares(hn::MulAdd(added[i], gate_of(shares[i]), shares[i]),
+                     out + std::min(top + i, last) * step * pitch);
       }
     }
+  }
+
+  Ahead ahead_of(int tile, const TileRows& rows, const Field& field) const {
+    const int step = refine_.fields();
+    const int left = tile % across_ * kTile;
+    const int top =
+        std::max(std::min(tile / across_ * kTile, refine_.to.size.height - 2 * kTile), 0) +
+        rows.top % step;
+    const int shift = refine_.frame.format->components[1].shift_y;
+    const auto bytes = [](const uint16_t* from) { return reinterpret_cast<const uint8_t*>(from); };
+    const uint8_t* held = bytes(codes_ + ptrdiff_t{tile} * Refine::kTileCodes);
+    const ptrdiff_t pitch = ptrdiff_t{across_} * kTile;
+    const auto plane = [&](int c, int down) {
+      const uint8_t* start = field.codes[c].address(left, top / step >> down);
+      return Ahead::Stream{start, field.codes[c].stride(), down};
+    };
+    return {{{{held, step * 6 * kTile, 0},
+              {held + 3 * kTile, step * 6 * kTile, 0},
+              {bytes(shares_ + top * pitch + left), 2 * step * pitch, 0},
+              plane(0, 0),
+              plane(1, shift),
+              plane(2, shift)}}};
   }
 
   const Refine& refine_;
-  const float* mask_;
-  Matte::Tile* tiles_;
+  CellPlanes mask_;
+  int across_;
+  const Matte::Tile* tiles_;
   uint16_t* shares_;
   uint16_t* codes_ = nullptr;
   const Matte::Tile* earlier_tiles_ = nullptr;
-  Refine::Reads* reads_;
-  Workspace::PerThread<float> lows_, highs_, mask_row_;
-  Workspace::PerThread<uint16_t> slots_;
-  Columns mask_columns_, cell_columns_;
-  std::array<Columns, 3> code_columns_;
+  Columns mask_columns_, mask_rows_, cell_columns_, cell_rows_, chroma_columns_;
   std::array<Field, 2> fields_{};
 };
 
 void run_refine(const Refine& refine, Workspace& workspace) {
   const Shader shader(refine, workspace);
   workspace.pool.run(refine.to.tile_count().height,
-                     [&](int tile_row, int thread) HWY_ATTR { shader.run(tile_row, thread); });
+                     [&](int tile_row, int /*thread*/) HWY_ATTR { shader.run(tile_row); });
 }
 
 }  // namespace

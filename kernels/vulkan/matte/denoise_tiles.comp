@@ -47,7 +47,7 @@ void main() {
   const ivec2 start = first_pixel();
   for (int y = start.y + parity; y < min(start.y + 2, frame.y); y += fields) {
     const ivec2 pixel = ivec2(start.x, y);
-    const ivec3 words = ivec3(word_of(pixel, 3, 0), word_of(pixel, 3, 1), word_of(pixel, 3, 2));
+    const ivec3 words = code_words(pixel);
     const uvec3 held = uvec3(outputs[words.x], outputs[words.y], outputs[words.z]);
     uvec3 pair = uvec3(0);
     for (int i = 0; i < 2; ++i) {

@@ -61,13 +61,12 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
   const Frame field = refine.field(parity);
   const bool guided = refine.strength > 0;
   const Range terms = guided ? record_terms(recorder, refine, parity) : Range{};
-  // Of a buffer with `rows` rows of 16 bits for each row of the frame. A row of tiles is a multiple
-  // of any binding's alignment.
+  // Of a buffer with `rows` times 16 bits for each pixel. A row of tiles is a multiple of any
+  // binding's alignment.
   const auto rows_of = [&](const BufferPtr& buffer, int rows, int begin, int end) {
     const size_t row_bytes = sizeof(uint16_t) * rows * matte.pitch();
-    const int top = begin * Matte::kTile;
-    return Range{buffer, top * row_bytes,
-                 (std::min(end * Matte::kTile, matte.size.height) - top) * row_bytes};
+    const size_t start = row_bytes * Matte::kTile * begin;
+    return Range{buffer, start, std::min(row_bytes * Matte::kTile * end, buffer->size()) - start};
   };
   const int field_rows = Matte::kTile / refine.fields();
   // The last band is the larger output.

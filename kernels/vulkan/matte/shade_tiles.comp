@@ -15,8 +15,8 @@ float share_at(ivec2 pixel) {
   const float gate =
       strength * clamp((min(share, 1.0 - share) - kSure) / (kUnsure - kSure), 0.0, 1.0);
   if (gate > 0.0) {
-    const uvec3 pair = uvec3(denoised[word_of(pixel, 3, 0)], denoised[word_of(pixel, 3, 1)],
-                             denoised[word_of(pixel, 3, 2)]);
+    const ivec3 words = code_words(pixel);
+    const uvec3 pair = uvec3(denoised[words.x], denoised[words.y], denoised[words.z]);
     const vec3 codes = vec3((pair >> (16 * (pixel.x & 1))) & 0xffffu) / code_scale;
     const Tap x = stretched(cells.x, area.x, at.x);
     const Tap y = stretched(cells.y, area.y, at.y);
@@ -40,6 +40,6 @@ void main() {
     for (int i = 0; i < 2; ++i) {
       word |= uint(share_at(ivec2(start.x + i, y)) * 65535.0 + 0.5) << (16 * i);
     }
-    outputs[word_of(ivec2(start.x, y), 1, 0)] = word;
+    outputs[share_word(ivec2(start.x, y))] = word;
   }
 }

@@ -25,7 +25,11 @@ ivec2 first_pixel() {
          2 * ivec2(item % 8, item / 8);
 }
 
-// The word with a pixel's 16 bits, where each row of the frame has `rows` rows of them.
-int word_of(ivec2 pixel, int rows, int row) {
-  return (((pixel.y - first_row * kTile) * rows + row) * tiles_across() * kTile + pixel.x) / 2;
+// The words with a pixel's 16 bits.
+int share_word(ivec2 pixel) {
+  return ((pixel.y - first_row * kTile) * tiles_across() * kTile + pixel.x) / 2;
+}
+ivec3 code_words(ivec2 pixel) {
+  const ivec3 rows = 3 * (group_index() * kTile + pixel.y % kTile) + ivec3(0, 1, 2);
+  return (rows * kTile + pixel.x % kTile) / 2;
 }
