@@ -2,6 +2,7 @@
 
 #include "kernels/core/recycler.h"
 #include "kernels/vulkan/composite/kernels.h"
+#include "kernels/vulkan/constants.h"
 #include "kernels/vulkan/kernels.h"
 #include "kernels/vulkan/matte/kernels.h"
 #include "kernels/vulkan/measure/kernels.h"
@@ -40,14 +41,12 @@ class Inputs final : public InputVisitor {
 };
 
 void add(Job& job, const RunProgram& run) {
-  const auto& program = dynamic_cast<const VulkanProgram&>(*run.program);
+  auto& program = dynamic_cast<VulkanProgram&>(*run.program);
   job.held.push_back(run.program);
-  if (!job.recorder.dry()) {
+  if (job.recorder.dry()) {
+    program.rehearse(job.recorder);
+  } else {
     job.recorder.include(program.recorder());
-    return;
-  }
-  for (size_t index = 0; index < program.layers(); ++index) {
-    program.record_layer(job.recorder, index);
   }
 }
 
@@ -63,8 +62,10 @@ void add(Job& job, const PictureCommand& command) {
 
 class VulkanBackend final : public ImageBackend {
  public:
-  VulkanBackend(std::shared_ptr<Device> device, std::shared_ptr<Counters> counters)
+  VulkanBackend(std::shared_ptr<Device> device, std::shared_ptr<Counters> counters,
+                Precision precision)
       : device_(std::move(device)),
+        precision_(precision),
         counters_(counters ? std::move(counters) : std::make_shared<Counters>()),
         scratch_([this](size_t size) { return device_->allocate(size); }),
         stream_(*device_, counters_) {}
@@ -79,10 +80,17 @@ class VulkanBackend final : public ImageBackend {
 
   std::shared_ptr<Program> compile(const Plan& plan) override {
     check_fits(*device_, plan);
-    return std::make_shared<VulkanProgram>(device_, allocate(plan.arena_bytes), plan);
+    Network network{Schedule(plan, precision_)};
+    network.arena = allocate(network.schedule.plan.arena_bytes);
+    network.constants = upload_constants(*device_, plan, network.schedule);
+    auto program = std::make_shared<VulkanProgram>(*device_, std::move(network));
+    recordings_ += program->recorder().tally().recordings;
+    return program;
   }
   size_t memory_for(const Plan& plan) const override { return vulkan::memory_for(plan); }
   size_t free_memory() const override { return device_->free_memory(); }
+
+  Tally tally() const { return Tally{.recordings = recordings_} += stream_.tally(); }
 
   void drain() override { stream_.drain(); }
 
@@ -158,6 +166,8 @@ class VulkanBackend final : public ImageBackend {
   }
 
   std::shared_ptr<Device> device_;
+  Precision precision_;
+  uint64_t recordings_ = 0;
   std::shared_ptr<Counters> counters_;
   Recycler scratch_;
   Stream stream_;
@@ -166,7 +176,18 @@ class VulkanBackend final : public ImageBackend {
 }  // namespace
 
 std::unique_ptr<Backend> Device::create_backend(std::shared_ptr<Counters> counters) {
-  return std::make_unique<VulkanBackend>(shared_from_this(), std::move(counters));
+  return vulkan::create_backend(*this, std::move(counters), Precision::fp32);
+}
+
+std::unique_ptr<Backend> create_backend(Gpu& gpu, std::shared_ptr<Counters> counters,
+                                        Precision precision) {
+  return std::make_unique<VulkanBackend>(device_of(gpu).shared_from_this(), std::move(counters),
+                                         precision);
+}
+
+Tally tally_of(const Backend& backend) {
+  const auto* own = dynamic_cast<const VulkanBackend*>(&backend);
+  return own != nullptr ? own->tally() : Tally{};
 }
 
 }  // namespace cameo::vulkan

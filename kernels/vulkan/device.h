@@ -12,6 +12,7 @@
 #include "kernels/vulkan/connection.h"
 #include "kernels/vulkan/handle.h"
 #include "kernels/vulkan/pipelines.h"
+#include "kernels/vulkan/shared_bytes.h"
 #include "kernels/vulkan/vulkan.h"
 
 namespace cameo::vulkan {
@@ -66,6 +67,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   const std::string& driver() const { return driver_; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   Pipelines& pipelines() { return pipelines_; }
+  SharedBytes& shared_bytes() { return shared_bytes_; }
 
   // Whether working memory lies across a bus, where the host should not touch it.
   bool discrete() const { return discrete_; }
@@ -103,6 +105,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   size_t most_free_ = 0;
   std::atomic<bool> lost_{false};
   Pipelines pipelines_;
+  SharedBytes shared_bytes_;
   std::mutex mutex_;
 
   std::mutex errand_mutex_;  // Taken before `mutex_`.
@@ -113,6 +116,8 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
 // Those of `names` that the device has.
 std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
                                             std::vector<const char*> names);
+
+std::vector<VkQueueFamilyProperties> queue_families(VkPhysicalDevice physical);
 
 inline Device& device_of(Gpu& gpu) { return dynamic_cast<Device&>(gpu); }
 

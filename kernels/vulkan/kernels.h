@@ -1,19 +1,12 @@
-// Records each of Cameo's kernels as dispatches. All buffers are on the recorder's device.
+// Records the kernels for frames as dispatches. All buffers are on the recorder's device.
 #pragma once
 
 #include "kernels/core/commands/frames.h"
-#include "kernels/core/plan.h"
 #include "kernels/core/recycler.h"
 #include "kernels/vulkan/images.h"
 #include "kernels/vulkan/recorder.h"
 
 namespace cameo::vulkan {
-
-// What a layer's shader reads besides tensors.
-std::vector<float> constants_of(const Plan& plan, const Layer& layer);
-// Needs none of the layer's own weights.
-void record(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
-            const Range& constants);
 
 void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const Sample& sample);

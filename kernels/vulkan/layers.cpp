@@ -1,6 +1,5 @@
-#include <cstring>
+#include "kernels/vulkan/layers.h"
 
-#include "kernels/vulkan/kernels.h"
 #include "kernels/vulkan/tiling.h"
 
 namespace cameo::vulkan {
@@ -27,6 +26,9 @@ constexpr uint32_t kMapShader[] =
 constexpr uint32_t kMeanShader[] =
 #include "kernels/vulkan/mean.spv.inc"
     ;
+constexpr uint32_t kPairShader[] =
+#include "kernels/vulkan/pair.spv.inc"
+    ;
 constexpr uint32_t kPoolShader[] =
 #include "kernels/vulkan/pool.spv.inc"
     ;
@@ -39,67 +41,31 @@ struct Geometry {
   int input_width, input_height, input_quads;
   int output_width, output_height, output_quads;
   Window window;
-  Bounds before_bounds, after_bounds;
+  Bounds before_bounds, after_bounds, partner_bounds;
   int input_channels, operand_pixels;
+  int middle_quads, source_width, row_step, column_step;
 };
 
-template <class Op>
-std::vector<float> pack(const Op& /*op*/, const Tensor& /*in*/, const Tensor& /*out*/) {
-  return {};
-}
-
-// The biases, and then a row of output channels for each tap and input channel.
-std::vector<float> pack(const Conv& conv, const Tensor& in, const Tensor& out) {
-  const size_t taps = conv.window.taps();
-  std::vector<float> packed(out.pitch + taps * in.pitch * out.pitch);
-  std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
-  const float* weight = conv.weights.data();
-  for (size_t o = 0; o < static_cast<size_t>(out.channels); ++o) {
-    for (size_t tap = 0; tap < taps; ++tap) {
-      for (size_t i = 0; i < static_cast<size_t>(in.channels); ++i) {
-        packed[out.pitch + (tap * in.pitch + i) * out.pitch + o] = *weight++;
-      }
-    }
-  }
-  return packed;
-}
-
-// The biases, and then each tap's weights.
-std::vector<float> pack(const Depthwise& conv, const Tensor& in, const Tensor& /*out*/) {
-  const size_t taps = conv.window.taps();
-  std::vector<float> packed((taps + 1) * in.pitch);
-  std::copy(conv.bias.begin(), conv.bias.end(), packed.begin());
-  for (size_t tap = 0; tap < taps; ++tap) {
-    std::copy_n(&conv.weights[tap * in.channels], in.channels, &packed[(tap + 1) * in.pitch]);
-  }
-  return packed;
-}
-
-// The taps of each column, and then of each row. A tall tensor's Axis would overflow in a shader.
-std::vector<float> pack(const Resize& resize, const Tensor& /*in*/, const Tensor& out) {
-  std::vector<Tap> taps;
-  taps.reserve(out.width + out.height);
-  for (int x = 0; x < out.width; ++x) taps.push_back(resize.tap(resize.x, x));
-  for (int y = 0; y < out.height; ++y) taps.push_back(resize.tap(resize.y, y));
-  std::vector<float> packed(taps.size() * sizeof(Tap) / sizeof(float));
-  std::memcpy(packed.data(), taps.data(), taps.size() * sizeof(Tap));
-  return packed;
-}
-
-class LayerRecorder {
+class StepRecorder {
  public:
-  LayerRecorder(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
-                Range constants)
+  StepRecorder(Recorder& recorder, const Network& network, const Step& step)
       : recorder_(recorder),
-        plan_(plan),
-        layer_(layer),
-        arena_(arena),
-        constants_(std::move(constants)),
-        out_(plan.tensors[layer.output]) {}
+        network_(network),
+        plan_(network.schedule.plan),
+        step_(step),
+        layer_(plan_.layers[step.layer]),
+        partner_(plan_.layers[step.partner]),
+        input_(step.fusion == Fusion::pair ? partner_.input : layer_.input),
+        residual_(step.fusion == Fusion::resize ? partner_.input : layer_.residual),
+        out_(plan_.tensors[layer_.output]) {}
 
   void operator()(const Conv& conv) const {
-    const Tiling tiling = Tiling::of(recorder_.device(), conv, in(), out_);
-    dispatch(kConvShader, conv.window, tiling.invocations(out_), tiling);
+    const Tiling tiling = Tiling::of(recorder_.device(), conv, plan_.tensors[layer_.input], out_);
+    if (step_.fusion == Fusion::pair) {
+      dispatch_pair(tiling.slices);
+    } else {
+      dispatch(kConvShader, conv.window, tiling.invocations(out_), tiling);
+    }
   }
   void operator()(const Depthwise& conv) const {
     const Tiling tiling = Tiling::of(recorder_.device(), conv, out_);
@@ -133,11 +99,17 @@ class LayerRecorder {
 
  private:
   size_t quads() const { return out_.floats() / kQuad; }
-  const Tensor& in() const { return plan_.tensors[layer_.input]; }
+  const Tensor& in() const { return plan_.tensors[input_]; }
+
+  bool is_stored(int index, Storage storage) const {
+    return index != kNoTensor && network_.schedule.storage[index] == storage;
+  }
 
   Range range(int index) const {
     if (index == kNoTensor) return {};
-    return {arena_, plan_.tensors[index].offset, plan_.tensors[index].bytes()};
+    const Tensor& tensor = plan_.tensors[index];
+    return {network_.arena, tensor.offset,
+            tensor.bytes() / (is_stored(index, Storage::half) ? 2 : 1)};
   }
 
   // kAbsent, kFull or kOnePixel of shaders/tensor.glsl.
@@ -146,41 +118,99 @@ class LayerRecorder {
     return plan_.tensors[index].pixels() == 1 ? 2 : 1;
   }
 
+  // kFormats of shaders/tensor.glsl.
+  uint32_t formats() const {
+    constexpr uint32_t kHalfWeights = 0x30;
+    constexpr uint32_t kRounded = 0x100;
+    uint32_t bits = is_stored(layer_.output, Storage::rounded) ? kRounded : 0;
+    if (network_.schedule.precision == Precision::fp16) bits |= kHalfWeights;
+    uint32_t binding = 1;
+    for (const int index : {layer_.output, input_, layer_.operand, residual_}) {
+      if (is_stored(index, Storage::half)) bits |= binding;
+      binding *= 2;
+    }
+    return bits;
+  }
+
+  // Each layer has the slices that it would have alone, and so adds its terms in the same order.
+  void dispatch_pair(uint32_t slices) const {
+    const Device& device = recorder_.device();
+    const Tensor& middle = plan_.tensors[partner_.output];
+    const size_t invocations =
+        out_.pixels() * round_up<size_t>(size_t{slices} * out_.pitch / kQuad, kGroupSize);
+    if (const auto* first = std::get_if<Depthwise>(&partner_.op)) {
+      const uint32_t side = Tiling::of(device, *first, middle).window_side;
+      dispatch(kPairShader, first->window, invocations, {.slices = slices, .window_side = side});
+    } else {
+      dispatch(kPairShader, {}, invocations, {.slices = slices},
+               Tiling::of(device, std::get<Conv>(partner_.op), in(), middle).slices);
+    }
+  }
+
+  Geometry geometry(const Window& window) const {
+    const Tensor absent{};
+    const auto tensor = [&](int index) {
+      return index != kNoTensor ? plan_.tensors[index] : absent;
+    };
+    return {in().width,
+            in().height,
+            in().pitch / kQuad,
+            out_.width,
+            out_.height,
+            out_.pitch / kQuad,
+            window,
+            layer_.before_bounds,
+            layer_.after_bounds,
+            partner_.before_bounds,
+            in().channels,
+            tensor(layer_.operand).pixels(),
+            tensor(layer_.input).pitch / kQuad,
+            tensor(residual_).width,
+            step_.scatter.row_step,
+            step_.scatter.column_step};
+  }
+
   void dispatch(Shader shader, const Window& window, size_t invocations, const Tiling& tiling = {},
                 uint32_t variant = 0) const {
-    recorder_.dispatch(
-        {shader,
-         {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
-          presence(layer_.operand), presence(layer_.residual), variant, tiling.pixels,
-          tiling.slices, tiling.window_side, tiling.lanes}},
-        {range(layer_.output), range(layer_.input), range(layer_.operand), range(layer_.residual),
-         constants_},
-        Geometry{in().width, in().height, in().pitch / kQuad, out_.width, out_.height,
-                 out_.pitch / kQuad, window, layer_.before_bounds, layer_.after_bounds,
-                 in().channels,
-                 layer_.operand != kNoTensor ? plan_.tensors[layer_.operand].pixels() : 0},
-        invocations);
+    constexpr uint32_t kKeepsBoth = 4;  // Of kPartner in shaders/tensor.glsl.
+    const bool fused = step_.fusion != Fusion::none;
+    const bool both = fused && !is_stored(plan_.layers[step_.first()].output, Storage::none);
+    const auto result = [&](const Layer& layer) {
+      return range((both ? layer : plan_.layers[step_.last()]).output);
+    };
+    recorder_.dispatch({shader,
+                        {static_cast<uint32_t>(layer_.before), static_cast<uint32_t>(layer_.after),
+                         presence(layer_.operand), presence(layer_.residual), variant,
+                         tiling.pixels, tiling.slices, tiling.window_side, tiling.lanes,
+                         static_cast<uint32_t>(step_.fusion) + (both ? kKeepsBoth : 0),
+                         fused ? static_cast<uint32_t>(partner_.before) : 0, formats()},
+                        true},
+                       {result(layer_),
+                        range(input_),
+                        range(layer_.operand),
+                        range(residual_),
+                        network_.constants[step_.layer],
+                        network_.constants[step_.partner],
+                        {},
+                        result(partner_)},
+                       geometry(window), invocations);
   }
 
   Recorder& recorder_;
+  const Network& network_;
   const Plan& plan_;
+  const Step& step_;
   const Layer& layer_;
-  const BufferPtr& arena_;
-  Range constants_;
+  const Layer& partner_;  // The layer itself, if it has none.
+  int input_;             // These two are what the shader reads.
+  int residual_;
   const Tensor& out_;
 };
 
 }  // namespace
 
-std::vector<float> constants_of(const Plan& plan, const Layer& layer) {
-  const Tensor& out = plan.tensors[layer.output];
-  const Tensor& in = layer.input != kNoTensor ? plan.tensors[layer.input] : out;
-  return std::visit([&](const auto& op) { return pack(op, in, out); }, layer.op);
-}
-
-void record(Recorder& recorder, const Plan& plan, const Layer& layer, const BufferPtr& arena,
-            const Range& constants) {
-  std::visit(LayerRecorder(recorder, plan, layer, arena, constants), layer.op);
+void record(Recorder& recorder, const Network& network, const Step& step) {
+  std::visit(StepRecorder(recorder, network, step), network.schedule.plan.layers[step.layer].op);
 }
 
 }  // namespace cameo::vulkan

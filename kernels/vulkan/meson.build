@@ -10,7 +10,8 @@ compile_shader = {
 
 vulkan_sources = []
 foreach name : ['channels', 'conv', 'copy', 'copy_plane', 'depthwise', 'draw', 'elementwise', 'map',
-                'mean', 'paint', 'pool', 'refine_points', 'resize', 'sample', 'sample_region']
+                'mean', 'paint', 'pair', 'pool', 'refine_points', 'resize', 'sample',
+                'sample_region']
   vulkan_sources += custom_target(input: 'shaders' / name + '.comp', kwargs: compile_shader)
 endforeach
 foreach family : kernel_families
@@ -20,9 +21,10 @@ endforeach
 vulkan_dep = declare_dependency(
   link_with: static_library(
     'cameo-vulkan',
-    'allocation.cpp', 'backend.cpp', 'buffer.cpp', 'device.cpp', 'draw.cpp', 'external.cpp',
-    'handle.cpp', 'images.cpp', 'layers.cpp', 'open.cpp', 'pictures.cpp', 'pipeline_cache.cpp',
-    'pipelines.cpp', 'program.cpp', 'recorder.cpp', 'stream.cpp', 'timestamps.cpp',
+    'allocation.cpp', 'backend.cpp', 'buffer.cpp', 'constants.cpp', 'device.cpp', 'draw.cpp',
+    'external.cpp', 'fusion.cpp', 'handle.cpp', 'images.cpp', 'layers.cpp', 'open.cpp',
+    'pictures.cpp', 'pipeline_cache.cpp', 'pipelines.cpp', 'program.cpp', 'recorder.cpp',
+    'schedule.cpp', 'shared_bytes.cpp', 'stream.cpp', 'timestamps.cpp',
     vulkan_sources,
     dependencies: [core_dep, vulkan_loader_dep],
     kwargs: kernel_options,

@@ -33,19 +33,16 @@ struct Candidate {
 Candidate describe(VkPhysicalDevice physical, int index) {
   VkPhysicalDeviceProperties properties;
   vkGetPhysicalDeviceProperties(physical, &properties);
-  uint32_t count = 0;
-  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
-  std::vector<VkQueueFamilyProperties> families(count);
-  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
+  const std::vector<VkQueueFamilyProperties> families = queue_families(physical);
 
   Candidate candidate{physical, index, properties.deviceName, properties.deviceType, 0, {}};
-  while (candidate.family < count &&
+  while (candidate.family < families.size() &&
          (families[candidate.family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
     ++candidate.family;
   }
   if (properties.apiVersion < VK_API_VERSION_1_1) {
     candidate.defect = "does not support Vulkan 1.1";
-  } else if (candidate.family == count) {
+  } else if (candidate.family == families.size()) {
     candidate.defect = "has no compute queue";
   } else if (properties.limits.maxPerStageDescriptorStorageBuffers < kBindings) {
     candidate.defect = text("cannot bind ", kBindings, " storage buffers");
@@ -188,6 +185,14 @@ std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
     });
   });
   return names;
+}
+
+std::vector<VkQueueFamilyProperties> queue_families(VkPhysicalDevice physical) {
+  uint32_t count = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
+  return families;
 }
 
 std::vector<const char*> wanted_extensions(VkPhysicalDevice physical) {

@@ -32,11 +32,6 @@ VkPipeline Pipelines::get(const Kernel& kernel) {
   return found->second.get();
 }
 
-size_t Pipelines::count() {
-  const std::lock_guard lock(mutex_);
-  return made_.size();
-}
-
 void Pipelines::save() noexcept {
   const std::lock_guard lock(mutex_);
   if (std::exchange(saved_, made_.size()) != made_.size()) cache_.save();

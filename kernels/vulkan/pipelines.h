@@ -25,6 +25,7 @@ using Shader = std::span<const uint32_t>;
 struct Kernel {
   Shader shader;
   std::array<uint32_t, 12> constants{};
+  bool writes_last = false;  // Its last binding is an output too.
 };
 
 class Pipelines : Pinned {
@@ -37,7 +38,6 @@ class Pipelines : Pinned {
 
   // Makes the pipeline at the first request, on any thread.
   VkPipeline get(const Kernel& kernel);
-  size_t count();
   // Adds those that are new to the cache on disk.
   void save() noexcept;
 

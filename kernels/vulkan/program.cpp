@@ -8,14 +8,6 @@
 namespace cameo::vulkan {
 namespace {
 
-Layer without_weights(const Layer& layer) {
-  const Wiring& wiring = layer;
-  if (const auto* conv = std::get_if<Conv>(&layer.op)) return {wiring, Conv{conv->window}};
-  if (const auto* conv = std::get_if<Depthwise>(&layer.op))
-    return {wiring, Depthwise{conv->window}};
-  return layer;
-}
-
 // The rounds that all loops of one invocation make together, at most.
 size_t loop_rounds(const Plan& plan, const Layer& layer) {
   if (layer.input == kNoTensor) return 0;
@@ -35,7 +27,9 @@ size_t loop_rounds(const Plan& plan, const Layer& layer) {
 
 }  // namespace
 
-size_t memory_for(const Plan& plan) { return plan.arena_bytes + plan.weight_bytes(true); }
+size_t memory_for(const Plan& plan) {
+  return Schedule(plan, Precision::fp32).plan.arena_bytes + plan.weight_bytes(true);
+}
 
 void check_fits(const Device& device, const Plan& plan) {
   // llvmpipe leaves a shader's loops after this many, and says nothing.
@@ -60,33 +54,23 @@ void check_fits(const Device& device, const Plan& plan) {
   }
 }
 
-VulkanProgram::VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory,
-                             const Plan& plan)
-    : Program(std::move(memory)),
-      plan_{plan.tensors, {}, plan.arena_bytes},
-      recorder_(*device, VK_COMMAND_BUFFER_LEVEL_SECONDARY) {
-  std::vector<std::vector<float>> packed;
-  size_t size = 0;
-  for (const Layer& layer : plan.layers) {
-    plan_.layers.push_back(without_weights(layer));
-    packed.push_back(constants_of(plan, layer));
-    constants_.push_back({nullptr, size, packed.back().size() * sizeof(float)});
-    size += round_up(constants_.back().size, kTensorAlignment);
-  }
-  const BufferPtr buffer = device->allocate(size);
-  float* floats = buffer->write_floats();
+VulkanProgram::VulkanProgram(Device& device, Network network)
+    : Program(network.arena),
+      network_(std::move(network)),
+      recorder_(device, VK_COMMAND_BUFFER_LEVEL_SECONDARY) {
   recorder_.begin();
-  for (size_t index = 0; index < layers(); ++index) {
-    Range& range = constants_[index];
-    std::copy(packed[index].begin(), packed[index].end(), floats + range.offset / sizeof(float));
-    if (range.size > 0) range.buffer = buffer;
-    record_layer(recorder_, index);
-  }
+  record_steps(recorder_);
   recorder_.end();
 }
 
-void VulkanProgram::record_layer(Recorder& recorder, size_t index) const {
-  record(recorder, plan_, plan_.layers[index], arena(), constants_[index]);
+void VulkanProgram::rehearse(Recorder& recorder) {
+  if (!rehearsed_) record_steps(recorder);
+  rehearsed_ = true;
+}
+
+void VulkanProgram::record_steps(Recorder& recorder) const {
+  for (const Step& step : network_.schedule.steps) record(recorder, network_, step);
+  recorder.count_network();
 }
 
 }  // namespace cameo::vulkan

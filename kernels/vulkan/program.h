@@ -1,9 +1,7 @@
 // The Vulkan executor: a Plan, recorded once.
 #pragma once
 
-#include <vector>
-
-#include "kernels/vulkan/kernels.h"
+#include "kernels/vulkan/layers.h"
 
 namespace cameo::vulkan {
 
@@ -12,18 +10,23 @@ void check_fits(const Device& device, const Plan& plan);
 
 class VulkanProgram final : public Program {
  public:
-  VulkanProgram(const std::shared_ptr<Device>& device, BufferPtr memory, const Plan& plan);
+  VulkanProgram(Device& device, Network network);
 
   const Recorder& recorder() const { return recorder_; }
 
-  // For a rehearsal or a measurement, which cannot use the recording.
-  size_t layers() const { return plan_.layers.size(); }
-  void record_layer(Recorder& recorder, size_t index) const;
+  // A dry recorder cannot use the recording. It gets the dispatches, unless one has had them.
+  void rehearse(Recorder& recorder);
+
+  // For a measurement: a layer by itself, even one that is otherwise fused.
+  size_t layers() const { return network_.schedule.plan.layers.size(); }
+  void record_layer(Recorder& recorder, size_t index) const { record(recorder, network_, {index}); }
 
  private:
-  Plan plan_;  // Without its weights.
-  std::vector<Range> constants_;
+  void record_steps(Recorder& recorder) const;
+
+  Network network_;
   Recorder recorder_;
+  bool rehearsed_ = false;
 };
 
 }  // namespace cameo::vulkan

@@ -6,6 +6,16 @@
 
 namespace cameo::vulkan {
 
+Tally& Tally::operator+=(const Tally& other) {
+  return *this = {dispatches + other.dispatches, recorded + other.recorded,
+                  recordings + other.recordings, barriers + other.barriers, bytes + other.bytes};
+}
+
+Tally Tally::operator-(const Tally& other) const {
+  return {dispatches - other.dispatches, recorded - other.recorded, recordings - other.recordings,
+          barriers - other.barriers, bytes - other.bytes};
+}
+
 Recorder::Recorder(Device& device, VkCommandBufferLevel level)
     : device_(device), commands_(device.connection(), level) {}
 
@@ -15,7 +25,7 @@ void Recorder::begin(bool dry) {
   release();
   since_barrier_.clear();
   sets_used_ = 0;
-  dispatches_ = 0;
+  tally_ = {};
 }
 
 DeviceBuffer& Recorder::use(const BufferPtr& buffer, Access access) {
@@ -35,6 +45,12 @@ Recorder::Touch Recorder::touch(const Range& range, Access access) {
           access};
 }
 
+// Unlike a binding, a transfer touches nothing before its range.
+Recorder::Touch Recorder::transfer(const Range& range, Access access) {
+  tally_.bytes += range.size;
+  return {{use(range.buffer, access).get(), range.offset, range.size}, access};
+}
+
 void Recorder::order(std::span<const Touch> touches) {
   const auto conflicts = [&](const Touch& a) {
     return std::any_of(since_barrier_.begin(), since_barrier_.end(), [&](const Touch& b) {
@@ -46,6 +62,7 @@ void Recorder::order(std::span<const Touch> touches) {
   };
   if (std::any_of(touches.begin(), touches.end(), conflicts)) {
     commands_.barrier();
+    ++tally_.barriers;
     since_barrier_.clear();
   }
   since_barrier_.insert(since_barrier_.end(), touches.begin(), touches.end());
@@ -83,8 +100,13 @@ void Recorder::dispatch(const Kernel& kernel, std::initializer_list<Range> range
                   device_.name(), " can bind only ", device_.binding_limit(),
                   ". Use a smaller model or mask, a larger blur-sigma, or backend=cpu.");
     }
-    touches[i] = touch(range, i == 0 ? Access::write : Access::read);
+    const bool written = i == 0 || (kernel.writes_last && i + 1 == kBindings);
+    touches[i] = touch(range, written ? Access::write : Access::read);
     bindings[i] = touches[i].bytes;
+    const auto repeats = [&](const VkDescriptorBufferInfo& earlier) {
+      return earlier.buffer == bindings[i].buffer && earlier.offset == bindings[i].offset;
+    };
+    if (std::ranges::none_of(std::span(bindings).first(i), repeats)) tally_.bytes += range.size;
   }
   order(touches);
 
@@ -110,11 +132,12 @@ void Recorder::dispatch(const Kernel& kernel, std::initializer_list<Range> range
   const auto groups = divide_up<size_t>(invocations, kGroupSize);
   const size_t rows = divide_up(groups, kMostGroups);
   vkCmdDispatch(get(), dry_ ? 0 : divide_up(groups, rows), rows, 1);
-  ++dispatches_;
+  ++tally_.dispatches;
+  ++tally_.recorded;
 }
 
 void Recorder::copy(const Range& from, const Range& to) {
-  const std::array touches{touch(from, Access::read), touch(to, Access::write)};
+  const std::array touches{transfer(from, Access::read), transfer(to, Access::write)};
   order(touches);
   const VkBufferCopy region{from.offset, to.offset, from.size};
   vkCmdCopyBuffer(get(), touches[0].bytes.buffer, touches[1].bytes.buffer, 1, &region);
@@ -126,7 +149,7 @@ void Recorder::clear(const Range& range) {
 }
 
 VkBuffer Recorder::access(const Range& range, Access access) {
-  const std::array touches{touch(range, access)};
+  const std::array touches{transfer(range, access)};
   order(touches);
   return touches[0].bytes.buffer;
 }
@@ -140,7 +163,8 @@ void Recorder::include(const Recorder& secondary) {
   order(touches);
   VkCommandBuffer commands = secondary.get();
   vkCmdExecuteCommands(get(), 1, &commands);
-  dispatches_ += secondary.dispatches_;
+  const Tally& inner = secondary.tally_;
+  tally_ += {.dispatches = inner.dispatches, .barriers = inner.barriers, .bytes = inner.bytes};
 }
 
 }  // namespace cameo::vulkan

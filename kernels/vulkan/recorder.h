@@ -55,7 +55,8 @@ class Recorder {
   const Device& device() const { return device_; }
   VkCommandBuffer get() const { return commands_.get(); }
   const std::vector<Use>& uses() const { return uses_; }
-  uint64_t dispatches() const { return dispatches_; }
+  const Tally& tally() const { return tally_; }
+  void count_network() { ++tally_.recordings; }
 
  private:
   struct Touch {
@@ -67,6 +68,7 @@ class Recorder {
                 uint32_t push_bytes, size_t invocations);
   DeviceBuffer& use(const BufferPtr& buffer, Access access);
   Touch touch(const Range& range, Access access);
+  Touch transfer(const Range& range, Access access);
   void order(std::span<const Touch> touches);
   VkDescriptorSet next_set();
 
@@ -77,7 +79,7 @@ class Recorder {
   size_t sets_used_ = 0;
   std::vector<Use> uses_;
   std::vector<Touch> since_barrier_;
-  uint64_t dispatches_ = 0;
+  Tally tally_;
   bool dry_ = false;
   CommandBuffer commands_;
 };

@@ -44,7 +44,8 @@ void Stream::submit(const std::function<void(Job&)>& record) {
   }
   if (!dry_) {
     ++counters_->submits;
-    counters_->dispatches += job.recorder.dispatches();
+    counters_->dispatches += job.recorder.tally().dispatches;
+    tally_ += job.recorder.tally();
   }
   {
     const std::lock_guard lock(mutex_);

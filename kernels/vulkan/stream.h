@@ -37,6 +37,7 @@ class Stream : Pinned {
 
   // Dry submissions compute nothing, and are not counted.
   void set_dry(bool dry) { dry_ = dry; }
+  const Tally& tally() const { return tally_; }
 
  private:
   static constexpr size_t kJobs = 3;
@@ -48,6 +49,7 @@ class Stream : Pinned {
   std::shared_ptr<Counters> counters_;
   std::deque<Job> jobs_;  // A ring.
   bool dry_ = false;
+  Tally tally_;
 
   std::mutex mutex_;  // Guards the next three.
   uint64_t submitted_ = 0;

@@ -3,22 +3,13 @@
 #include "kernels/core/stopwatch.h"
 
 namespace cameo::vulkan {
-namespace {
-
-uint32_t timestamp_bits(const Connection& connection) {
-  uint32_t count = 0;
-  vkGetPhysicalDeviceQueueFamilyProperties(connection.physical, &count, nullptr);
-  std::vector<VkQueueFamilyProperties> families(count);
-  vkGetPhysicalDeviceQueueFamilyProperties(connection.physical, &count, families.data());
-  return families.at(connection.family).timestampValidBits;
-}
-
-}  // namespace
 
 std::vector<double> time_steps(Device& device, Stream& stream, size_t count,
                                const std::function<void(Job&, size_t)>& record) {
   std::vector<double> seconds(count);
-  const uint32_t bits = timestamp_bits(device.connection());
+  const Connection& connection = device.connection();
+  const uint32_t bits =
+      queue_families(connection.physical).at(connection.family).timestampValidBits;
   stream.drain();
   if (bits == 0) {
     Stopwatch watch;
@@ -52,7 +43,7 @@ std::vector<double> time_steps(Device& device, Stream& stream, size_t count,
                               VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
         "read timestamps");
   VkPhysicalDeviceProperties properties;
-  vkGetPhysicalDeviceProperties(device.connection().physical, &properties);
+  vkGetPhysicalDeviceProperties(connection.physical, &properties);
   for (size_t step = 0; step < count; ++step) {
     const uint64_t elapsed = (ticks[step + 1] - ticks[step]) & (UINT64_MAX >> (64 - bits));
     seconds[step] = static_cast<double>(elapsed) * properties.limits.timestampPeriod * 1e-9;

@@ -29,6 +29,29 @@ struct DeviceEntry {
 // Throws if there is no driver, or no device.
 std::vector<DeviceEntry> list_devices();
 
+// How networks store their weights and the tensors between their layers. Sums are fp32 in both, as
+// are inputs and outputs. Shaders convert by themselves, so every device has both.
+enum class Precision { fp32, fp16 };
+
+// Gpu::create_backend() gives fp32.
+std::unique_ptr<Backend> create_backend(Gpu& gpu, std::shared_ptr<Counters> counters,
+                                        Precision precision);
+
+// What decides a GPU's speed, and can be counted on any driver.
+struct Tally {
+  uint64_t dispatches = 0;
+  uint64_t recorded = 0;    // Those of them that did not come from a network's recording.
+  uint64_t recordings = 0;  // Of whole networks.
+  uint64_t barriers = 0;    // Without the two that enclose each submission.
+  uint64_t bytes = 0;       // That each dispatch binds and each transfer touches.
+
+  Tally& operator+=(const Tally& other);
+  Tally operator-(const Tally& other) const;
+};
+
+// All that a back end has done, without rehearsals. It is zero for one that is not Vulkan's.
+Tally tally_of(const Backend& backend);
+
 // What Backend::memory_for() gives on any device.
 size_t memory_for(const Plan& plan);
 

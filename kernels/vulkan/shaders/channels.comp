@@ -3,7 +3,7 @@
 #include "tensor.glsl"
 
 vec4 power_of(int first, int quad, float largest) {
-  const vec4 power = exp(clamp(inputs[first + quad] - largest, -60.0, 0.0));
+  const vec4 power = exp(clamp(inputs(first + quad) - largest, -60.0, 0.0));
   return mix(vec4(0.0), power, is_channel(quad));
 }
 
@@ -12,10 +12,10 @@ void main() {
   if (pixel >= output_pixels()) return;
 
   const int first = pixel * input_quads;
-  float largest = inputs[first].x;
+  float largest = inputs(first).x;
   int place = 0;
   for (int quad = 0; quad < input_quads; ++quad) {
-    const vec4 values = mix(vec4(largest), inputs[first + quad], is_channel(quad));
+    const vec4 values = mix(vec4(largest), inputs(first + quad), is_channel(quad));
     const float best = max(max(values.x, values.y), max(values.z, values.w));
     if (best > largest) {
       largest = best;

@@ -3,17 +3,17 @@
 // inputs and consecutive weights. kSlices invocations share an item's input channels.
 #include "tensor.glsl"
 
-layout(binding = 4) readonly buffer Weights { vec4 weights[]; };
+QUADS(4, weights)
 
 const int kItems = kGroupSize / kSlices;
 shared vec4 partial[kSlices > 1 ? kGroupSize : 1];
 
 mat4 block_of(int tap, int input_quad, int quad) {
   const int first = (1 + 4 * (tap * input_quads + input_quad)) * output_quads + quad;
-  const mat4 block = mat4(weights[first], weights[first + output_quads],
-                          weights[first + 2 * output_quads], weights[first + 3 * output_quads]);
+  const mat4 block = mat4(weights(first), weights(first + output_quads),
+                          weights(first + 2 * output_quads), weights(first + 3 * output_quads));
   if (kOperand == kAbsent) return block;
-  const vec4 gate = operands[input_quad];
+  const vec4 gate = operands(input_quad);
   return mat4(block[0] * gate.x, block[1] * gate.y, block[2] * gate.z, block[3] * gate.w);
 }
 
@@ -27,7 +27,7 @@ void main() {
 
   const ivec2 a = window_origin(first), b = window_origin(first + 1);
   const ivec2 c = window_origin(first + 2), d = window_origin(first + 3);
-  const vec4 bias = slice == 0 ? weights[quad] : vec4(0.0);
+  const vec4 bias = slice == 0 ? weights(quad) : vec4(0.0);
   mat4 tile = mat4(bias, bias, bias, bias);
   for (int tap = 0; tap < window_size().y * window_size().x; ++tap) {
     const ivec2 shift = dilated(tap % window_size().x, tap / window_size().x);

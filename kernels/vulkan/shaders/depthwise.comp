@@ -2,7 +2,7 @@
 // An invocation computes one quad of a tile of pixels, which share each weight.
 #include "tensor.glsl"
 
-layout(binding = 4) readonly buffer Weights { vec4 weights[]; };
+QUADS(4, weights)
 
 void main() {
   const int quad = item_index() % output_quads;
@@ -11,13 +11,13 @@ void main() {
 
   const ivec2 a = window_origin(first), b = window_origin(first + 1);
   const ivec2 c = window_origin(first + 2), d = window_origin(first + 3);
-  const vec4 bias = weights[quad];
+  const vec4 bias = weights(quad);
   mat4 tile = mat4(bias, bias, bias, bias);
   int next = output_quads + quad;
   for (int y = 0; y < window_size().y; ++y) {
     for (int x = 0; x < window_size().x; ++x, next += output_quads) {
       const ivec2 shift = dilated(x, y);
-      const vec4 weight = weights[next];
+      const vec4 weight = weights(next);
       tile[0] += weight * load_at(a + shift, quad);
       if (kTilePixels == 1) continue;
       tile[1] += weight * load_at(b + shift, quad);

@@ -7,7 +7,7 @@ void main() {
   const int pixel = index / output_quads;
   if (pixel >= output_pixels()) return;
 
-  vec4 value = inputs[index];
-  if (kOperand != kAbsent) value *= operands[kOperand == kFull ? index : quad];
+  vec4 value = inputs(index);
+  if (kOperand != kAbsent) value *= operands(kOperand == kFull ? index : quad);
   store(pixel, quad, value);
 }

@@ -18,6 +18,6 @@ void main() {
   const int quad = index % output_quads;
   if (index / output_quads >= output_pixels()) return;
 
-  const vec4 operand = kOperand == kAbsent ? vec4(0.0) : operands[kOperand == kFull ? index : quad];
-  outputs[index] = mix(vec4(0.0), apply(inputs[index], operand), is_channel(quad));
+  const vec4 operand = kOperand == kAbsent ? vec4(0.0) : operands(kOperand == kFull ? index : quad);
+  outputs[index] = mix(vec4(0.0), apply(inputs(index), operand), is_channel(quad));
 }

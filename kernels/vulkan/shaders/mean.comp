@@ -12,12 +12,12 @@ void main() {
   const int lane = int(gl_LocalInvocationID.x);
   const int pixels = input_width * input_height;
   vec4 sum = vec4(0.0);
-  for (int pixel = lane; pixel < pixels; pixel += kLanes) sum += inputs[pixel * input_quads + quad];
+  for (int pixel = lane; pixel < pixels; pixel += kLanes) sum += inputs(pixel * input_quads + quad);
   sum /= float(pixels);
   if (kOperand != kAbsent) {
     vec4 other = vec4(0.0);
     for (int pixel = lane; pixel < operand_pixels; pixel += kLanes) {
-      other += operands[pixel * input_quads + quad];
+      other += operands(pixel * input_quads + quad);
     }
     sum += other / float(operand_pixels);
   }

@@ -11,10 +11,10 @@ void main() {
   const ivec2 origin = window_origin(pixel);
   const ivec2 begin = max(origin, 0);
   const ivec2 end = min(origin + ivec2(window_width, window_height), ivec2(input_width, input_height));
-  vec4 result = kMaximum ? inputs[input_index(begin) + quad] : vec4(0.0);
+  vec4 result = kMaximum ? inputs(input_index(begin) + quad) : vec4(0.0);
   for (int y = begin.y; y < end.y; ++y) {
     for (int x = begin.x; x < end.x; ++x) {
-      const vec4 value = inputs[input_index(ivec2(x, y)) + quad];
+      const vec4 value = inputs(input_index(ivec2(x, y)) + quad);
       result = kMaximum ? max(result, value) : result + value;
     }
   }

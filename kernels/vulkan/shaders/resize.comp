@@ -5,8 +5,8 @@
 layout(binding = 4) readonly buffer Taps { Tap taps[]; };
 
 vec4 across(Tap x, int y, int quad) {
-  const vec4 first = inputs[input_index(ivec2(x.first, y)) + quad];
-  return LERP(first, inputs[input_index(ivec2(x.second, y)) + quad], x.weight);
+  const vec4 first = inputs(input_index(ivec2(x.first, y)) + quad);
+  return LERP(first, inputs(input_index(ivec2(x.second, y)) + quad), x.weight);
 }
 
 void main() {

@@ -14,18 +14,52 @@ layout(constant_id = 4) const int kVariant = 0;
 layout(constant_id = 5) const int kTilePixels = 4;  // Or 1.
 layout(constant_id = 6) const int kSlices = 1;
 layout(constant_id = 7) const int kWindowSide = 0;
+// A cameo::vulkan::Fusion, plus 4 if the tensor between the two layers must be stored too.
+layout(constant_id = 9) const int kPartner = 0;
+layout(constant_id = 10) const int kPartnerBefore = 0;
+// A bit for each binding that holds fp16. Bit 8 rounds an output that does not.
+layout(constant_id = 11) const int kFormats = 0;
 
+const bool kResizes = (kPartner & 3) == 2, kScatters = (kPartner & 3) == 3;
+const bool kKeepsBoth = kPartner >= 4;
+
+vec4 widen(uvec2 halves) { return vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y)); }
+
+// A driver may pack by cutting bits off, which would bias every layer. So this rounds first.
+uvec2 narrow(vec4 x) {
+  x = uintBitsToFloat((floatBitsToUint(clamp(x, -65504.0, 65504.0)) + 0x1000u) & ~0x1fffu);
+  return uvec2(packHalf2x16(x.xy), packHalf2x16(x.zw));
+}
+
+// Declares a binding, and a function that reads a quad of it in either precision.
+#define QUADS(slot, name)                                                         \
+  layout(binding = slot) readonly buffer name##Singles { vec4 name##_singles[]; }; \
+  layout(binding = slot) readonly buffer name##Halves { uvec2 name##_halves[]; };  \
+  vec4 name(int index) {                                                          \
+    if ((kFormats & (1 << slot)) != 0) return widen(name##_halves[index]);        \
+    return name##_singles[index];                                                 \
+  }
+
+// A pipeline writes only one of these two.
 layout(binding = 0) restrict writeonly buffer Output { vec4 outputs[]; };
-layout(binding = 1) readonly buffer Input { vec4 inputs[]; };
-layout(binding = 2) readonly buffer Operand { vec4 operands[]; };
-layout(binding = 3) readonly buffer Residual { vec4 residuals[]; };
+layout(binding = 0) restrict writeonly buffer HalfOutput { uvec2 half_outputs[]; };
+QUADS(1, inputs)
+QUADS(2, operands)
+QUADS(3, residuals)
+// The partner's constants, if it is a Resize or a Copy, and its output.
+layout(binding = 5) readonly buffer PartnerTaps { Tap partner_taps[]; };
+layout(binding = 5) readonly buffer Places { ivec4 places[]; };
+layout(binding = 7) restrict writeonly buffer PartnerOutput { float partner_outputs[]; };
 
 layout(push_constant) uniform Geometry {
   int input_width, input_height, input_quads;
   int output_width, output_height, output_quads;
   int window_height, window_width, stride_y, stride_x, top, left, dilation_y, dilation_x;
-  vec2 before_bounds, after_bounds;
+  vec2 before_bounds, after_bounds, partner_bounds;
   int input_channels, operand_pixels;
+  int middle_quads;  // Between a pair, whose first layer has the input and the window.
+  int source_width;  // Of a residual that is to be resized.
+  int row_step, column_step;  // Of a scatter.
 };
 
 vec4 activate(int activation, vec2 bounds, vec4 x) {
@@ -59,11 +93,54 @@ bool is_inside(ivec2 at) {
 
 int input_index(ivec2 at) { return (at.y * input_width + at.x) * input_quads; }
 
+// Leaves out a float whose place is negative.
+void store_for_partner(int base, ivec4 place, vec4 value) {
+  if (place.x >= 0) partner_outputs[base + place.x] = value.x;
+  if (place.y >= 0) partner_outputs[base + place.y] = value.y;
+  if (place.z >= 0) partner_outputs[base + place.z] = value.z;
+  if (place.w >= 0) partner_outputs[base + place.w] = value.w;
+}
+
+// The epilogue of a partner that comes first.
+vec4 finish_partner(int index, vec4 value, bool keep) {
+  value = activate(kPartnerBefore, partner_bounds, value);
+  if (kKeepsBoth && keep) store_for_partner(4 * index, ivec4(0, 1, 2, 3), value);
+  return value;
+}
+
+vec4 residual_across(Tap x, int y, int quad) {
+  const vec4 first = residuals((y * source_width + x.first) * output_quads + quad);
+  return LERP(first, residuals((y * source_width + x.second) * output_quads + quad), x.weight);
+}
+
+vec4 resized_residual(int pixel, int quad) {
+  const Tap x = partner_taps[pixel % output_width];
+  const Tap y = partner_taps[output_width + pixel / output_width];
+  const vec4 upper = residual_across(x, y.first, quad);
+  const vec4 value = LERP(upper, residual_across(x, y.second, quad), y.weight);
+  return finish_partner(pixel * output_quads + quad, value, true);
+}
+
 void store(int pixel, int quad, vec4 value) {
   const int index = pixel * output_quads + quad;
   value = activate(kBefore, before_bounds, value);
-  if (kResidual != kAbsent) value += residuals[kResidual == kFull ? index : quad];
-  outputs[index] = activate(kAfter, after_bounds, value);
+  if (kResizes) {
+    value += resized_residual(pixel, quad);
+  } else if (kResidual != kAbsent) {
+    value += residuals(kResidual == kFull ? index : quad);
+  }
+  value = activate(kAfter, after_bounds, value);
+  if (kScatters) {
+    const int base = pixel / output_width * row_step + pixel % output_width * column_step;
+    store_for_partner(base, places[quad], value);
+    if (kKeepsBoth) outputs[index] = value;
+  } else if ((kFormats & 1) != 0) {
+    half_outputs[index] = narrow(value);
+  } else if ((kFormats & 0x100) != 0) {
+    outputs[index] = widen(narrow(value));
+  } else {
+    outputs[index] = value;
+  }
 }
 
 // Stores the pixels of a tile that exist.
@@ -77,7 +154,7 @@ void store_tile(int first, int quad, mat4 tile) {
 
 // Zero beyond the edges. The load is always in bounds, so drivers need no branch for it.
 vec4 load_or_zero(bool inside, int index) {
-  const vec4 value = inputs[inside ? index : 0];
+  const vec4 value = inputs(inside ? index : 0);
   return inside ? value : vec4(0.0);
 }
 
