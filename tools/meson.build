@@ -11,10 +11,10 @@ diagnosis_dep = declare_dependency(
     'command/diagnosis/networks.cpp',
     'command/diagnosis/scenes.cpp',
     'command/diagnosis/timing.cpp',
-    dependencies: [reference_dep, vision_dep],
+    dependencies: [reference_dep, vision_dep, vulkan_dep],
     override_options: ['optimization=2'],
   ),
-  dependencies: [reference_dep, vision_dep],
+  dependencies: [reference_dep, vision_dep, vulkan_dep],
 )
 
 # None of it needs speed, and JSON compiles twice as fast at this level.
@@ -33,7 +33,8 @@ command = static_library(
   'command/report/run.cpp',
   'command/selection.cpp',
   'command/selftest.cpp',
-  cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: ['-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
+             '-DCAMEO_GST_VULKAN=@0@'.format(gst_vulkan_dep.found())],
   dependencies: [json_dep, diagnosis_dep, cpu_dep, vulkan_dep],
   override_options: ['optimization=1'],
 )

@@ -54,7 +54,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
         {}};
     constexpr Change kAtStart = Change::at_start;
     describe_engine(table);
-    describe_memory_limit(table);
+    describe_inference(table);
     table.string("model", "A .tflite file, or a standard model's name", &Settings::model, kAtStart);
     table.string("range",
                  "The model's inputs for black and white, as in -1,1 (auto = 0,1 or codes)",

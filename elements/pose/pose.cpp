@@ -38,7 +38,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
 
   static void describe(PropertyTable<Settings>& table) {
     describe_engine(table);
-    describe_memory_limit(table);
+    describe_inference(table);
     table.string("model", "lite, full, heavy, or a .tflite file", &Settings::model,
                  Change::at_start);
     table.count("max-poses", "How many people to track", &Settings::max_poses, 1, vision::kMaxPoses,

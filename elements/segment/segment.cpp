@@ -94,7 +94,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
         {static_cast<int>(Scores::logits), "Logits, for a sigmoid or a softmax", "logits"},
         {}};
     describe_engine(table);
-    describe_memory_limit(table);
+    describe_inference(table);
     table.string("model", "auto (by the crop's shape), general, landscape, or a .tflite file",
                  &Settings::model, Change::at_start);
     table.string("range",

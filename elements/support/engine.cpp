@@ -4,7 +4,6 @@
 #include "elements/support/log.h"
 #include "kernels/core/error.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/vulkan/vulkan.h"
 
 namespace cameo {
 namespace {
@@ -20,6 +19,12 @@ bool wants_gpu(const EngineSettings& settings) {
 void Engine::start(const EngineSettings& settings) {
   settings_ = settings;
   stats_.reset();
+  if (settings.precision == vulkan::Precision::fp16 && !wants_gpu(settings)) {
+    throw Error(Fault::settings, "precision=fp16 needs Vulkan, but ",
+                settings.backend == BackendChoice::cpu ? "backend=cpu is set"
+                                                       : "backend=auto found no hardware GPU",
+                ". Set precision=fp32, or backend=vulkan.");
+  }
   move_to(wants_gpu(settings) ? open_shared_gpu(element_, settings.device) : nullptr);
 }
 
@@ -29,7 +34,7 @@ void Engine::stop() {
 }
 
 void Engine::move_to(const std::shared_ptr<Gpu>& gpu) {
-  backend_ = gpu ? gpu->create_backend(stats_.counters())
+  backend_ = gpu ? vulkan::create_backend(*gpu, stats_.counters(), settings_.precision)
                  : cpu::create_backend(static_cast<int>(settings_.threads));
   hold(gpu);
   stats_.set_backend(*backend_);

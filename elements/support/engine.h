@@ -9,6 +9,7 @@
 
 #include "elements/support/properties.h"
 #include "elements/support/stats.h"
+#include "kernels/vulkan/vulkan.h"
 
 namespace cameo {
 
@@ -18,7 +19,9 @@ struct EngineSettings {
   BackendChoice backend = BackendChoice::automatic;
   std::string device;
   uint32_t threads = 0;
-  uint32_t max_memory = 2048;  // In MB. Only elements that run models have this property.
+  // Only elements that run models have these two properties.
+  uint32_t max_memory = 2048;  // In MB.
+  vulkan::Precision precision = vulkan::Precision::fp32;
   // No property. For work that is cheaper than an upload, `auto` takes a GPU only to follow frames.
   bool worth_an_upload = true;
 
@@ -42,7 +45,13 @@ void describe_engine(PropertyTable<Settings>& table) {
 }
 
 template <class Settings>
-void describe_memory_limit(PropertyTable<Settings>& table) {
+void describe_inference(PropertyTable<Settings>& table) {
+  static constexpr GEnumValue kPrecisions[] = {
+      {static_cast<int>(vulkan::Precision::fp32), "32-bit floats", "fp32"},
+      {static_cast<int>(vulkan::Precision::fp16), "16-bit floats, only on Vulkan", "fp16"},
+      {}};
+  table.choice("precision", "How a model's weights and inner tensors are stored",
+               &EngineSettings::precision, "GstCameoPrecision", kPrecisions, Change::at_start);
   table.count("max-memory", "The most that one model may need, in MB", &EngineSettings::max_memory,
               1, 1U << 20U, Change::at_start);
 }

@@ -37,7 +37,8 @@ std::optional<Scatter> scatter_of(const Copy& copy, const Tensor& from) {
   }
   if (rows != from.height || columns != from.width) return std::nullopt;
   for (const auto& [source, target] : moves) {
-    if (source < 0 || source >= from.pitch || scatter.places[source] != Scatter::kNowhere) {
+    if (source < 0 || source >= from.pitch || target < 0 ||
+        scatter.places[source] != Scatter::kNowhere) {
       return std::nullopt;
     }
     scatter.places[source] = target;

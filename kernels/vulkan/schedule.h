@@ -18,6 +18,7 @@ enum class Storage {
 };
 
 struct Schedule {
+  // No layer may overwrite a tensor that none writes, such as the input.
   Schedule(const Plan& given, Precision wanted);
 
   // Without its weights. A tensor that must live longer than was planned has moved to an annex at

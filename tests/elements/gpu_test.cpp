@@ -153,6 +153,26 @@ TEST_P(Gpu, FramesThatAreHeldAreNotOverwritten) {
   }
 }
 
+TEST_P(Gpu, Fp16ChangesTheMaskALittle) {
+  const auto mask = [](const std::string& chain) {
+    return mask_of(process(chain, frame_of(person())));
+  };
+  const cv::Mat1f exact = mask(kCpu.segment());
+  const cv::Mat1f halves = mask(backend().segment("precision=fp16"));
+  EXPECT_GT(cv::norm(halves, exact, cv::NORM_INF), 0.1 / 255);
+  EXPECT_LE(cv::norm(halves, exact, cv::NORM_INF), 5.0 / 255);
+}
+
+TEST(Fp16, IsRefusedOnTheCpu) {
+  for (const std::string element : {"cameosegment", "cameopose", "cameoinfer model=landscape"}) {
+    EXPECT_THAT(Pipeline(fed(element + " precision=fp16 backend=cpu")).error().text,
+                HasSubstr("needs Vulkan, but backend=cpu is set. Set precision=fp32"));
+    if (has_hardware_gpu()) continue;
+    EXPECT_THAT(Pipeline(fed(element + " precision=fp16")).error().text,
+                HasSubstr("found no hardware GPU. Set precision=fp32, or backend=vulkan"));
+  }
+}
+
 TEST(AutoBackEnd, PrefersTheCpuToASoftwareDriver) {
   CAMEO_NEED_MODELS_AND_ASTRONAUT();
   Pipeline pipeline(fed("cameosegment name=segment ! cameocomposite name=composite"));

@@ -12,7 +12,7 @@ kernel_tests = {
            'core/memory_test.cpp', 'core/recycler_test.cpp'],
   'reference': ['reference/layers_test.cpp', 'reference/pictures_test.cpp'],
   'cpu': ['cpu/cpu_test.cpp'],
-  'vulkan': ['vulkan/devices_test.cpp'],
+  'vulkan': ['vulkan/devices_test.cpp', 'vulkan/networks_test.cpp'],
   'no-driver': ['vulkan/no_driver_test.cpp'],
   'layers': ['backends/large_layers_test.cpp', 'backends/layer_case.cpp',
              'backends/layers_test.cpp'],

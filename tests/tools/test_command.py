@@ -39,6 +39,8 @@ class Arguments(CommandTest):
         for words, complaint in [("inspect", "name one model"), ("devices x", "no argument"),
                                  ("bench --runs 0", "from 1 to"), ("bench -r 2x", "not 2x"),
                                  ("selftest --device", "--device needs"),
+                                 ("bench -p fp8", "fp32 or fp16, not fp8"),
+                                 ("selftest -p fp16 -d cpu", "the CPU has no fp16"),
                                  ("inspect --fast m", "no option --fast"), ("--json", "a command")]:
             done = self.cameo(2, *words.split())
             self.assertIn(complaint, done.stderr)
@@ -116,6 +118,14 @@ class SelfTest(CommandTest):
         self.assertTrue(done.stdout.endswith("\n27 passed, 0 failed\n"))
         self.assertIn("[36/36] model converted.tflite", done.stderr)
 
+    def test_passes_in_fp16_and_leaves_the_cpu_out(self):
+        self.environment["VK_ICD_FILENAMES"] = self.environment["VK_ICD_FILENAMES"].split(":")[0]
+        found = self.json(0, "selftest", "--precision", "fp16", "converted.tflite")
+        self.assertEqual((found["precision"], found["passed"]), ("fp16", 9))
+        self.assertEqual(found["notes"], ["The CPU is left out, because it has no fp16."])
+        self.remove_drivers()
+        self.assertIn("fp16 needs a Vulkan device", self.cameo(1, "selftest", "-p", "fp16").stderr)
+
     def test_says_what_it_had_to_leave_out(self):
         self.remove_drivers()
         self.environment.update(CAMEO_MODEL_DIR="", XDG_DATA_HOME=".", XDG_DATA_DIRS=".")
@@ -130,8 +140,32 @@ class Bench(CommandTest):
         (device,) = self.json(0, "bench", "-r", "1", "-d", "llvmpipe", "landscape")["devices"]
         (model,) = device["models"]
         self.assertEqual(model["macs"], self.json(0, "inspect", "landscape")["macs"])
-        self.assertEqual(model["dispatches"], len(model["layers"]))
+        # Nine gates, three enlargements and the last copy are fused.
+        self.assertEqual(model["dispatches"], len(model["layers"]) - 13)
         self.assertTrue(all(layer["ms"] > 0 for layer in model["layers"]))
+
+    def test_counts_a_gpus_work_in_both_precisions(self):
+        found = [self.json(0, "bench", "-r", "2", "-d", "llvmpipe", "-p", name, "landscape")
+                 for name in ("fp32", "fp16")]
+        self.assertEqual([each["precision"] for each in found], ["fp32", "fp16"])
+        single, half = [each["devices"][0]["models"][0] for each in found]
+        self.assertEqual([single[name] for name in ("recordings", "recorded-dispatches", "submits")],
+                         [1, 0, 1])
+        self.assertTrue(0 < single["barriers"] < single["dispatches"])
+        self.assertTrue(0.8 < single["device-bytes"] / single["bytes"] < 1)
+        self.assertTrue(0.5 < half["device-bytes"] / single["device-bytes"] < 0.7)
+
+    def test_counts_a_gpus_work_for_each_stage(self):
+        self.environment.update(CAMEO_MODEL_DIR="", XDG_DATA_HOME=".", XDG_DATA_DIRS=".")
+        (device,) = self.json(0, "bench", "-r", "1", "-d", "llvmpipe")["devices"]
+        composite, check = device["stages"]
+        frame = 1920 * 1080 * 3 // 2
+        self.assertGreater(composite["device-bytes"], 2 * frame)
+        self.assertGreaterEqual(check["device-bytes"], frame)
+        self.assertEqual(composite["recorded-dispatches"], composite["dispatches"])
+        self.assertGreater(composite["barriers"], 0)
+        self.assertEqual(composite["bus-bytes"], 0)
+        self.assertGreater(check["bus-bytes"], 0)
 
     def test_times_each_stage(self):
         table = self.cameo(0, "bench", "-r", "1", "-d", "cpu", "--no-models").stdout

@@ -16,10 +16,12 @@ constexpr std::string_view kHelp = R"(Usage: cameo bench [OPTION...] [MODEL...]
 
 Times each model with all its outputs, on the CPU and on each Vulkan device. Without a MODEL it
 takes the six standard ones, and also the stages of a 1080p frame with their kernels. Times are
-medians, and on Vulkan come from the GPU's timestamps.
+medians, and on Vulkan come from the GPU's timestamps. For Vulkan it also counts the dispatches,
+barriers, recordings and bytes of one inference or frame.
 
   -d, --device NAME  only cpu, or one Vulkan device, by index or part of its name
   -t, --threads N    on the CPU (1; 0 = automatic)
+  -p, --precision P  of models: fp32, or fp16, which leaves the CPU out (fp32)
   -r, --runs N       of each measurement (9)
   -l, --layers       list each layer; JSON always does
       --no-models    only the stages
@@ -32,6 +34,16 @@ struct Figures {
 };
 
 std::string milliseconds(double seconds) { return fixed(seconds * 1e3, 3); }
+
+Json to_json(const Work& work) {
+  return {{"dispatches", work.dispatches},
+          {"barriers", work.barriers},
+          {"submits", work.submits},
+          {"recordings", work.recordings},
+          {"recorded-dispatches", work.recorded},
+          {"device-bytes", work.bytes},
+          {"bus-bytes", work.bus_bytes}};
+}
 
 Json to_json(const Figures& figures) {
   Json models = Json::array();
@@ -48,51 +60,61 @@ Json to_json(const Figures& figures) {
                       {"start-ms", model.start_seconds * 1e3},
                       {"macs", model.multiply_adds},
                       {"bytes", model.bytes},
-                      {"dispatches", model.dispatches},
                       {"layers", layers}});
+    models.back().update(to_json(model.work));
   }
   Json stages = Json::array();
   for (const Timed& stage : figures.stages) {
     Json kernels = Json::array();
     for (const Timed& kernel : stage.parts)
       kernels.push_back({{"name", kernel.name}, {"ms", kernel.seconds * 1e3}});
-    stages.push_back({{"name", stage.name},
-                      {"ms", stage.seconds * 1e3},
-                      {"dispatches", stage.dispatches},
-                      {"kernels", kernels}});
+    stages.push_back({{"name", stage.name}, {"ms", stage.seconds * 1e3}, {"kernels", kernels}});
+    stages.back().update(to_json(stage.work));
   }
   return {{"models", models}, {"stages", stages}};
 }
 
 void print(const Target& target, const Figures& figures, bool layers) {
   const bool gpu = target.backend->gpu() != nullptr;
+  const auto add_for_gpu = [&](Row& row, const Row& cells) {
+    if (gpu) row.insert(row.end(), cells.begin(), cells.end());
+  };
+  const Row headings{"Dispatches", "Barriers", "Recordings", "Recorded anew", "Device bytes"};
+  const auto cells_of = [](const Work& work) {
+    return Row{text(work.dispatches), text(work.barriers), text(work.recordings),
+               text(work.recorded), describe_bytes(work.bytes)};
+  };
   const auto row_of = [](const Timed& timed, const std::string& name) {
     const double rate = timed.seconds > 0 ? timed.multiply_adds / timed.seconds / 1e9 : 0;
     return Row{name, milliseconds(timed.seconds), fixed(timed.multiply_adds / 1e6, 1),
                fixed(rate, 1), describe_bytes(timed.bytes)};
   };
-  std::vector<Row> rows{
-      {"Model", "ms", "MMACs", "GMAC/s", "Moved", "Start ms", gpu ? "Dispatches" : ""}};
+  std::vector<Row> rows{{"Model", "ms", "MMACs", "GMAC/s", "Moved", "Start ms"}};
+  add_for_gpu(rows.back(), headings);
   for (const Timed& model : figures.models) {
     rows.push_back(row_of(model, model.name));
-    rows.back().insert(rows.back().end(),
-                       {fixed(model.start_seconds * 1e3, 0), gpu ? text(model.dispatches) : ""});
+    rows.back().push_back(fixed(model.start_seconds * 1e3, 0));
+    add_for_gpu(rows.back(), cells_of(model.work));
     for (size_t index = 0; layers && index < model.parts.size(); ++index) {
       rows.push_back(row_of(model.parts[index], text("  ", index, " ", model.parts[index].name)));
     }
   }
   std::cout << target.title() << "\n\n";
-  if (!figures.models.empty()) print_table(rows, "lrrrrrr");
+  if (!figures.models.empty()) print_table(rows, "lrrrrrrrrrr");
   if (figures.stages.empty()) return;
 
-  rows = {{"Stage, 1080p NV12", "ms", gpu ? "Dispatches" : ""}};
+  rows = {{"Stage, 1080p NV12", "ms"}};
+  add_for_gpu(rows.back(), headings);
+  add_for_gpu(rows.back(), {"Bus bytes"});
   for (const Timed& stage : figures.stages) {
-    rows.push_back({stage.name, milliseconds(stage.seconds), gpu ? text(stage.dispatches) : ""});
+    rows.push_back({stage.name, milliseconds(stage.seconds)});
+    add_for_gpu(rows.back(), cells_of(stage.work));
+    add_for_gpu(rows.back(), {describe_bytes(stage.work.bus_bytes)});
     for (const Timed& kernel : stage.parts)
       rows.push_back({"  " + kernel.name, milliseconds(kernel.seconds)});
   }
   if (!figures.models.empty()) std::cout << '\n';
-  print_table(rows, "lrr");
+  print_table(rows, "lrrrrrrr");
 }
 
 std::vector<Figures> measure(const Selection& selection, bool stages, int runs) {
@@ -118,9 +140,13 @@ std::vector<Figures> measure(const Selection& selection, bool stages, int runs) 
 }  // namespace
 
 bool bench(int argc, char** argv) {
-  const Arguments arguments(
-      argc, argv,
-      {kDeviceOption, kThreadsOption, {"runs", 'r', "a number"}, {"layers", 'l'}, {"no-models"}});
+  const Arguments arguments(argc, argv,
+                            {kDeviceOption,
+                             kThreadsOption,
+                             kPrecisionOption,
+                             {"runs", 'r', "a number"},
+                             {"layers", 'l'},
+                             {"no-models"}});
   if (arguments.helps(kHelp)) return true;
   const int runs = arguments.number_of("runs", 9, 1, 100'000);
   const Selection selection(arguments, 1);
@@ -138,7 +164,10 @@ bool bench(int argc, char** argv) {
     }
   }
   if (arguments.has("json"))
-    print_json({{"runs", runs}, {"devices", devices}, {"notes", selection.notes}});
+    print_json({{"runs", runs},
+                {"precision", selection.precision_name()},
+                {"devices", devices},
+                {"notes", selection.notes}});
   for (const std::string& note : selection.notes) std::cerr << "cameo: " << note << '\n';
   return true;
 }

@@ -23,7 +23,8 @@ of importing frames without a copy. It also says what backend=auto would choose,
 
 // The names are those of cameoimport's stats.
 std::vector<std::string> import_paths(const vulkan::Extensions& extensions) {
-  std::vector<std::string> paths{"pool", "vulkan-image"};
+  std::vector<std::string> paths{"pool"};
+  if constexpr (CAMEO_GST_VULKAN) paths.emplace_back("vulkan-image");
   if (extensions.get_host_properties != nullptr) paths.emplace_back("host-pointer");
   if (extensions.dma_buf) paths.emplace_back("dmabuf");
   if (extensions.modifiers) paths.emplace_back("dmabuf-image");

@@ -3,17 +3,29 @@
 #include "kernels/core/error.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vision/model_path.h"
-#include "kernels/vulkan/vulkan.h"
+#include "tools/command/subcommand.h"
 
 namespace cameo::command {
 namespace {
 
-Target open_gpu(const std::string& name) {
+using vulkan::Precision;
+
+Precision precision_of(const Arguments& arguments) {
+  const std::string name = arguments.text_of("precision");
+  if (name.empty() || name == "fp32") return Precision::fp32;
+  if (name != "fp16") throw Misuse("--precision needs fp32 or fp16, not " + name);
+  if (arguments.text_of("device") == "cpu") {
+    throw Misuse("the CPU has no fp16: name a Vulkan device, or use --precision fp32");
+  }
+  return Precision::fp16;
+}
+
+Target open_gpu(const std::string& name, Precision precision) {
   auto counters = std::make_shared<Counters>();
-  auto backend = vulkan::open_gpu(name)->create_backend(counters);
+  auto backend = vulkan::create_backend(*vulkan::open_gpu(name), counters, precision);
   std::string device = backend->device_name();
   std::string driver = backend->driver_name();
-  return {std::move(device), std::move(driver), std::move(counters), std::move(backend)};
+  return {std::move(device), std::move(driver), std::move(counters), std::move(backend), precision};
 }
 
 void add_all_gpus(Selection& selection) {
@@ -25,7 +37,7 @@ void add_all_gpus(Selection& selection) {
   }
   for (const vulkan::DeviceEntry& entry : entries) {
     try {
-      selection.targets.push_back(open_gpu(text(entry.index)));
+      selection.targets.push_back(open_gpu(text(entry.index), selection.precision));
     } catch (const Error& error) {
       selection.notes.push_back(text(entry.name, " is left out. ", error.what()));
     }
@@ -49,17 +61,25 @@ void add_standard_models(Selection& selection) {
 
 }  // namespace
 
-Selection::Selection(const Arguments& arguments, int usual_threads) {
+Selection::Selection(const Arguments& arguments, int usual_threads)
+    : precision(precision_of(arguments)) {
   const int threads = arguments.number_of("threads", usual_threads, 0, 256);
   const std::string device = arguments.text_of("device");
-  if (device.empty() || device == "cpu") {
+  if (!device.empty() && device != "cpu") {
+    targets.push_back(open_gpu(device, precision));
+  } else if (precision == Precision::fp16) {
+    notes.emplace_back("The CPU is left out, because it has no fp16.");
+  } else {
     auto backend = cpu::create_backend(threads);
     std::string name = "CPU with " + backend->device_name();
     targets.push_back({std::move(name), "", std::make_shared<Counters>(), std::move(backend)});
-  } else {
-    targets.push_back(open_gpu(device));
   }
   if (device.empty()) add_all_gpus(*this);
+  if (targets.empty()) {
+    throw Error(Fault::not_found,
+                "fp16 needs a Vulkan device, and none is usable. 'cameo devices' "
+                "says why. Use --precision fp32 to run on the CPU.");
+  }
 
   for (const std::string& word : arguments.words)
     models.push_back({word, vision::model_file(word)});

@@ -6,20 +6,26 @@
 #include <vector>
 
 #include "kernels/core/backend.h"
+#include "kernels/vulkan/vulkan.h"
 #include "tools/command/options.h"
 
 namespace cameo::command {
 
 inline constexpr Option kDeviceOption{"device", 'd', "cpu, or a Vulkan device's index or name"};
 inline constexpr Option kThreadsOption{"threads", 't', "a number"};
+inline constexpr Option kPrecisionOption{"precision", 'p', "fp32 or fp16"};
 
 struct Target {
   std::string name;
   std::string driver;
   std::shared_ptr<Counters> counters;
   std::unique_ptr<Backend> backend;
+  vulkan::Precision precision = vulkan::Precision::fp32;
 
-  std::string title() const { return driver.empty() ? name : name + ", " + driver; }
+  std::string title() const {
+    return (driver.empty() ? name : name + ", " + driver) +
+           (precision == vulkan::Precision::fp16 ? ", in fp16" : "");
+  }
 };
 
 struct NamedModel {
@@ -31,6 +37,11 @@ struct NamedModel {
 struct Selection {
   Selection(const Arguments& arguments, int usual_threads);
 
+  const char* precision_name() const {
+    return precision == vulkan::Precision::fp16 ? "fp16" : "fp32";
+  }
+
+  vulkan::Precision precision;
   std::vector<Target> targets;
   std::vector<NamedModel> models;
   std::vector<std::string> notes;

@@ -23,6 +23,7 @@ its output into a bug report. By default the models are the six standard ones.
 
   -d, --device NAME  only cpu, or one Vulkan device, by index or part of its name
   -t, --threads N    on the CPU (0 = automatic)
+  -p, --precision P  of models: fp32, or fp16, which leaves the CPU out (fp32)
       --no-models    only the kernels
       --json         write JSON
   -h, --help         show this text
@@ -37,9 +38,11 @@ struct Case {
   std::function<Check()> prepare;  // Runs the reference.
 };
 
-Case network_case(std::string name, const std::function<infer::Graph()>& make) {
-  return {std::move(name), [make]() -> Check {
-            return std::bind_front(&NetworkCheck::run, std::make_shared<NetworkCheck>(make()));
+Case network_case(std::string name, vulkan::Precision precision,
+                  const std::function<infer::Graph()>& make) {
+  return {std::move(name), [make, precision]() -> Check {
+            return std::bind_front(&NetworkCheck::run,
+                                   std::make_shared<NetworkCheck>(make(), precision));
           }};
 }
 
@@ -54,14 +57,15 @@ Check prepare_scene(const Scene& scene) {
   };
 }
 
-std::vector<Case> cases_of(const std::vector<NamedModel>& models) {
-  std::vector<Case> cases{network_case("layers", every_layer_graph),
-                          network_case("over 65,535 rows", tall_graph)};
+std::vector<Case> cases_of(const Selection& selection) {
+  const vulkan::Precision precision = selection.precision;
+  std::vector<Case> cases{network_case("layers", precision, every_layer_graph),
+                          network_case("over 65,535 rows", precision, tall_graph)};
   for (const Scene& scene : all_scenes()) {
     cases.push_back({scene.name, std::bind_front(prepare_scene, scene)});
   }
-  for (const NamedModel& model : models) {
-    cases.push_back(network_case("model " + model.name, [path = model.path] {
+  for (const NamedModel& model : selection.models) {
+    cases.push_back(network_case("model " + model.name, precision, [path = model.path] {
       return vision::PictureModel::load(path, {}, std::nullopt).graph;
     }));
   }
@@ -94,11 +98,12 @@ std::string system_name() {
 }  // namespace
 
 bool selftest(int argc, char** argv) {
-  const Arguments arguments(argc, argv, {kDeviceOption, kThreadsOption, {"no-models"}});
+  const Arguments arguments(argc, argv,
+                            {kDeviceOption, kThreadsOption, kPrecisionOption, {"no-models"}});
   if (arguments.helps(kHelp)) return true;
   const Selection selection(arguments, 0);
   const std::vector<Target>& targets = selection.targets;
-  const std::vector<Case> cases = cases_of(selection.models);
+  const std::vector<Case> cases = cases_of(selection);
 
   std::vector<Json> outcomes(targets.size());
   size_t failed = 0;
@@ -123,6 +128,7 @@ bool selftest(int argc, char** argv) {
           {{"name", targets[i].name}, {"driver", targets[i].driver}, {"checks", outcomes[i]}});
     }
     print_json({{"system", system_name()},
+                {"precision", selection.precision_name()},
                 {"devices", devices},
                 {"notes", selection.notes},
                 {"passed", passed},

@@ -78,6 +78,21 @@ TEST_F(StartUp, ElementsShareIdenticalPipelines) {
   EXPECT_EQ(pipelines_of(one + " ! " + one), alone);
 }
 
+TEST_F(StartUp, PipelinesShareOneDeviceAndOneCopyOfTheWeights) {
+  spy.look_discrete();
+  const auto uploaded_by = [&](Pipeline& pipeline) {
+    const int64_t before = spy.counts().bytes_to_card;
+    pipeline.process(small_astronaut(0));
+    return spy.counts().bytes_to_card - before;
+  };
+  Pipeline first(fed(on_gpu("cameoinfer model=landscape")));
+  Pipeline second(fed(on_gpu("cameoinfer model=landscape")));
+  const int64_t with_weights = uploaded_by(first);
+  // The model has over 100,000 weights.
+  EXPECT_GT(with_weights - uploaded_by(second), 400'000);
+  EXPECT_EQ(spy.counts().devices, 1);
+}
+
 TEST_F(StartUp, AModelThatDoesNotFitIsRefusedBeforeItsMemoryIsAllocated) {
   spy.shrink_memory_to(2U << 20U);
   Pipeline pipeline(fed(kMainGpu.segment("model=general")));

@@ -14,8 +14,37 @@ namespace {
 
 // Of a tensor's largest value. Sums of thousands of products round by about a hundredth of this.
 constexpr float kTolerance = 2e-4F;
+// fp16 adds half of its last place.
+constexpr int kHalfBits = 11;
+constexpr float kHalfTolerance = kTolerance + 1.0F / (1 << kHalfBits);
+// Once two runs in fp16 round one value apart, all later layers do. This holds for whole networks.
+constexpr float kHalfRunTolerance = 0.02F;
 
-Result result_of(const Tensor& tensor, Buffer& arena, std::string name) {
+// With weights that fp16 holds exactly, the reference computes what the device should.
+infer::Graph with_half_weights(infer::Graph graph) {
+  const auto shorten = [](std::vector<float>& values) {
+    constexpr int kLeastExponent = -13;
+    for (float& value : values) {
+      int exponent = 0;
+      std::frexp(value, &exponent);
+      const int shift = kHalfBits - std::max(exponent, kLeastExponent);
+      value = std::ldexp(std::rint(std::ldexp(value, shift)), -shift);
+    }
+  };
+  for (infer::Node& node : graph.nodes) {
+    std::visit(
+        [&](auto& op) {
+          if constexpr (requires { op.weights; }) {
+            shorten(op.weights);
+            shorten(op.bias);
+          }
+        },
+        node.op);
+  }
+  return graph;
+}
+
+Result result_of(const Tensor& tensor, Buffer& arena, std::string name, float tolerance) {
   Result result{std::move(name), tensor, std::vector<float>(tensor.elements())};
   const float* from = arena.read_floats() + tensor.offset / sizeof(float);
   float largest = 1;
@@ -24,7 +53,7 @@ Result result_of(const Tensor& tensor, Buffer& arena, std::string name) {
     result.values[i] = value;
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
   }
-  result.tolerance = kTolerance * largest;
+  result.tolerance = tolerance * largest;
   return result;
 }
 
@@ -108,6 +137,15 @@ infer::Graph every_layer_graph() {
   graph.outputs.push_back({{"classes"}, graph.add_node({last}, build.slid(last, {}, 1), ArgMax{})});
   last = build.keep_shape({last}, Map{Function::tanh});
   graph.outputs.push_back({{"shares"}, build.keep_shape({last}, Softmax{})});
+
+  // Vulkan fuses two pairs and a resized residual here, and the copies above.
+  const int few =
+      build.depthwise({.input = first, .before = Activation::relu6}, {3, 3, 8, 8, 1, 1});
+  last = build.conv({.input = build.conv({few}, {}, 70), .before = Activation::relu}, {}, 7);
+  last = graph.add_node({build.conv({last}, {}, 19)}, small,
+                        Resize{Axis::stretch(graph.shape(few).width, small.width),
+                               Axis::stretch(graph.shape(few).height, small.height)});
+  graph.outputs.push_back({{"fused"}, build.keep_shape({first, gate, last}, Elementwise{})});
   return graph;
 }
 
@@ -118,8 +156,9 @@ infer::Graph tall_graph() {
   return build.graph;
 }
 
-NetworkCheck::NetworkCheck(infer::Graph graph)
-    : graph_(std::move(graph)),
+NetworkCheck::NetworkCheck(infer::Graph graph, vulkan::Precision precision)
+    : halves_(precision == vulkan::Precision::fp16),
+      graph_(halves_ ? with_half_weights(std::move(graph)) : std::move(graph)),
       spread_(infer::lower(graph_)),
       input_(figure_tensor(graph_.shape(graph_.input))) {
   infer::spread_arena(spread_);
@@ -139,10 +178,10 @@ infer::Network NetworkCheck::compute(Backend& backend) const {
   return network;
 }
 
-std::optional<Difference> NetworkCheck::run(Backend& backend) const {
+std::optional<Difference> NetworkCheck::check_layers(Buffer& actual) const {
   const Plan& plan = spread_.plan;
-  const infer::Network spread = compute(backend);
-  Buffer& actual = *spread.arena();
+  const float tolerance = halves_ ? kHalfTolerance : kTolerance;
+  BufferPtr again;
   for (size_t index = 0; index < plan.layers.size(); ++index) {
     const int output = plan.layers[index].output;
     // Several copies may fill one tensor.
@@ -150,26 +189,40 @@ std::optional<Difference> NetworkCheck::run(Backend& backend) const {
     const Tensor& tensor = plan.tensors[output];
     const std::string name =
         text("layer ", index, ", ", describe_layer(plan, index, graph_.operators));
-    const Result result = result_of(tensor, actual, name);
-    if (!compare(result, result_of(tensor, *expected_, name))) continue;
+    const Result result = result_of(tensor, actual, name, tolerance);
+    if (!compare(result, result_of(tensor, *expected_, name, tolerance))) continue;
     // Earlier roundings may have added up, or tipped a near tie. So the reference gets the
     // device's own inputs.
-    const BufferPtr again = allocate_host(actual.size());
-    std::memcpy(again->map(Access::write), actual.map(Access::read), actual.size());
+    const uint8_t* own = actual.map(Access::read);
+    if (!again) {
+      again = allocate_host(actual.size());
+      std::memcpy(again->map(Access::write), own, actual.size());
+    }
     for (const Layer& layer : plan.layers) {
       if (layer.output == output) reference::run(plan, layer, again->map(Access::write));
     }
-    if (auto difference = compare(result, result_of(tensor, *again, name))) return difference;
+    if (auto difference = compare(result, result_of(tensor, *again, name, tolerance)))
+      return difference;
+    std::memcpy(again->map(Access::write) + tensor.offset, own + tensor.offset, tensor.bytes());
   }
+  return std::nullopt;
+}
+
+std::optional<Difference> NetworkCheck::run(Backend& backend) const {
+  const infer::Network spread = compute(backend);
+  Buffer& actual = *spread.arena();
+  if (auto difference = check_layers(actual)) return difference;
 
   // Where tensors share memory, a missing barrier would show.
   const infer::Network shared(backend, graph_);
   shared.write_input(input_);
   backend.submit(std::array<Command, 2>{shared.run(), shared.run()});
+  const float tolerance = halves_ ? kHalfRunTolerance : kTolerance;
   for (size_t index = 0; index < shared.outputs().size(); ++index) {
     const std::string name = text("output ", graph_.outputs[index].name, ", with shared memory");
-    if (auto difference = compare(result_of(shared.outputs()[index], *shared.arena(), name),
-                                  result_of(spread.outputs()[index], actual, name))) {
+    if (auto difference =
+            compare(result_of(shared.outputs()[index], *shared.arena(), name, tolerance),
+                    result_of(spread.outputs()[index], actual, name, tolerance))) {
       return difference;
     }
   }

@@ -37,13 +37,21 @@ class Observer : public Backend {
     return inner_.time_layers(program);
   }
 
+  // While it is set, submissions pass on whole and unseen.
+  void set_bypass(bool bypass) { bypass_ = bypass; }
+
  private:
   void execute(std::span<const Command> commands) override {
+    if (bypass_) {
+      inner_.submit(commands);
+      return;
+    }
     for (const Command& command : commands) run_(command);
   }
 
   Backend& inner_;
   std::function<void(const Command&)> run_;
+  bool bypass_ = false;
 };
 
 }  // namespace cameo::command

@@ -1,6 +1,7 @@
 #include "tools/command/diagnosis/timing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/core/error.h"
 #include "kernels/core/stopwatch.h"
@@ -36,11 +37,23 @@ uint64_t bytes_moved(const Plan& plan, const Layer& layer) {
   return bytes;
 }
 
+Work work_of(const Backend& backend, const Counters& counters, const std::function<void()>& run) {
+  const auto bus_bytes = [&] { return counters.upload_bytes + counters.readback_bytes; };
+  const Work before{vulkan::tally_of(backend), counters.submits, bus_bytes()};
+  run();
+  return {vulkan::tally_of(backend) - before, counters.submits - before.submits,
+          bus_bytes() - before.bus_bytes};
+}
+
 // Runs each command by itself, and sums the times of each kind.
 class StageTimer {
  public:
   StageTimer(Backend& inner, const Counters& counters, int runs)
-      : counters_(counters), runs_(runs), backend_(inner, [this, &inner](const Command& command) {
+      : inner_(inner),
+        counters_(counters),
+        recordings_(vulkan::tally_of(inner).recordings),
+        runs_(runs),
+        backend_(inner, [this, &inner](const Command& command) {
           const std::string name = name_of(command);
           auto kind = std::ranges::find(kinds_, name, &Kind::first);
           if (kind == kinds_.end()) kind = kinds_.emplace(kind, name, std::vector<double>(runs_));
@@ -55,10 +68,10 @@ class StageTimer {
     work();
     work();
     kinds_.clear();
-    const uint64_t dispatched = counters_.dispatches;
     for (; run_ < runs_; ++run_) work();
-    Timed stage{.name = name, .dispatches = (counters_.dispatches - dispatched) / runs_};
     run_ = 0;
+    Timed stage{.name = name};
+    if (inner_.gpu()) stage.work = count(work);
     std::vector<double> totals(runs_);
     for (const auto& [kind, seconds] : kinds_) {
       stage.parts.push_back({kind, median(seconds)});
@@ -71,7 +84,19 @@ class StageTimer {
  private:
   using Kind = std::pair<std::string, std::vector<double>>;
 
+  // A frame as an element submits it, with the barriers between its commands.
+  Work count(const std::function<void()>& frame) {
+    backend_.set_bypass(true);
+    Work work = work_of(inner_, counters_, frame);
+    backend_.set_bypass(false);
+    const uint64_t earlier = std::exchange(recordings_, vulkan::tally_of(inner_).recordings);
+    work.recordings = recordings_ - earlier;
+    return work;
+  }
+
+  const Backend& inner_;
   const Counters& counters_;
+  uint64_t recordings_;  // Up to the end of the last stage.
   int runs_;
   int run_ = 0;
   std::vector<Kind> kinds_;
@@ -88,6 +113,7 @@ std::string path_if_found(const char* name) try {
 }  // namespace
 
 Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs) {
+  const uint64_t recordings = vulkan::tally_of(backend).recordings;
   Stopwatch watch;
   const infer::Network network(backend, graph);
   const std::array<Command, 1> run{network.run()};
@@ -95,15 +121,16 @@ Timed time_model(Backend& backend, const Counters& counters, const infer::Graph&
   Timed model{.name = graph.origin, .start_seconds = watch.lap()};
 
   network.write_input(figure_tensor(network.input()));
-  const uint64_t dispatched = counters.dispatches;
-  backend.time(run);
-  model.dispatches = counters.dispatches - dispatched;
+  model.work = work_of(backend, counters, [&] { backend.time(run); });
   std::vector<double> wholes(runs);
   for (double& seconds : wholes) seconds = backend.time(run);
   model.seconds = median(wholes);
+  model.work.recordings = vulkan::tally_of(backend).recordings - recordings;
 
   const Plan plan = infer::lower(graph).plan;
   std::vector<std::vector<double>> layers(plan.layers.size());
+  // Layers that are otherwise fused may need shaders that have not run yet.
+  if (backend.gpu()) backend.time_layers(*network.run().program);
   for (int i = 0; i < runs; ++i) {
     const std::vector<double> seconds = backend.time_layers(*network.run().program);
     for (size_t index = 0; index < layers.size(); ++index)

@@ -6,20 +6,27 @@
 
 #include "kernels/core/backend.h"
 #include "kernels/infer/graph.h"
+#include "kernels/vulkan/vulkan.h"
 
 namespace cameo::command {
+
+// What one inference or one frame asks of a GPU.
+struct Work : vulkan::Tally {
+  uint64_t submits = 0;
+  uint64_t bus_bytes = 0;  // That the host uploads or reads back.
+};
 
 struct Timed {
   std::string name;
   double seconds = 0;
   uint64_t multiply_adds = 0;
-  uint64_t bytes = 0;  // That its layers read and write, weights included.
-  uint64_t dispatches = 0;
+  uint64_t bytes = 0;        // That its layers read and write, weights included.
+  Work work;                 // Its recordings are those from the start to the last run.
   double start_seconds = 0;  // To compile it and get it ready.
   std::vector<Timed> parts;
 };
 
-// Its parts are its layers.
+// Its parts are its layers, each by itself.
 Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs);
 
 // The stages of a 1080p NV12 frame that is on the device already. Their parts are their kernels.
