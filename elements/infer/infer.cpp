@@ -31,7 +31,7 @@ struct InferSettings : EngineSettings {
 };
 
 struct InferState {
-  vision::PictureModel model;
+  std::shared_ptr<const vision::PictureModel> model;
   bool draws = false;
   size_t max_values = 0;
   std::optional<LineFile> file;
@@ -106,12 +106,11 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
       throw Error(Fault::settings,
                   "output=image writes no tensors. Leave location empty, or set output=tensors.");
     }
-    state->model = vision::PictureModel::load(vision::model_file(chosen.model),
-                                              {.memory_bytes = chosen.max_memory_bytes()},
-                                              infer::parse_range(chosen.range, "range"));
-    const std::optional<Bounds> levels = infer::parse_range(chosen.output_range, "output-range");
-    if (state->draws) state->model.keep_picture(levels);
-    state->runner.emplace(engine().backend(), state->model);
+    state->model = vision::PictureModel::share(
+        vision::model_file(chosen.model), {.memory_bytes = chosen.max_memory_bytes()},
+        infer::parse_range(chosen.range, "range"), state->draws,
+        infer::parse_range(chosen.output_range, "output-range"));
+    state->runner.emplace(engine().backend(), *state->model);
     if (!chosen.location.empty()) {
       state->file.emplace(chosen.location);
       state->max_values = chosen.max_values;
@@ -124,7 +123,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   friend Filter;
 
   void warn_of_large_tensors(const InferState& current) const {
-    const infer::Graph& graph = current.model.graph;
+    const infer::Graph& graph = current.model->graph;
     std::string names;
     size_t largest = 0;
     for (const infer::Output& output : graph.outputs) {
@@ -150,7 +149,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
 
   GstCaps* fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* other) {
     if (direction != GST_PAD_SINK || !state().draws) return gst_caps_fixate(other);
-    const Shape shape = state().model.output_shape();
+    const Shape shape = state().model->output_shape();
     return fixate_picture(caps, own(other), {shape.width, shape.height}).release();
   }
 
@@ -189,7 +188,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
 
   vision::ModelRunner& runner() {
     std::optional<vision::ModelRunner>& own = state().runner;
-    return own ? *own : own.emplace(engine().backend(), state().model);
+    return own ? *own : own.emplace(engine().backend(), *state().model);
   }
 
   Ref<GstBuffer> convert(GstBuffer* input) {
@@ -217,7 +216,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
 
   void attach(GstBuffer* buffer, const Frame& frame) {
     InferState& current = state();
-    const std::vector<infer::Output>& outputs = current.model.graph.outputs;
+    const std::vector<infer::Output>& outputs = current.model->graph.outputs;
     const std::vector<BufferPtr> values = runner().compute(frame, current.orientation.current());
     const std::string producer = own(gst_element_get_name(element())).get();
     const GstCameoFrameId source = identify_frame(buffer, current.next_id);

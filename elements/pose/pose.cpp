@@ -8,6 +8,7 @@
 #include "elements/support/orientation.h"
 #include "kernels/vision/model_path.h"
 #include "kernels/vision/pose_tracker.h"
+#include "kernels/vision/shared_model.h"
 
 namespace cameo {
 namespace {
@@ -20,8 +21,8 @@ struct PoseSettings : EngineSettings, vision::Tracking {
 };
 
 struct PoseState {
-  infer::Graph detector;
-  infer::Graph landmarker;
+  std::shared_ptr<const infer::Graph> detector;
+  std::shared_ptr<const infer::Graph> landmarker;
   bool mask = false;
   std::optional<LineFile> file;
   std::optional<vision::PoseTracker> tracker;
@@ -74,9 +75,14 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   static std::unique_ptr<PoseState> create_state(const Settings& chosen) {
     auto state = std::make_unique<PoseState>();
     const infer::Limits limits{.memory_bytes = chosen.max_memory_bytes()};
-    state->landmarker = vision::load_landmarker(
-        vision::model_file(chosen.model, vision::kLandmarkers), chosen.mask, limits);
-    state->detector = vision::load_pose_detector(vision::model_file("detector"), limits);
+    const std::string landmarker = vision::model_file(chosen.model, vision::kLandmarkers);
+    state->landmarker = vision::share_model(
+        landmarker, text("landmarker", vision::recipe_of(limits), chosen.mask),
+        [&] { return vision::load_landmarker(landmarker, chosen.mask, limits); });
+    const std::string detector = vision::model_file("detector");
+    state->detector = vision::share_model(detector, "detector" + vision::recipe_of(limits), [&] {
+      return vision::load_pose_detector(detector, limits);
+    });
     state->mask = chosen.mask;
     if (!chosen.location.empty()) state->file.emplace(chosen.location);
     return state;
@@ -113,7 +119,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   vision::PoseTracker& tracker() {
     PoseState& current = state();
     if (!current.tracker) {
-      current.tracker.emplace(engine().backend(), current.detector, current.landmarker,
+      current.tracker.emplace(engine().backend(), *current.detector, *current.landmarker,
                               current.mask, current.first_id);
     }
     return *current.tracker;

@@ -77,6 +77,7 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> create_backend(int threads) {
+  choose_instruction_set();
   return std::make_unique<CpuBackend>(threads > 0 ? threads : automatic_threads());
 }
 

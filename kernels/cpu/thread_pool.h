@@ -1,24 +1,22 @@
 // Spreads a kernel's tasks over threads.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <algorithm>
+#include <memory>
 
-#include "kernels/core/buffer.h"
+#include "kernels/cpu/workers.h"
 
 namespace cameo::cpu {
 
-// The caller works too, and never waits for a thread that has not yet taken a task. Between the
-// layers of a network the other threads spin briefly; between frames they sleep.
+// One stream's use of the process's workers, for one caller at a time. The caller works too, as
+// thread 0, and never waits for a worker that has not yet taken a task.
 class ThreadPool : Pinned {
  public:
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  int threads() const { return static_cast<int>(workers_.size()) + 1; }
+  // The most that work on one run at once, the caller included.
+  int threads() const { return threads_; }
 
   // Calls task(index, thread) for each index below `count`, and returns when all are done.
   // Tasks must not throw.
@@ -40,26 +38,13 @@ class ThreadPool : Pinned {
   }
 
  private:
-  using Call = void (*)(const void*, int, int);
-
   int range_length(int count, int grain) const;
-  void dispatch(int count, const void* context, Call call);
-  bool work(int thread);
-  void serve(int thread);
-  void stop();
+  void dispatch(int count, const void* context, Job::Call call);
 
-  // These three stay unchanged from when `unclaimed_` is raised until `unfinished_` falls to 0.
-  const void* context_ = nullptr;
-  Call call_ = nullptr;
-  int count_ = 0;
-
-  std::atomic<int> unclaimed_{0};
-  std::atomic<int> unfinished_{0};
-  std::atomic<int> sleepers_{0};
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;  // Guarded by `mutex_`.
-  std::vector<std::thread> workers_;
+  int threads_;
+  // Both are null with one thread.
+  std::shared_ptr<Job> job_;
+  std::shared_ptr<Workers> workers_;
 };
 
 }  // namespace cameo::cpu

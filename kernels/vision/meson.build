@@ -7,7 +7,7 @@ vision_dep = declare_dependency(
   link_with: static_library(
     'cameo-vision',
     'head_cover.cpp', 'landmarker.cpp', 'model_path.cpp', 'model_runner.cpp', 'overlay.cpp',
-    'pose_detector.cpp', 'pose_tracker.cpp', vision_sources,
+    'pose_detector.cpp', 'pose_tracker.cpp', 'shared_model.cpp', vision_sources,
     dependencies: infer_dep,
     kwargs: kernel_options,
   ),

@@ -4,6 +4,7 @@
 #include "kernels/infer/passes.h"
 #include "kernels/infer/pictures.h"
 #include "kernels/infer/tflite/reader.h"
+#include "kernels/vision/shared_model.h"
 
 namespace cameo::vision {
 
@@ -13,6 +14,18 @@ PictureModel PictureModel::load(const std::string& path, const infer::Limits& li
   model.levels = infer::take_pictures(model.graph, range);
   infer::optimise(model.graph);
   return model;
+}
+
+std::shared_ptr<const PictureModel> PictureModel::share(const std::string& path,
+                                                        const infer::Limits& limits,
+                                                        std::optional<Bounds> range, bool draws,
+                                                        std::optional<Bounds> levels) {
+  return share_model(path, text(recipe_of(limits), recipe_of(range), draws, recipe_of(levels)),
+                     [&] {
+                       PictureModel model = load(path, limits, range);
+                       if (draws) model.keep_picture(levels);
+                       return model;
+                     });
 }
 
 void PictureModel::keep_picture(std::optional<Bounds> given) {

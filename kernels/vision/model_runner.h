@@ -16,6 +16,12 @@ struct PictureModel {
   static PictureModel load(const std::string& path, const infer::Limits& limits,
                            std::optional<Bounds> range);
 
+  // The same, with keep_picture(levels) if it `draws`, as one copy for all streams.
+  static std::shared_ptr<const PictureModel> share(const std::string& path,
+                                                   const infer::Limits& limits,
+                                                   std::optional<Bounds> range, bool draws,
+                                                   std::optional<Bounds> levels);
+
   // Keeps the first output that is a picture, and throws if there is none. Unless they are given,
   // its black and white are the ends of its codes, or else the input's.
   void keep_picture(std::optional<Bounds> given);

@@ -28,6 +28,7 @@ foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models',
                 'pose_results', 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
+element_tests += {'resources': files('resources_test.cpp', '../support/allocations.cpp')}
 foreach folder : ['check', 'composite', 'formats', 'segment']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)

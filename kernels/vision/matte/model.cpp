@@ -7,6 +7,7 @@
 #include "kernels/infer/passes.h"
 #include "kernels/infer/pictures.h"
 #include "kernels/infer/tflite/reader.h"
+#include "kernels/vision/shared_model.h"
 
 namespace cameo::vision {
 namespace {
@@ -95,9 +96,7 @@ int select_person(infer::Graph& graph, int probabilities, int wanted) {
                              {all_but_first ? 1.0F : 0.0F});
 }
 
-}  // namespace
-
-Model load_segmenter(const std::string& path, const ModelOptions& options) {
+infer::Graph read_segmenter(const std::string& path, const ModelOptions& options) {
   infer::Graph graph = infer::read_model(path, options.limits);
   infer::take_pictures(graph, options.range);
   int value = scores_of(graph);
@@ -114,7 +113,16 @@ Model load_segmenter(const std::string& path, const ModelOptions& options) {
   }
   graph.outputs = {{{"mask"}, select_person(graph, value, options.person_class)}};
   infer::optimise(graph);
-  return std::make_shared<const infer::Graph>(std::move(graph));
+  return graph;
+}
+
+}  // namespace
+
+Model load_segmenter(const std::string& path, const ModelOptions& options) {
+  const std::string recipe = text("segmenter", recipe_of(options.limits), recipe_of(options.range),
+                                  static_cast<int>(options.scores), ' ', options.person_class, ' ',
+                                  options.trial != nullptr);
+  return share_model(path, recipe, [&] { return read_segmenter(path, options); });
 }
 
 }  // namespace cameo::vision

@@ -2,6 +2,7 @@
 #include "kernels/cpu/cpu.h"
 
 #include <latch>
+#include <map>
 #include <set>
 
 #include "kernels/cpu/thread_pool.h"
@@ -25,21 +26,24 @@ TEST(Weights, AreSharedWhileTheyAreEqualAndInUse) {
   EXPECT_TRUE(released.expired());
 }
 
-TEST(ThreadPool, RunsEachTaskOnceOnAThreadOfItsOwnNumber) {
-  for (const int threads : {1, 2, 5}) {
-    cpu::ThreadPool pool(threads);
-    ASSERT_EQ(pool.threads(), threads);
-    std::vector<std::atomic<bool>> busy(threads);
-    for (int round = 0; round < 2000; ++round) {
-      std::vector<int> calls(round % 13);
-      pool.run(static_cast<int>(calls.size()), [&](int index, int thread) {
-        EXPECT_FALSE(busy.at(thread).exchange(true));
-        ++calls.at(index);
-        busy.at(thread) = false;
-      });
-      ASSERT_EQ(calls, std::vector<int>(calls.size(), 1)) << threads << " threads";
-    }
+void expect_each_task_once(int threads, int rounds) {
+  cpu::ThreadPool pool(threads);
+  ASSERT_EQ(pool.threads(), threads);
+  std::vector<std::atomic<bool>> busy(threads);
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<int> calls(round % 13);
+    pool.run(static_cast<int>(calls.size()), [&](int index, int thread) {
+      EXPECT_FALSE(busy.at(thread).exchange(true));
+      ++calls.at(index);
+      if (round % 64 == 12) std::this_thread::yield();  // Lets the others in, even on one core.
+      busy.at(thread) = false;
+    });
+    ASSERT_EQ(calls, std::vector<int>(calls.size(), 1)) << threads << " threads";
   }
+}
+
+TEST(ThreadPool, RunsEachTaskOnceOnAThreadOfItsOwnNumber) {
+  for (const int threads : {1, 2, 5}) expect_each_task_once(threads, 2000);
 }
 
 // No task ends before all have begun, so a thread that sleeps on would hang the test.
@@ -57,6 +61,34 @@ TEST(ThreadPool, WakesEveryThread) {
     EXPECT_EQ(ids[0], std::this_thread::get_id());
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
+}
+
+// The pools come and go meanwhile, and a small one has more workers around than it may use.
+TEST(ThreadPool, ManyStreamsDispatchAtOnce) {
+  std::vector<std::jthread> streams;
+  for (const int threads : {2, 2, 3, 4, 6}) {
+    streams.emplace_back([threads] {
+      for (int life = 0; life < 20; ++life) expect_each_task_once(threads, 100);
+    });
+  }
+}
+
+TEST(ThreadPool, DoesNotWaitForWorkersThatAnotherStreamHolds) {
+  cpu::ThreadPool holder(3);
+  cpu::ThreadPool other(3);
+  std::latch begun(3);
+  std::latch released(1);
+  const std::jthread stream([&] {
+    holder.run(3, [&](int /*index*/, int /*thread*/) {
+      begun.count_down();
+      released.wait();
+    });
+  });
+  begun.wait();
+  std::vector<int> threads(10, -1);
+  other.run(10, [&](int index, int thread) { threads.at(index) = thread; });
+  released.count_down();
+  EXPECT_EQ(threads, std::vector<int>(10, 0));
 }
 
 TEST(ThreadPool, RangesCoverEverythingAndBeginOnTheGrain) {
@@ -82,6 +114,20 @@ TEST(InstructionSets, EachCanBeForcedAndTheBestIsTheDefault) {
   }
   cpu::force_instruction_set("");
   EXPECT_EQ(cpu::create_backend(0)->device_name(), names.front());
+}
+
+TEST(InstructionSets, GoByTheNamesThatPeopleUse) {
+  const std::vector<std::string> names = cpu::instruction_sets();
+  for (const auto& [typed, name] : std::map<std::string, std::string>{{"avx-512", "AVX3"},
+                                                                      {"avx2", "AVX2"},
+                                                                      {"SSE4.2", "SSE4"},
+                                                                      {"neon", "NEON"},
+                                                                      {"scalar", "EMU128"}}) {
+    if (std::ranges::count(names, name) == 0) continue;
+    cpu::force_instruction_set(typed);
+    EXPECT_EQ(cpu::create_backend(1)->device_name(), name);
+  }
+  cpu::force_instruction_set("");
 }
 
 TEST(InstructionSets, AnUnknownOneIsRefused) {
