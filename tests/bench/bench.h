@@ -5,7 +5,18 @@
 
 #include <string>
 
+#include "kernels/core/geometry.h"
+
 namespace cameo::bench {
+
+inline constexpr Size k1080p{1920, 1080};
+inline constexpr Size k2160p{3840, 2160};
+// A job takes turns with this many, so that they do not stay in the core's own cache.
+inline constexpr int kFrames = 4;
+
+// The limits. An iteration of the first does as many multiply-adds as its counter says.
+void run_peak(benchmark::State& state);
+void run_frame_copy(benchmark::State& state, Size size);
 
 // One inference on one thread, with the copies of its input and its outputs.
 void run_model(benchmark::State& state, const std::string& path);
@@ -17,9 +28,16 @@ enum class Frames {
   on_gpu,            // They are sent as fast as the GPU takes them.
 };
 
-// Sends 1080p NV12 frames that are made from a PNG picture through a chain of elements.
-void run_chain(benchmark::State& state, const std::string& picture, const std::string& chain,
-               Frames place);
+struct Chain {
+  std::string elements;
+  Size size = k1080p;
+  int streams = 1;  // Pipelines that run at once. An iteration sends a frame through each.
+  Frames place = Frames::in_system_memory;
+};
+
+// Sends NV12 frames that are made from a PNG picture through a chain of elements. If one is called
+// "pose", it must keep track of the person.
+void run_chain(benchmark::State& state, const std::string& picture, const Chain& chain);
 
 // Sends a file of one 1080p NV12 frame through the chain a few times, one at a time. For each, it
 // prints when it left the source and when its pixels were read, in seconds of the monotonic clock.

@@ -1,7 +1,9 @@
 #include <gst/app/app.h>
+#include <malloc.h>
 
 #include <fstream>
 #include <iostream>
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -11,9 +13,17 @@
 namespace cameo::bench {
 namespace {
 
-constexpr int kFrames = 4;
 constexpr int kRate = 30;
-constexpr auto kCaps = "video/x-raw,format=NV12,width=1920,height=1080,colorimetry=bt709";
+
+std::string caps_for(Size size) {
+  return text("video/x-raw,format=NV12,colorimetry=bt709,width=", size.width,
+              ",height=", size.height);
+}
+
+std::string fed(const std::string& elements, Size size) {
+  return text("appsrc name=source format=time caps=", caps_for(size), ",framerate=", kRate, "/1 ! ",
+              elements);
+}
 
 using Sample = std::unique_ptr<GstSample, decltype(&gst_sample_unref)>;
 
@@ -38,6 +48,16 @@ class Pipeline {
   }
 
   GstElement* source() const { return source_; }
+
+  // A count from the `stats` of the element with that name, or 0 if there is no such element.
+  guint64 count(const char* name, const char* field) const {
+    g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline_), name);
+    g_autoptr(GstStructure) stats = nullptr;
+    guint64 value = 0;
+    if (element != nullptr) g_object_get(element, "stats", &stats, nullptr);
+    if (stats != nullptr) gst_structure_get_uint64(stats, field, &value);
+    return value;
+  }
 
   void play() const {
     if (gst_element_set_state(pipeline_, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) fail();
@@ -64,13 +84,20 @@ class Pipeline {
 };
 
 // A 16:9 part of the 512x512 picture, which moves down with the index.
-Sample make_frame(const std::string& picture, int index, const char* last_element) {
+Sample make_frame(const std::string& picture, int index, Size size, const char* last_element) {
   const int top = 8 * index;
-  const Pipeline pipeline(text("filesrc name=source ! pngdec ! videocrop top=", top, " bottom=",
-                               224 - top, " ! videoconvertscale ! ", kCaps, " ! ", last_element));
+  const Pipeline pipeline(text("filesrc name=source ! pngdec ! videocrop top=", top,
+                               " bottom=", 224 - top, " ! videoconvertscale ! ", caps_for(size),
+                               " ! ", last_element));
   g_object_set(pipeline.source(), "location", picture.c_str(), nullptr);
   pipeline.play();
   return pipeline.pull();
+}
+
+// Making the frames must neither hide a job's memory under its peak, nor leave it freed pages.
+void forget_peak_memory() {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;
 }
 
 // Unlike getrusage(), this leaves out the program that started this one.
@@ -84,33 +111,44 @@ double peak_resident_megabytes() {
 
 }  // namespace
 
-void run_chain(benchmark::State& state, const std::string& picture, const std::string& chain,
-               Frames place) {
-  const bool resident = place == Frames::on_gpu;
+void run_chain(benchmark::State& state, const std::string& picture, const Chain& chain) {
+  const bool resident = chain.place == Frames::on_gpu;
   gst_init(nullptr, nullptr);
   std::vector<Sample> frames;
   frames.reserve(kFrames);
-  for (int index = 0; index < kFrames; ++index)
-    frames.push_back(
-        make_frame(picture, index, resident ? "cameoimport backend=vulkan mode=copy" : "identity"));
+  for (int index = 0; index < kFrames; ++index) {
+    frames.push_back(make_frame(picture, index, chain.size,
+                                resident ? "cameoimport backend=vulkan mode=copy" : "identity"));
+  }
+  forget_peak_memory();
 
-  const Pipeline pipeline(
-      text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate, "/1 ! ", chain));
-  pipeline.play();
+  std::list<Pipeline> pipelines;
+  for (int stream = 0; stream < chain.streams; ++stream) {
+    pipelines.emplace_back(fed(chain.elements, chain.size)).play();
+  }
   guint64 count = 0;
   const auto run_one = [&] {
-    // The copy shares the pixels, and has timestamps and metadata of its own.
-    GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[count % kFrames].get()));
-    GST_BUFFER_PTS(buffer) = count++ * GST_SECOND / kRate;
-    GST_BUFFER_DURATION(buffer) = GST_SECOND / kRate;
-    gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
-    const Sample result = pipeline.pull();
-    uint8_t byte = 0;
-    // Reading waits for the GPU, and brings the whole frame back.
-    if (!resident) gst_buffer_extract(gst_sample_get_buffer(result.get()), 0, &byte, 1);
+    for (const Pipeline& pipeline : pipelines) {
+      // The copy shares the pixels, and has timestamps and metadata of its own.
+      GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[count % kFrames].get()));
+      GST_BUFFER_PTS(buffer) = count * GST_SECOND / kRate;
+      GST_BUFFER_DURATION(buffer) = GST_SECOND / kRate;
+      gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
+    }
+    ++count;
+    for (const Pipeline& pipeline : pipelines) {
+      const Sample result = pipeline.pull();
+      uint8_t byte = 0;
+      // Reading waits for the GPU, and brings the whole frame back.
+      if (!resident) gst_buffer_extract(gst_sample_get_buffer(result.get()), 0, &byte, 1);
+    }
   };
   for (int index = 0; index < kFrames; ++index) run_one();  // Loads the model and fills the pools.
+  const guint64 detections = pipelines.front().count("pose", "detections");
   for ([[maybe_unused]] auto iteration : state) run_one();
+  if (pipelines.front().count("pose", "detections") != detections) {
+    throw Error(Fault::internal, "cameopose lost the person, so its time is not that of tracking.");
+  }
   state.counters["peak_rss_mb"] = peak_resident_megabytes();
 }
 
@@ -118,8 +156,7 @@ void print_first_frames(const std::string& file, const std::string& chain) {
   gst_init(nullptr, nullptr);
   g_autoptr(GMappedFile) mapped = g_mapped_file_new(file.c_str(), FALSE, nullptr);
   if (mapped == nullptr) throw Error(Fault::not_found, file, " cannot be read.");
-  const Pipeline pipeline(
-      text("appsrc name=source format=time caps=", kCaps, ",framerate=", kRate, "/1 ! ", chain));
+  const Pipeline pipeline(fed(chain, k1080p));
   gint64 sent = 0;
   g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline.source(), "src");
   gst_pad_add_probe(

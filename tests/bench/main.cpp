@@ -16,6 +16,8 @@ std::string variable(const char* name) {
   return value;
 }
 
+using namespace cameo::bench;
+
 // On the CPU the time is the whole process's, because the compositor has a thread of its own.
 template <class... Arguments>
 void add(bool on_gpu, const std::string& name, const Arguments&... arguments) {
@@ -24,8 +26,30 @@ void add(bool on_gpu, const std::string& name, const Arguments&... arguments) {
   if (on_gpu) added->UseRealTime();
 }
 
+std::string blur(const std::string& where) {
+  return cameo::text("cameosegment model=landscape", where, " ! cameocomposite mode=blur", where);
+}
+
+// Those that only the CPU's targets need.
+void add_cpu_jobs(const std::string& picture, const std::string& where) {
+  const auto add_chain = [&](const std::string& name, const Chain& chain) {
+    add(false, name, run_chain, picture, chain);
+  };
+  add_chain("blur_2160p", {blur(where), k2160p});
+  add_chain("blur_1080p_2_threads", {blur(" backend=cpu threads=2")});
+  add_chain("blur_1080p_1_stream", {blur(" backend=cpu")});
+  add_chain("blur_1080p_8_streams", {.elements = blur(" backend=cpu"), .streams = 8});
+  add_chain("identity_1080p", {"identity ! identity"});
+  for (const char* model : {"lite", "full"}) {
+    add_chain(cameo::text("pose_", model, "_1080p"),
+              {cameo::text("cameopose name=pose mask=true model=", model, where)});
+  }
+  add(false, "peak", run_peak);
+  add(false, "copy_1080p", run_frame_copy, k1080p);
+  add(false, "copy_2160p", run_frame_copy, k2160p);
+}
+
 void add_jobs(bool on_gpu) {
-  using namespace cameo::bench;
   for (const char* model :
        {"selfie_segmentation", "selfie_segmentation_landscape", "pose_detection",
         "pose_landmark_lite", "pose_landmark_full", "pose_landmark_heavy"}) {
@@ -33,17 +57,19 @@ void add_jobs(bool on_gpu) {
         cameo::text(variable("CAMEO_MODEL_DIR"), "/", model, ".tflite"));
   }
   const std::string where = on_gpu ? " backend=vulkan" : " backend=cpu threads=1";
-  const std::string segment = "cameosegment model=landscape" + where;
-  const std::string composite = " ! cameocomposite mode=blur" + where;
   const std::string picture = variable("CAMEO_TEST_ASTRONAUT");
-  for (const auto& [name, chain] :
-       {std::pair<std::string, std::string>{"blur_1080p", segment + composite},
-        {"plain_blur_1080p",
-         cameo::text(segment, " zoom=false smoothing=0", composite, " refine=false")},
+  for (const auto& [name, elements] :
+       {std::pair<std::string, std::string>{"blur_1080p", blur(where)},
+        {"plain_blur_1080p", cameo::text("cameosegment model=landscape zoom=false smoothing=0",
+                                         where, " ! cameocomposite mode=blur refine=false", where)},
         {"check_1080p", "cameocheck" + where}}) {
-    add(on_gpu, name, run_chain, picture, chain, Frames::in_system_memory);
-    if (on_gpu) add(on_gpu, name + "_resident", run_chain, picture, chain, Frames::on_gpu);
+    add(on_gpu, name, run_chain, picture, Chain{elements});
+    if (on_gpu) {
+      add(on_gpu, name + "_resident", run_chain, picture,
+          Chain{.elements = elements, .place = Frames::on_gpu});
+    }
   }
+  if (!on_gpu) add_cpu_jobs(picture, where);
 }
 
 }  // namespace

@@ -4,7 +4,9 @@ gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version, required: ge
 if benchmark_dep.found() and gst_app_dep.found()
   executable(
     'cameo-bench',
-    'elements.cpp', 'main.cpp', 'models.cpp',
-    dependencies: [benchmark_dep, cpu_dep, infer_dep, vulkan_dep, gst_app_dep, gst_deps],
+    'elements.cpp', 'limits.cpp', 'main.cpp', 'models.cpp',
+    cpp_args: highway_args,
+    dependencies: [benchmark_dep, cpu_dep, highway_dep, infer_dep, vulkan_dep, gst_app_dep,
+                   gst_deps],
   )
 endif

@@ -14,10 +14,17 @@ namespace cameo::bench {
 
 namespace {
 
-infer::Network load(Backend& backend, const std::string& path) {
+infer::Graph load(const std::string& path) {
   infer::Graph graph = infer::read_model(path);
   infer::optimise(graph);
-  return {backend, std::move(graph)};
+  return graph;
+}
+
+double multiply_adds(const std::string& path) {
+  const Plan plan = infer::plan(load(path), false).plan;
+  uint64_t total = 0;
+  for (const Layer& layer : plan.layers) total += plan.multiply_adds(layer);
+  return static_cast<double>(total);
 }
 
 std::vector<float> random_input(const infer::Network& network) {
@@ -32,7 +39,7 @@ std::vector<float> random_input(const infer::Network& network) {
 
 void run_model(benchmark::State& state, const std::string& path) {
   const auto backend = cpu::create_backend(1);
-  const infer::Network network = load(*backend, path);
+  const infer::Network network(*backend, load(path));
   const std::vector<float> input = random_input(network);
   const Command commands[] = {network.run()};
   const auto infer_once = [&] {
@@ -46,13 +53,14 @@ void run_model(benchmark::State& state, const std::string& path) {
   infer_once();  // Touches the arena's pages.
   for ([[maybe_unused]] auto iteration : state) infer_once();
   state.SetLabel(backend->device_name());
+  state.counters["multiply_adds"] = multiply_adds(path);
 }
 
 void run_model_on_gpu(benchmark::State& state, const std::string& path) {
   static const auto kGpu = vulkan::open_gpu("");
   const auto counters = std::make_shared<Counters>();
   const auto backend = kGpu->create_backend(counters);
-  const infer::Network network = load(*backend, path);
+  const infer::Network network(*backend, load(path));
   network.write_input(random_input(network));
   const auto infer_once = [&] {
     backend->submit(std::array<Command, 1>{network.run()});

@@ -1,0 +1,85 @@
+"""Holds the benchmark's turns to the targets and the limits."""
+from dataclasses import dataclass
+from statistics import median
+
+from tests.bench.targets import Figure, Relation, Row, Run
+
+
+@dataclass(frozen=True)
+class Turn:
+    cpu_ms: float
+    clock_ms: float = 0
+    peak_rss_mb: float = 0
+    multiply_adds: float = 0
+    instruction_set: str = ""
+
+    def value(self, figure: Figure) -> float:
+        return {Figure.CPU_TIME: self.cpu_ms, Figure.CLOCK_TIME: self.clock_ms,
+                Figure.MEMORY: self.peak_rss_mb}[figure]
+
+
+Turns = dict[Run, list[Turn]]
+
+
+def best_ms(turns: list[Turn]) -> float:
+    """A limit is the best that the machine did: a busy neighbour must not flatter the shares."""
+    return min(turn.cpu_ms for turn in turns)
+
+
+def multiply_adds_per_ms(peak: list[Turn]) -> float:
+    return peak[0].multiply_adds / best_ms(peak)
+
+
+def limit_ms(row: Row, turns: Turns) -> float | None:
+    if not row.limit:
+        return None
+    work = turns[Run(row.limit.model)][0].multiply_adds / multiply_adds_per_ms(turns[row.peak()])
+    copy = best_ms(turns[Run(row.limit.copy)]) if row.limit.copy else 0
+    return (work + copy) * row.limit.streams / row.limit.cores
+
+
+def compared(relation: Relation, ours: float, other: float) -> float:
+    if relation is Relation.LARGER:
+        return ours - other
+    return other / ours if relation is Relation.FASTER else ours / other
+
+
+def verdict(row: Row, result: float) -> list[str]:
+    if row.target is None:
+        return ["", ""]
+    if row.relation is Relation.FASTER:
+        return [f"{row.target:g} or more", "yes" if result >= row.target else "no"]
+    return [f"{row.target:g} or less", "yes" if result <= row.target else "no"]
+
+
+def cells(row: Row, turns: Turns) -> list[str]:
+    ours, others = ([turn.value(row.figure) for turn in turns[run]]
+                    for run in (row.run, row.against))
+    result = compared(row.relation, median(ours), median(others))
+    rounds = [compared(row.relation, *pair) for pair in zip(ours, others)]
+    limit = limit_ms(row, turns)
+    memory = max(turn.peak_rss_mb for turn in turns[row.run])
+    return [f"{median(ours):.2f} {row.figure.value}",
+            f"{'peer' if row.against.by_peer else row.against.job}: {median(others):.2f}",
+            f"{result:.2f} {row.relation.value}",
+            f"{min(rounds):.2f} to {max(rounds):.2f}",
+            *verdict(row, result),
+            *([f"{limit:.2f}", f"{limit / median(ours):.0%}"] if limit else ["", ""]),
+            f"{memory:.0f}" if memory else ""]
+
+
+def table(rows: dict[str, Row], turns: Turns) -> str:
+    heads = ["Job", "Cameo", "Against", "Result", "Range over the rounds", "Target", "Holds",
+             "Limit, ms", "Share of the limit", "Peak MB"]
+    lines = [heads, ["---"] * len(heads)]
+    lines += [[name, *cells(row, turns)] for name, row in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def limits(turns: Turns) -> list[str]:
+    """The measurements that the limits are made of."""
+    peaks = [f"Arithmetic peak on {each[0].instruction_set}: "
+             f"{multiply_adds_per_ms(each) / 1e6:.1f} GMAC/s"
+             for run, each in turns.items() if run.job == "peak"]
+    return peaks + [f"A copy of a {run.job.removeprefix('copy_')} frame: {best_ms(each):.2f} ms"
+                    for run, each in turns.items() if run.job.startswith("copy_")]
