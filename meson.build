@@ -13,6 +13,14 @@ add_project_arguments(cxx.get_supported_arguments('-Wno-missing-field-initialize
 
 root_include = include_directories('.')
 
+subdir('kernels')
+if get_option('kernels-only')
+  if not get_option('tests').disabled()
+    subdir('tests')
+  endif
+  subdir_done()
+endif
+
 gst_version = '>= 1.22'
 gst_deps = []
 foreach name : ['gstreamer-1.0', 'gstreamer-allocators-1.0', 'gstreamer-base-1.0',
@@ -20,7 +28,6 @@ foreach name : ['gstreamer-1.0', 'gstreamer-allocators-1.0', 'gstreamer-base-1.0
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
-subdir('kernels')
 subdir('elements')
 subdir('plugin')
 subdir('tools')

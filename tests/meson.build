@@ -6,8 +6,6 @@ foreach name : ['gtest_main', 'gmock']
   test_parts += dependency(name, required: wanted, include_type: 'system')
 endforeach
 
-json_dep = dependency('nlohmann_json', required: wanted, include_type: 'system')
-
 # OpenCV is an independent oracle. Its pkg-config file would link every module, and Debian ships it
 # only with all of them, so the two that the tests use are found by hand.
 opencv_parts = []
@@ -21,7 +19,7 @@ foreach folder : [get_option('prefix') / 'include' / 'opencv4', '/usr/include/op
   endif
 endforeach
 
-foreach part : test_parts + opencv_parts + [json_dep]
+foreach part : test_parts + opencv_parts
   if not part.found()
     subdir_done()
   endif
@@ -47,7 +45,17 @@ model_file_dep = declare_dependency(
   include_directories: root_include,
 )
 
-foreach folder : ['kernels', 'elements', 'guest', 'bench', 'fuzz', 'tools']
+subdir('kernels')
+if get_option('kernels-only')
+  subdir_done()
+endif
+
+json_dep = dependency('nlohmann_json', required: wanted, include_type: 'system')
+if not json_dep.found()
+  subdir_done()
+endif
+
+foreach folder : ['elements', 'guest', 'bench', 'fuzz', 'tools']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

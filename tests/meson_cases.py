@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from tests.outcomes import Outcome, Verdict, validated
 
@@ -68,20 +69,27 @@ def program_outcomes(name: str, is_gtest: bool, result: str, output: str) -> lis
     return [*cases, whole] if whole.verdict is Verdict.FAILED else cases
 
 
-def run_meson_tests(build: Path) -> list[Outcome]:
+def declared_tests(build: Path) -> Any:
+    return json.loads((build / "meson-info" / "intro-tests.json").read_bytes())
+
+
+def run_meson_programs(build: Path, names: list[str], options: list[str]) -> list[Outcome]:
+    """Runs the named tests, or all if there is no name, with these options of `meson test`."""
     log = build / "meson-logs" / "testlog.json"
     log.unlink(missing_ok=True)
     environment = {**os.environ, "GTEST_COLOR": "no", "GTEST_BRIEF": "0"}
     jobs = os.environ.get("CAMEO_JOBS")
-    subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild",
-                    *(["--num-processes", jobs] if jobs else [])], env=environment, check=False)
+    subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild", *options,
+                    *(["--num-processes", jobs] if jobs else []), *names],
+                   env=environment, check=False)
 
     # The log puts the project and the suites, if there are any, before " / " and the name.
     records = [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
     outcomes = []
-    tests = json.loads((build / "meson-info" / "intro-tests.json").read_bytes())
-    for test in tests:
+    for test in declared_tests(build):
         name = test["name"]
+        if names and name not in names:
+            continue
         record = next((each for each in records if each["name"].split(" / ")[-1] == name), None)
         if record is None:
             outcomes.append(Outcome(name, Verdict.FAILED, "Meson recorded no result"))
@@ -89,6 +97,11 @@ def run_meson_tests(build: Path) -> list[Outcome]:
         records.remove(record)
         output = (record.get("stdout") or "") + (record.get("stderr") or "")
         outcomes += program_outcomes(name, test["protocol"] == "gtest", record["result"], output)
-    if all(test["name"] != CANARY for test in tests):
+    return outcomes
+
+
+def run_meson_tests(build: Path) -> list[Outcome]:
+    outcomes = run_meson_programs(build, [], [])
+    if all(test["name"] != CANARY for test in declared_tests(build)):
         outcomes.append(Outcome(CANARY, Verdict.FAILED, "the build has no such test"))
     return outcomes

@@ -9,7 +9,7 @@ export CAMEO_BUILD_DIR=$build
 # shellcheck disable=SC2034
 astronaut=$build/unpacked/astronaut.png swiftshader=$build/unpacked/vk_swiftshader_icd.json
 # shellcheck disable=SC2034
-dmabuf_driver=$build/unpacked/lvp_icd.json guest=$build/unpacked/guest
+dmabuf_driver=$build/unpacked/lvp_icd.json guest=$build/unpacked/guest arm_root=$build/unpacked/arm64
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -46,6 +46,18 @@ provide_models() {
     "$root/tools/fetch-models" "$@"
     export CAMEO_MODEL_DIR=$build/models
   fi
+}
+
+# Tells tests where the models, the picture and any third-party data are.
+provide_test_files() {
+  # shellcheck disable=SC2119
+  provide_models
+  if [[ -z ${CAMEO_TEST_DATA+set} && -d $root/../shared/data ]]; then
+    CAMEO_TEST_DATA=$root/../shared/data
+  fi
+  [[ -z ${CAMEO_TEST_DATA:-} ]] || CAMEO_TEST_DATA=$(realpath -e -- "$CAMEO_TEST_DATA")
+  CAMEO_MODEL_DIR=$(realpath -e -- "$CAMEO_MODEL_DIR")
+  export CAMEO_TEST_DATA CAMEO_MODEL_DIR CAMEO_TEST_ASTRONAUT=$astronaut
 }
 
 # Makes $peer a Python environment with TensorFlow, OpenCV and ffmpeg, unless it names one.
