@@ -1,4 +1,5 @@
 // Convolution as a matrix product: rows of pixels times blocks of output channels.
+#include <limits>
 #include <vector>
 
 #include "kernels/cpu/kernels.h"
@@ -19,25 +20,47 @@ constexpr int kStripPixels = 64;
 // Of a thread's copy of the input, unless one window alone is larger.
 constexpr size_t kMostCopiedFloats = size_t{1} << 18U;
 
+// A block of output channels.
 struct Multiplier {
-  int floats;  // In a row of its weights.
+  int channels;
   void (*multiply)(const Strip&, const Block&, const Epilogue&);
+  int split = 1;  // Lanes for each channel.
+  bool crossed = false;
+
+  // In a row of its weights.
+  int floats() const { return channels * split; }
+  int channel_of(int lane) const { return crossed ? channel_of_pair(lane) : lane / split; }
 };
 
 // Four vectors go as two and two, since a block of one leaves the multipliers waiting for loads.
 Multiplier widest_for(int channels) {
-  if (channels / kLanes >= 3 && channels / kLanes != 4)
-    return {3 * kLanes, multiply_strip<3, Floats>};
-  if (channels >= 2 * kLanes) return {2 * kLanes, multiply_strip<2, Floats>};
-  if (channels >= kLanes) return {kLanes, multiply_strip<1, Floats>};
-  if (channels >= 8) return {8, multiply_strip<1, SomeFloats<8>>};
-  return {kQuad, multiply_strip<1, SomeFloats<kQuad>>};
+  const int halves = channels / (kLanes / 2);
+  if constexpr (kLanes > kQuad) {
+    if (halves == 3) return {3 * kLanes / 2, multiply_strip<3, 2>, 2, true};
+  }
+  const int vectors = (halves - halves % 2 * 3) / 2;
+  if (vectors >= 3 && vectors != 4) return {3 * kLanes, multiply_strip<3>};
+  if (vectors >= 2) return {2 * kLanes, multiply_strip<2>};
+  if (vectors == 1) return {kLanes, multiply_strip<2, 2>, 2, true};
+  if constexpr (kLanes > 8) {
+    if (channels >= 8) return {8, multiply_strip<1, 1, SomeFloats<8>>};
+  }
+  return {kQuad, multiply_strip<1, 1, SomeFloats<kQuad>>};
+}
+
+template <int kSplit>
+void scale_rows(const float* from, const float* gate, int terms, int floats, float* to) {
+  for (int term = 0; term < terms; ++term, from += floats, to += floats, gate += kSplit) {
+    for_each_vector(floats, [=](auto d, int i) HWY_ATTR {
+      hn::StoreU(hn::Mul(hn::LoadU(d, from + i), repeat_term<kSplit>(d, gate)), d, to + i);
+    });
+  }
 }
 
 // Where a strip's terms lie.
 enum class Source {
   input,    // Each output pixel reads just the input pixel under it.
-  rows,     // In copies of the window's rows, with zeros around them.
+  rows,     // In the window's rows, or near the edges in copies of them with zeros around.
   patches,  // In a copy of each pixel's window. Narrow pictures need strips of several rows.
 };
 
@@ -51,23 +74,29 @@ Source source_for(const BoundLayer& layer, const Window& window) {
   const bool small =
       static_cast<double>(in.pitch) * out.width * (window.stride_x + 1) * window.height <
       kMostCopiedFloats;
-  return out.width >= kWide && compact && small ? Source::rows : Source::patches;
+  const bool addressable = in.floats() <= std::numeric_limits<int>::max();
+  return out.width >= kWide && compact && small && addressable ? Source::rows : Source::patches;
 }
 
 class Convolution {
  public:
   Convolution(const BoundLayer& layer, const Conv& conv)
-      : window_(conv.window), source_(source_for(layer, conv.window)) {
+      : window_(conv.window),
+        source_(source_for(layer, conv.window)),
+        has_fourth_(layer.input.channels >= kQuad) {
     const int outputs = layer.output.pitch;
-    const bool narrow =
-        2 * outputs <= kLanes && layer.output.width >= kSplitPixels && source_ != Source::patches;
-    split_ = narrow ? kLanes / outputs : 1;
-    if (narrow)
-      multipliers_.push_back({kLanes, split_ == 2 ? multiply_split<2> : multiply_split<kQuad>});
-    for (int first = 0; !narrow && first < outputs; first += multipliers_.back().floats) {
-      multipliers_.push_back(widest_for(outputs - first));
+    const bool long_strips = layer.output.width >= kSplitPixels && source_ != Source::patches;
+    if (long_strips && layer.output.channels == 1 && layer.input.pitch % kWideTerm == 0 &&
+        !layer.operand.exists()) {
+      multipliers_.push_back({1, multiply_single, kWideTerm});
+    } else if (long_strips && 2 * outputs <= kLanes) {
+      const int split = kLanes / outputs;
+      multipliers_.push_back({outputs, split == 2 ? multiply_split<2> : multiply_split<4>, split});
+    } else {
+      for (int first = 0; first < outputs; first += multipliers_.back().channels) {
+        multipliers_.push_back(widest_for(outputs - first));
+      }
     }
-    terms_ = !narrow && layer.input.channels < kQuad ? kQuad - 1 : kQuad / split_;
     place_terms(layer);
     pack(layer, conv);
   }
@@ -78,21 +107,16 @@ class Convolution {
   // Scaling the weights costs less than scaling every pixel.
   void scale_weights(const BoundLayer& layer, float* to) const {
     const float* from = weights_->read_floats();
-    const int terms = static_cast<int>(depth()) / window_.taps();
     for (const Multiplier& block : multipliers_) {
-      to = std::copy_n(from, block.floats, to);
-      from += block.floats;
-      for (int tap = 0; tap < window_.taps(); ++tap) {
-        for (int term = 0; term < terms; ++term, from += block.floats, to += block.floats) {
-          const float* gate = layer.operand.data + ptrdiff_t{term} * split_;
-          if (split_ > 1) {
-            for (int i = 0; i < kLanes; ++i) to[i] = from[i] * gate[i & (split_ - 1)];
-            continue;
-          }
-          for_each_vector(block.floats, [=](auto d, int i) HWY_ATTR {
-            hn::StoreU(hn::Mul(hn::LoadU(d, from + i), hn::Set(d, *gate)), d, to + i);
-          });
-        }
+      const int floats = block.floats();
+      const int terms = static_cast<int>(depth(block)) / window_.taps();
+      auto* const scale = block.split == 1   ? scale_rows<1>
+                          : block.split == 2 ? scale_rows<2>
+                                             : scale_rows<kQuad>;
+      to = std::copy_n(from, floats, to);
+      from += floats;
+      for (int tap = 0; tap < window_.taps(); ++tap, from += terms * floats, to += terms * floats) {
+        scale(from, layer.operand.data, terms, floats, to);
       }
     }
   }
@@ -100,30 +124,73 @@ class Convolution {
   void run(const BoundLayer& layer, const Band& band) const {
     const float* weights = layer.operand.exists() ? band.setup : weights_->read_floats();
     const int width = layer.output.width;
-    const int rows = source_ == Source::rows ? 1 : band.end - band.begin;
-    for (int y = band.begin; y < band.end; y += rows) {
-      if (source_ == Source::rows) pad_rows(layer.input, y, band.scratch);
-      const float* data = source_ == Source::input ? layer.input.row(y) : band.scratch;
-      const Epilogue epilogue(layer, y);
-      const int total = rows * width;
-      for (int first = 0, pixels = 0; first < total; first += pixels) {
-        // The last strip is never a sliver.
-        pixels = total - first <= longest_strip_ ? total - first
-                                                 : std::min(longest_strip_, kStripPixels);
-        if (source_ == Source::patches) gather(layer, y * width + first, pixels, band.scratch);
-        const Strip strip{source_ == Source::patches ? data : data + first * pitch_,
-                          pitch_,
-                          places_.data(),
-                          static_cast<int>(places_.size()),
-                          terms_,
-                          pixels};
-        multiply(strip, weights, epilogue, first, layer.output.pitch);
-      }
+    if (source_ == Source::rows) {
+      for (int y = band.begin; y < band.end; ++y) run_row(layer, y, weights, band.scratch);
+      return;
     }
+    const Epilogue epilogue(layer, band.begin);
+    for_each_strip(0, (band.end - band.begin) * width, [&](int first, int pixels) HWY_ATTR {
+      const float* data = band.scratch;
+      if (source_ == Source::patches) {
+        gather(layer, band.begin * width + first, pixels, band.scratch);
+      } else {
+        data = layer.input.row(band.begin) + first * pitch_;
+      }
+      multiply(strip_of(data, places_.data(), pixels), weights, epilogue, first,
+               layer.output.pitch);
+    });
   }
 
  private:
-  size_t depth() const { return places_.size() * terms_; }
+  // The last strip is never a sliver.
+  template <class Body>
+  void for_each_strip(int begin, int end, const Body& body) const {
+    for (int pixels = 0; begin < end; begin += pixels) {
+      pixels = end - begin <= longest_strip_ ? end - begin : std::min(longest_strip_, kStripPixels);
+      body(begin, pixels);
+    }
+  }
+
+  Strip strip_of(const float* data, const int* places, int pixels) const {
+    return {data, pitch_, places, static_cast<int>(places_.size()), has_fourth_, pixels};
+  }
+
+  void run_row(const BoundLayer& layer, int y, const float* weights, float* scratch) const {
+    const View& in = layer.input;
+    const Epilogue epilogue(layer, y);
+    // `data` is where the window of pixel `begin` starts.
+    const auto run_part = [&](int begin, int end, const float* data, const int* places) HWY_ATTR {
+      for_each_strip(begin, end, [&](int first, int pixels) HWY_ATTR {
+        multiply(strip_of(data + (first - begin) * pitch_, places, pixels), weights, epilogue,
+                 first, layer.output.pitch);
+      });
+    };
+    const auto run_padded = [&](int begin, int end) HWY_ATTR {
+      if (begin < end) pad_rows(in, y, begin, end, scratch);
+      run_part(begin, end, scratch, places_.data());
+    };
+    const int top = y * window_.stride_y - window_.top;
+    if (top < 0 || top + window_.span_y() > in.height || inner_end_ - inner_begin_ < kSplitPixels) {
+      run_padded(0, layer.output.width);
+      return;
+    }
+    run_padded(0, inner_begin_);
+    run_padded(inner_end_, layer.output.width);
+    int* const places = reinterpret_cast<int*>(scratch);
+    const size_t per_row = places_.size() / window_.height;
+    for (int row = 0; row < window_.height; ++row) {
+      const auto start = static_cast<int>(in.row(top + row * window_.dilation_y) - in.row(top));
+      for (size_t i = 0; i < per_row; ++i) places[row * per_row + i] = start + places_[i];
+    }
+    const ptrdiff_t left = inner_begin_ * window_.stride_x - window_.left;
+    run_part(inner_begin_, inner_end_, in.row(top) + left * in.pitch, places);
+  }
+
+  // In terms.
+  size_t depth(const Multiplier& block) const {
+    return places_.size() * (block.split == 1 && !has_fourth_ ? kQuad - 1 : kQuad) / block.split;
+  }
+  size_t floats_of(const Multiplier& block) const { return (depth(block) + 1) * block.floats(); }
 
   void place_terms(const BoundLayer& layer) {
     const View& in = layer.input;
@@ -131,10 +198,15 @@ class Convolution {
     size_t per_column = 0;
     pitch_ = in.pitch;
     if (source_ == Source::rows) {
-      padded_width_ = (layer.output.width - 1) * window_.stride_x + window_.span_x();
-      per_row = round_up(pitch_ * padded_width_, size_t{kLanes});
+      const int width = layer.output.width;
+      const int room = in.width + window_.left - window_.span_x();
+      const int inside = room < 0 ? 0 : std::min(room / window_.stride_x + 1, width);
+      inner_begin_ = round_up(divide_up(window_.left, window_.stride_x), kSplitPixels);
+      inner_end_ = width - round_up(width - inside, kSplitPixels);
+      per_row = round_up(pitch_ * input_width(width), size_t{kLanes});
       per_column = pitch_ * window_.dilation_x;
       pitch_ *= window_.stride_x;
+      row_floats_ = per_row;
       scratch_floats_ = per_row * window_.height;
     } else if (source_ == Source::patches) {
       per_column = in.pitch;
@@ -153,26 +225,27 @@ class Convolution {
 
   void pack(const BoundLayer& layer, const Conv& conv) {
     const size_t inputs = layer.input.channels;
-    const size_t rows = depth() + 1;
-    const size_t split = split_;
-    const BufferPtr packed = allocate_host(rows * layer.output.pitch * split * sizeof(float));
+    size_t total = 0;
+    for (const Multiplier& multiplier : multipliers_) total += floats_of(multiplier);
+    const BufferPtr packed = allocate_host(total * sizeof(float));
     float* block = packed->write_floats();
-    const float* from = conv.weights.data();
-    int channel = 0;
+    int first = 0;
     for (const Multiplier& multiplier : multipliers_) {
-      const size_t floats = multiplier.floats;
-      for (size_t lane = 0; lane < floats && channel < layer.output.channels; lane += split) {
-        block[lane] = conv.bias[channel++];
-        for (int tap = 0; tap < window_.taps(); ++tap) {
-          float* to = block + lane + tap * (rows - 1) / window_.taps() * floats;
-          for (size_t i = 0; i < inputs; ++i) {
-            const size_t part = i & (split - 1);
-            to += part == 0 ? floats : 0;
-            to[part] = *from++;
-          }
+      const size_t floats = multiplier.floats();
+      const size_t per_tap = depth(multiplier) / window_.taps() * floats;
+      for (int lane = 0; lane < multiplier.floats(); ++lane) {
+        const int channel = first + multiplier.channel_of(lane);
+        const int part = lane % multiplier.split;
+        if (channel >= layer.output.channels) continue;
+        if (part == 0) block[lane] = conv.bias[channel];
+        const float* from = conv.weights.data() + inputs * window_.taps() * channel;
+        for (int tap = 0; tap < window_.taps(); ++tap, from += inputs) {
+          float* to = block + lane + tap * per_tap;
+          for (size_t i = part; i < inputs; i += multiplier.split) *(to += floats) = from[i];
         }
       }
-      block += rows * floats;
+      block += floats_of(multiplier);
+      first += multiplier.channels;
     }
     weights_ = share_weights(packed);
   }
@@ -181,27 +254,31 @@ class Convolution {
                 size_t output_pitch) const {
     Block block{weights, first * output_pitch, output_pitch};
     for (const Multiplier& multiplier : multipliers_) {
-      const float* next = block.weights + (depth() + 1) * multiplier.floats;
+      const float* next = block.weights + floats_of(multiplier);
       block.upcoming = &multiplier == &multipliers_.back() ? block.weights : next;
       multiplier.multiply(strip, block, epilogue);
       block.weights = next;
-      block.offset += multiplier.floats;
+      block.offset += multiplier.channels;
     }
   }
 
-  void pad_rows(const View& in, int y, float* to) const {
-    const size_t per_row = scratch_floats_ / window_.height;
-    const int before = std::min(window_.left, padded_width_);
-    const size_t lead = static_cast<size_t>(before) * in.pitch;
-    const size_t copied =
-        static_cast<size_t>(std::min(in.width, padded_width_ - before)) * in.pitch;
-    for (int row = 0; row < window_.height; ++row, to += per_row) {
+  int input_width(int pixels) const { return (pixels - 1) * window_.stride_x + window_.span_x(); }
+
+  // Copies what these pixels of an output row read.
+  void pad_rows(const View& in, int y, int begin, int end, float* to) const {
+    const size_t pitch = in.pitch;
+    const int left = begin * window_.stride_x - window_.left;
+    const int count = input_width(end - begin);
+    const int before = std::clamp(-left, 0, count);
+    const int copied = std::clamp(in.width - left - before, 0, count - before);
+    for (int row = 0; row < window_.height; ++row, to += row_floats_) {
       const int in_y = y * window_.stride_y - window_.top + row * window_.dilation_y;
-      if (in_y < 0 || in_y >= in.height) {
-        std::fill_n(to, per_row, 0.0F);
-        continue;
+      float* next = to;
+      if (in_y >= 0 && in_y < in.height && copied > 0) {
+        next = std::copy_n(in.row(in_y) + (left + before) * pitch, copied * pitch,
+                           std::fill_n(to, before * pitch, 0.0F));
       }
-      std::fill(std::copy_n(in.row(in_y), copied, std::fill_n(to, lead, 0.0F)), to + per_row, 0.0F);
+      std::fill(next, to + count * pitch, 0.0F);
     }
   }
 
@@ -227,11 +304,12 @@ class Convolution {
 
   Window window_;
   Source source_;
-  int split_ = 1;
-  int terms_ = kQuad;  // Of each quad.
+  bool has_fourth_;
   int longest_strip_ = kStripPixels + kSplitPixels - 1;
-  int padded_width_ = 0;
+  int inner_begin_ = 0;  // The pixels of a row whose windows need no padding.
+  int inner_end_ = 0;
   size_t pitch_ = 0;
+  size_t row_floats_ = 0;  // Of a padded copy.
   size_t scratch_floats_ = 0;
   std::vector<int> places_;
   std::vector<Multiplier> multipliers_;
@@ -259,6 +337,7 @@ namespace cameo::cpu {
 HWY_EXPORT(prepare_conv);
 
 RowKernel prepare(const BoundLayer& layer, const Conv& conv) {
+  if (std::optional<RowKernel> kernel = prepare_sparse(layer, conv)) return *std::move(kernel);
   return HWY_DYNAMIC_DISPATCH(prepare_conv)(layer, conv);
 }
 

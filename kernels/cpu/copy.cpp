@@ -36,9 +36,20 @@ void copy_from_axis(const Copy& copy, const float* from, float* to) {
 
 }  // namespace
 
-void run(const BoundLayer& layer, const Copy& copy, Workspace& /*workspace*/) {
-  copy_from_axis<0>(with_long_inner_loop(copy), layer.input.data + copy.from_offset,
-                    layer.output.data + copy.to_offset);
+void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace) {
+  const Copy whole = with_long_inner_loop(copy);
+  int axis = 0;
+  while (axis + 1 < Copy::kRank && whole.extent[axis] == 1) ++axis;
+  size_t cost = 16;  // Of a float that moves by itself.
+  for (int inner = axis + 1; inner < Copy::kRank; ++inner) cost *= whole.extent[inner];
+  workspace.pool.run_ranges(
+      whole.extent[axis], grain_for(cost), [&](ptrdiff_t begin, int end, int /*thread*/) {
+        Copy part = whole;
+        part.extent[axis] = static_cast<int>(end - begin);
+        copy_from_axis<0>(part,
+                          layer.input.data + copy.from_offset + begin * part.from_stride[axis],
+                          layer.output.data + copy.to_offset + begin * part.to_stride[axis]);
+      });
 }
 
 void run(const BoundLayer& layer, const Clear& /*op*/, Workspace& /*workspace*/) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "kernels/core/commands/frames.h"
@@ -58,6 +59,8 @@ struct RowKernel {
 };
 
 RowKernel prepare(const BoundLayer& layer, const Conv& conv);
+// Nothing, unless skipping the weights that are zero pays.
+std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& conv);
 RowKernel prepare(const BoundLayer& layer, const Depthwise& conv);
 RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
 RowKernel prepare(const BoundLayer& layer, const Resize& resize);

@@ -17,7 +17,10 @@ constexpr auto kSpin = std::chrono::microseconds(100);
 // False if the time ran out first.
 template <class Condition>
 bool spin_until(std::chrono::steady_clock::time_point until, const Condition& holds) {
-  while (!holds()) {
+  // A system call takes longer than most waits, but lets in a thread that has no core.
+  constexpr unsigned kLooksPerYield = 4096;
+  for (unsigned looks = 1; !holds(); ++looks) {
+    if (looks % kLooksPerYield != 0) continue;
     if (std::chrono::steady_clock::now() >= until) return false;
     std::this_thread::yield();
   }
@@ -35,7 +38,7 @@ void Job::post(int count, const void* context, Call call) {
   call_ = call;
   count_ = count;
   unfinished_ = count;
-  unclaimed_ = count;
+  unclaimed_ = Unclaimed{0, count};
 }
 
 // With more streams than cores, a worker may lose its core in the middle of a task.
@@ -50,14 +53,19 @@ void Job::finish() {
 }
 
 void Job::work(int thread) {
-  for (int left = unclaimed_; left > 0;) {
-    if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-    call_(context_, count_ - left, thread);
-    if (--unfinished_ == 0 && caller_sleeps_) {
-      const std::lock_guard lock(mutex_);
-      finished_.notify_one();
-    }
+  const bool backwards = thread % 2 != 0;
+  int done = 0;
+  for (Unclaimed left = unclaimed_; left.begin < left.end;) {
+    const Unclaimed rest =
+        backwards ? Unclaimed{left.begin, left.end - 1} : Unclaimed{left.begin + 1, left.end};
+    if (!unclaimed_.compare_exchange_weak(left, rest)) continue;
+    call_(context_, backwards ? rest.end : left.begin, thread);
+    ++done;
     left = unclaimed_;
+  }
+  if (done > 0 && (unfinished_ -= done) == 0 && caller_sleeps_) {
+    const std::lock_guard lock(mutex_);
+    finished_.notify_one();
   }
 }
 
@@ -114,7 +122,7 @@ void Workers::call(const Job& job) {
 std::shared_ptr<Job> Workers::next_job() {
   for (size_t tried = 0; tried < jobs_.size(); ++tried) {
     const std::shared_ptr<Job>& job = jobs_[turn_++ % jobs_.size()];
-    if (job->unclaimed_ > 0 && job->vacant_ > 0) return job;
+    if (job->has_tasks() && job->vacant_ > 0) return job;
   }
   return nullptr;
 }
@@ -125,8 +133,8 @@ Workers::Clock::time_point Workers::help(Job& job, int thread, unsigned calls_se
   while (true) {
     job.work(thread);
     const Clock::time_point until = Clock::now() + kSpin;
-    spin_until(until, [&] { return job.unclaimed_ > 0 || is_called_away(); });
-    if (job.unclaimed_ == 0) return until;
+    spin_until(until, [&] { return job.has_tasks() || is_called_away(); });
+    if (!job.has_tasks()) return until;
   }
 }
 

@@ -35,7 +35,17 @@ class Job : Pinned {
   Call call_ = nullptr;
   int count_ = 0;
 
-  std::atomic<int> unclaimed_{0};
+  // Even threads take tasks from the front, and odd ones from the back. So a thread keeps to one
+  // part of the picture from kernel to kernel, and finds it in its own cache.
+  struct Unclaimed {
+    int begin, end;
+  };
+  bool has_tasks() const {
+    const Unclaimed tasks = unclaimed_;
+    return tasks.begin < tasks.end;
+  }
+
+  std::atomic<Unclaimed> unclaimed_{};
   std::atomic<int> unfinished_{0};
   std::atomic<bool> caller_sleeps_{false};
   std::mutex mutex_;

@@ -51,9 +51,14 @@ void Network::write_input(std::span<const float> values) const { write(input_, v
 void Network::write(const Tensor& tensor, std::span<const float> values) const {
   require(values.size() == tensor.elements(), "values do not fill their tensor");
   float* to = arena()->write_floats() + tensor.offset / sizeof(float);
-  std::fill_n(to, tensor.floats(), 0.0F);
+  const bool is_picture = tensor.channels == 3 && tensor.pitch == kQuad;
   for (size_t first = 0; first < values.size(); first += tensor.channels, to += tensor.pitch) {
-    std::copy_n(&values[first], tensor.channels, to);
+    const float* from = &values[first];
+    if (is_picture) {  // Known lengths need no calls.
+      *std::copy_n(from, 3, to) = 0;
+    } else {
+      std::fill(std::copy_n(from, tensor.channels, to), to + tensor.pitch, 0.0F);
+    }
   }
 }
 

@@ -67,7 +67,7 @@ auto pixels_of(const Shares& view) {
        shares = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read))](int x, int y) {
         const int row = view.row(y);
         const Tile tile = tiles[row / Matte::kTile * matte.tile_count().width + x / Matte::kTile];
-        if (tile == Tile::edge) return int{shares[row * matte.pitch() + x]};
+        if (tile == Tile::edge) return int{shares[matte.share_index(x, row)]};
         return tile == Tile::person ? int{Matte::kFull} : 0;
       };
 }
@@ -79,7 +79,7 @@ void fill_matte(const Matte& matte, const TileOf& tile_of, const ShareOf& share_
   for_each_box(matte.size, {Matte::kTile, Matte::kTile},
                [&](const Box& box) { *tile++ = tile_of(box); });
   for (int y = 0; y < matte.size.height; ++y) {
-    for (int x = 0; x < matte.size.width; ++x) shares[y * matte.pitch() + x] = share_of(x, y);
+    for (int x = 0; x < matte.size.width; ++x) shares[matte.share_index(x, y)] = share_of(x, y);
   }
 }
 

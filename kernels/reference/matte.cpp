@@ -339,7 +339,7 @@ void run(const Refine& refine) {
     for (int y = parity; y < to.size.height; y += refine.fields()) {
       for (int x = 0; x < to.size.width; ++x) {
         if (tiles[y / Matte::kTile * count.width + x / Matte::kTile] != Matte::Tile::edge) continue;
-        shares[static_cast<size_t>(y) * to.pitch() + x] =
+        shares[to.share_index(x, y)] =
             static_cast<uint16_t>(std::lround(Matte::kFull * refined_share(refine, terms, x, y)));
       }
     }

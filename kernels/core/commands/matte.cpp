@@ -73,11 +73,6 @@ void SampleArea::check() const {
   check_quads(to, to_offset, size);
 }
 
-void Changes::Totals::add(float amount) {
-  noise += static_cast<uint32_t>(std::min(amount, matte::kMostNoise) * matte::kSumUnit);
-  change += static_cast<uint32_t>(std::min(amount, matte::kMostChange) * matte::kSumUnit);
-}
-
 float Changes::Totals::still(Size blocks) const {
   return matte::kStill + matte::kStillPerNoise * mean_of(noise, blocks);
 }

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "kernels/core/commands/bounds.h"
+#include "kernels/core/commands/matte_constants.h"
 #include "kernels/core/matte.h"
 #include "kernels/core/orientation.h"
 
@@ -90,7 +91,10 @@ struct Changes {
     std::array<uint32_t, 2> padding;
 
     // Counts one block's change.
-    void add(float amount);
+    void add(float amount) {
+      noise += static_cast<uint32_t>(std::min(amount, matte::kMostNoise) * matte::kSumUnit);
+      change += static_cast<uint32_t>(std::min(amount, matte::kMostChange) * matte::kSumUnit);
+    }
     // The largest change of a block that has not moved.
     float still(Size blocks) const;
     // From 0 to 1, which is a scene cut.

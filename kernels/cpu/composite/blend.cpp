@@ -109,13 +109,15 @@ class SlotShares {
   SlotShares(const Blend& blend, const PlaneLayout& layout, Workspace& workspace)
       : blend_(blend),
         layout_(layout),
-        pitch_(blend.shares.matte.pitch()),
         columns_(blend.shares.matte.tile_count().width),
-        length_(pitch_ + kRowSlack),
+        length_(blend.shares.matte.pitch() + kRowSlack),
         tiles_(reinterpret_cast<const Tile*>(blend.shares.matte.tiles->map(Access::read))),
         shares_(reinterpret_cast<const uint16_t*>(blend.shares.matte.shares->map(Access::read))),
         whole_(workspace.take<uint16_t>(length_)),
-        rows_(workspace.take_per_thread<uint16_t>(7 * length_)) {
+        pixels_(workspace.take_per_thread<uint16_t>(kTile * length_)),
+        rows_(workspace.take_per_thread<uint16_t>(6 * length_)),
+        is_plain_(!blend.straight && layout.group_slots == 1 && layout.group_pixels == 1 &&
+                  layout.slots[0].component != kAlpha) {
     std::fill_n(whole_, length_, fixed::kWhole);
   }
 
@@ -124,24 +126,36 @@ class SlotShares {
     return tiles_ + blend_.shares.row(y << layout_.shift_y) / kTile * columns_;
   }
 
-  void prefetch_run(int y, int left, int right) const {
-    const int top = y << layout_.shift_y;
-    const int end = std::min((y + 1) << layout_.shift_y, blend_.to.size.height);
-    for (int row = top; row < end; ++row) {
-      prefetch(shares_ + ptrdiff_t{blend_.shares.row(row)} * pitch_ + left,
-               static_cast<int>(sizeof(uint16_t)) * (right - left));
+  // Gets these rows of a run ready. They lie in one row of tiles.
+  void read_run(int begin, int end, int left, int right, int thread) const {
+    const Shares& shares = blend_.shares;
+    std::array<std::array<const uint16_t*, 2>, kTile> from{};
+    for (int y = begin; y < end; ++y) {
+      const int top = y << layout_.shift_y;
+      const int bottom =
+          std::min(top + (blend_.averages_y() ? layout_.shift_y : 0), blend_.to.size.height - 1);
+      from[y - begin] = {shares_ + shares.matte.share_index(0, shares.row(top)),
+                         shares_ + shares.matte.share_index(0, shares.row(bottom))};
+    }
+    read_tiles(std::span(from).first(end - begin), tiles_of(begin), left, right,
+               pixels_of(begin, thread));
+    for (int y = begin; y < end && right == blend_.to.size.width; ++y) {
+      pixels_of(y, thread)[right] = pixels_of(y, thread)[right - 1];
     }
   }
 
   // Of the slots from the tile at pixel `left` to pixel `right`.
-  const uint16_t* of_run(int y, int left, int right, int thread) const {
-    const int count = right - left;
-    uint16_t* pixels = rows_[thread];
-    uint16_t* pairs = pixels + length_;
-    uint16_t* gated = pairs + length_;
-    read_pixels(y, left, right, pixels);
-    pixels[count] = pixels[count - 1];
+  HWY_INLINE const uint16_t* of_run(int y, int left, int right, int thread) const {
+    const uint16_t* pixels = pixels_of(y, thread) + left;
+    return is_plain_ ? pixels : to_slots(pixels, right - left, thread);
+  }
 
+ private:
+  uint16_t* pixels_of(int y, int thread) const { return pixels_[thread] + y % kTile * length_; }
+
+  const uint16_t* to_slots(const uint16_t* pixels, int count, int thread) const {
+    uint16_t* pairs = rows_[thread];
+    uint16_t* gated = pairs + length_;
     const uint16_t* colour = pixels;
     if (blend_.straight) {
       const Halves d;
@@ -151,9 +165,6 @@ class SlotShares {
       }
       colour = gated;
     }
-    if (layout_.group_slots == 1 && layout_.group_pixels == 1 &&
-        layout_.slots[0].component != kAlpha)
-      return colour;
     const int groups = layout_.group_pixels == 2 ? divide_up(count, 2) : count;
     if (layout_.group_pixels == 2) join_pairs(colour, groups, pairs);
     const uint16_t* chroma = layout_.group_pixels == 2 ? pairs : colour;
@@ -161,7 +172,6 @@ class SlotShares {
                             groups, gated + length_);
   }
 
- private:
   // Blend::kept().
   struct Curve {
     bool invert;
@@ -180,25 +190,27 @@ class SlotShares {
     }
   };
 
-  void read_pixels(int y, int left, int right, uint16_t* HWY_RESTRICT to) const {
+  // Each row is the mean of two, which may be the same.
+  void read_tiles(std::span<const std::array<const uint16_t*, 2>> rows, const Tile* tiles, int left,
+                  int right, uint16_t* HWY_RESTRICT first) const {
     const TileHalves d;
     const Curve kept{blend_.invert, blend_.boost, blend_.strength};
-    const int top = y << layout_.shift_y;
-    const int bottom =
-        std::min(top + (blend_.averages_y() ? layout_.shift_y : 0), blend_.to.size.height - 1);
-    const uint16_t* upper = shares_ + ptrdiff_t{blend_.shares.row(top)} * pitch_;
-    const uint16_t* lower = shares_ + ptrdiff_t{blend_.shares.row(bottom)} * pitch_;
-    const Tile* tiles = tiles_of(y);
-    const auto person = kept(hn::Set(d, Matte::kFull));
-    const auto background = kept(hn::Zero(d));
+    const size_t length = length_;
     for (int x = left; x < right; x += kTileWords) {
-      const Tile tile = tiles[static_cast<unsigned>(x) / kTile];
-      auto share = tile == Tile::person ? person : background;
-      if (tile == Tile::edge) {
-        share = kept(hn::LoadU(d, upper + x));
-        if (lower != upper) share = hn::AverageRound(share, kept(hn::LoadU(d, lower + x)));
+      const Tile tile = tiles[x / kTile];
+      uint16_t* to = first + x;
+      if (tile != Tile::edge) {
+        const auto share = kept(hn::Set(d, tile == Tile::person ? Matte::kFull : 0));
+        for (size_t y = 0; y < rows.size(); ++y) hn::StoreU(share, d, to + y * length);
+        continue;
       }
-      hn::StoreU(share, d, to + (x - left));
+      const int at = x / kTile * Matte::kTileShares + x % kTile;
+      for (const auto& [upper, lower] : rows) {
+        auto share = kept(hn::LoadU(d, upper + at));
+        if (lower != upper) share = hn::AverageRound(share, kept(hn::LoadU(d, lower + at)));
+        hn::StoreU(share, d, to);
+        to += length;
+      }
     }
   }
 
@@ -217,13 +229,14 @@ class SlotShares {
 
   const Blend& blend_;
   const PlaneLayout& layout_;
-  int pitch_;
   int columns_;
   size_t length_;
   const Tile* tiles_;
   const uint16_t* shares_;
   uint16_t* whole_;
+  Workspace::PerThread<uint16_t> pixels_;
   Workspace::PerThread<uint16_t> rows_;
+  bool is_plain_;  // A slot is a pixel.
 };
 
 class PlaneBlender {
@@ -232,6 +245,7 @@ class PlaneBlender {
       : blend_(blend),
         layout_(blend.to.format->layout(plane)),
         slots_(layout_.row_slots(blend.to.size)),
+        rows_(blend.to.rows(plane)),
         length_(slots_ + kRowSlack),
         to_(map_planes(blend.to, Access::write)[plane]),
         shares_(blend, layout_, workspace),
@@ -257,17 +271,26 @@ class PlaneBlender {
         std::lcm(tile_slots, kWords * (layout_.packing == Packing::v210 ? 3 : 1)) / tile_slots;
   }
 
+  // Of the frame's rows. `begin` is even.
   void run_rows(int begin, int end, int thread) const {
     const Tile* tiles = nullptr;
     std::span<const Run> runs;
-    HeldRows held;
+    fixed::Tap held{};
+    begin >>= layout_.shift_y;
+    end = end == blend_.to.size.height ? rows_ : end >> layout_.shift_y;
     for (int y = begin; y < end; ++y) {
       if (const Tile* next = shares_.tiles_of(y); next != tiles) {
         tiles = next;
         runs = find_runs(tiles, runs_[thread]);
+        held.first = -1;
+        int stop = y + 1;
+        while (stop < end && shares_.tiles_of(stop) == tiles) ++stop;
+        for (const Run& run : runs) {
+          if (run.kind == Kind::mixed) shares_.read_run(y, stop, run.left, run.right, thread);
+        }
       }
-      const int ahead = std::min(y + kRowsAhead, end - 1);
-      const RowPair cells = cells_ ? cells_->around(y, thread, held) : RowPair{};
+      const int ahead = std::min(y + kRowsAhead, rows_ - 1);
+      const RowPair cells = cells_ ? cells_around(y, runs, thread, held) : RowPair{};
       for (const Run& run : runs) {
         const Rows& read = run.kind == Kind::back ? back_ : front_;
         const Ahead lines{to_[ahead] + run.offset,
@@ -278,9 +301,8 @@ class PlaneBlender {
             copy_run(read[y] + run.offset, run.bytes, to_[y] + run.offset, lines);
           continue;
         }
-        if (run.kind == Kind::mixed) {
-          shares_.prefetch_run(ahead, run.left, run.right);
-          if (back_.stride != 0) prefetch(back_[ahead] + run.offset, run.bytes);
+        if (run.kind == Kind::mixed && back_.stride != 0) {
+          prefetch(back_[ahead] + run.offset, run.bytes);
         }
         if (layout_.packing == Packing::bytes) {
           mix<uint8_t>(y, run, thread, cells, lines);
@@ -302,6 +324,18 @@ class PlaneBlender {
     int first, count;  // Slots.
     int offset, bytes;
   };
+
+  // `held` is the tap that these runs last had their cells for.
+  RowPair cells_around(int y, std::span<const Run> runs, int thread, fixed::Tap& held) const {
+    const fixed::Tap tap = cells_->tap(y);
+    if (tap.first != held.first || tap.second != held.second) {
+      for (const Run& run : runs) {
+        if (run.kind != Kind::front) cells_->provide(tap, run.first, run.count, thread);
+      }
+      held = tap;
+    }
+    return cells_->pair(tap, thread);
+  }
 
   uint16_t* pattern(const Codes& codes, Workspace& workspace) const {
     auto* row = workspace.take<uint16_t>(length_);
@@ -393,6 +427,7 @@ class PlaneBlender {
   const Blend& blend_;
   PlaneLayout layout_;
   int slots_;
+  int rows_;
   size_t length_;
   int span_tiles_ = 1;
   Rows to_, front_, back_;
@@ -403,14 +438,20 @@ class PlaneBlender {
   Workspace::PerThread<uint16_t> staged_;
 };
 
+// The planes take turns, so that they find the shares and the cells in the cache.
 void run_blend(const Blend& blend, Workspace& workspace) {
+  constexpr int kTurn = 2 * kTile;
+  std::array<std::optional<PlaneBlender>, kMaxPlanes> planes;
   for (int plane = 0; plane < blend.to.format->plane_count(); ++plane) {
-    workspace.reset();
-    const PlaneBlender blender(blend, plane, workspace);
-    workspace.pool.run_ranges(blend.to.rows(plane), grain_for(blend.to.size.width),
-                              [&](int begin, int end, int thread)
-                                  HWY_ATTR { blender.run_rows(begin, end, thread); });
+    planes[plane].emplace(blend, plane, workspace);
   }
+  const int height = blend.to.size.height;
+  const int rows = round_up(grain_for(blend.to.size.width), kTurn);
+  workspace.pool.run(divide_up(height, rows), [&](int turn, int thread) HWY_ATTR {
+    for (const std::optional<PlaneBlender>& plane : planes) {
+      if (plane) plane->run_rows(turn * rows, std::min((turn + 1) * rows, height), thread);
+    }
+  });
 }
 
 }  // namespace

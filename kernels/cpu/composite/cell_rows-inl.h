@@ -40,7 +40,12 @@ class CellRows {
         weights_(workspace.take<float>(count_)),
         starts_(workspace.take<int32_t>(count_ / kLanes)),
         source_(workspace.take_per_thread<float>(floats_ + kSlack)),
-        rows_(workspace.take_per_thread<int16_t>(size_t{2} * count_)) {
+        rows_(workspace.take_per_thread<int16_t>(size_t{2} * count_)),
+        pieces_(divide_up(count_, kPiece)),
+        held_(workspace.take_per_thread<int>(size_t{2} * pieces_)) {
+    for (int thread = 0; thread < workspace.pool.threads(); ++thread) {
+      std::fill_n(held_[thread], 2 * pieces_, -1);
+    }
     for (int slot = 0; slot < layout.group_slots; ++slot) {
       const auto [component, pixel] = layout.slots[slot];
       const int shift = format.components[component].shift_x;
@@ -60,11 +65,25 @@ class CellRows {
     }
   }
 
-  RowPair around(int y, int thread, HeldRows& held) const {
-    const auto row_of = [&](int row) { return rows_[thread] + row % 2 * count_; };
-    const fixed::Tap tap = cells_.tap_y(y << shift_y_, shift_y_);
-    held.need(tap, [&](int row) HWY_ATTR { enlarge(row, source_[thread], row_of(row)); });
-    return {row_of(tap.first), row_of(tap.second), static_cast<int16_t>(tap.weight)};
+  fixed::Tap tap(int y) const { return cells_.tap_y(y << shift_y_, shift_y_); }
+
+  // Makes these slots of a pair valid. Those under a person are never needed.
+  void provide(const fixed::Tap& tap, int first, int count, int thread) const {
+    const int last = (first + count - 1) / kPiece;
+    for (const int row : {tap.first, tap.second}) {
+      int* held = held_[thread] + row % 2 * pieces_;
+      for (int begin = first / kPiece; begin <= last; ++begin) {
+        int end = begin;
+        while (end <= last && held[end] != row) held[end++] = row;
+        if (end > begin) enlarge(row, begin * kPiece, std::min(end * kPiece, count_), thread);
+        begin = end;
+      }
+    }
+  }
+
+  RowPair pair(const fixed::Tap& tap, int thread) const {
+    return {row_of(tap.first, thread), row_of(tap.second, thread),
+            static_cast<int16_t>(tap.weight)};
   }
 
  private:
@@ -72,30 +91,37 @@ class CellRows {
   // Less than any weight, so it only makes halves round up.
   static constexpr float kTieBreak = 1.0F / (4 * Cells::kLongest);
 
-  // `source` takes a copy that is scaled, and safe to read beyond its end.
-  void enlarge(int y, float* HWY_RESTRICT source, int16_t* to) const {
-    const float* row = grid_ + ptrdiff_t{y} * floats_;
-    for_each_vector(floats_, [&, largest = largest_, scale = scale_](auto d, int i) HWY_ATTR {
+  static constexpr int kPiece = 64;  // Slots.
+
+  int16_t* row_of(int row, int thread) const { return rows_[thread] + row % 2 * count_; }
+
+  // It works from a copy of the cells that is scaled, and safe to read beyond its end.
+  void enlarge(int y, int begin, int end, int thread) const {
+    const int left = starts_[begin / kLanes] / kQuad * kQuad;
+    const int right = std::min(round_up(starts_[end / kLanes - 1] + span_ + kQuad, kQuad), floats_);
+    const float* row = grid_ + ptrdiff_t{y} * floats_ + left;
+    float* HWY_RESTRICT source = source_[thread];
+    for_each_vector(right - left, [=, largest = largest_, scale = scale_](auto d, int i) HWY_ATTR {
       const auto code = hn::Clamp(hn::LoadU(d, row + i), hn::Zero(d), hn::Set(d, largest));
       const auto scaled = hn::MulAdd(code, hn::Set(d, scale), hn::Set(d, 0.5F));
-      hn::StoreU(hn::Add(hn::Floor(scaled), hn::Set(d, kTieBreak)), d, source + i);
+      hn::StoreU(hn::Add(hn::Floor(scaled), hn::Set(d, kTieBreak)), d, source + left + i);
     });
-    std::fill_n(source + floats_, kSlack, 0.0F);
+    std::fill_n(source + right, kSlack, 0.0F);
 
     if (span_ <= kLanes) {
-      interpolate<1>(source, to);
+      interpolate<1>(source, begin, end, row_of(y, thread));
     } else if (span_ <= 2 * kLanes) {
-      interpolate<2>(source, to);
+      interpolate<2>(source, begin, end, row_of(y, thread));
     } else {
-      interpolate<0>(source, to);
+      interpolate<0>(source, begin, end, row_of(y, thread));
     }
   }
 
   template <int kWindows>
-  void interpolate(const float* source, int16_t* HWY_RESTRICT to) const {
+  void interpolate(const float* source, int begin, int end, int16_t* HWY_RESTRICT to) const {
     const CellRows self = *this;  // Stores through `to` cannot change a copy.
 #pragma GCC unroll 4
-    for (int i = 0, vector = 0; i < self.count_; i += kLanes, ++vector) {
+    for (int i = begin, vector = begin / kLanes; i < end; i += kLanes, ++vector) {
       const float* from = source + self.starts_[vector];
       const auto indices = hn::LoadU(Ints(), self.indices_ + i);
       Rounded(mix(look_up<kWindows>(from, indices), look_up<kWindows>(from + 4, indices),
@@ -116,7 +142,9 @@ class CellRows {
   int32_t* starts_;
   int span_ = 0;
   Workspace::PerThread<float> source_;
-  Workspace::PerThread<int16_t> rows_;
+  Workspace::PerThread<int16_t> rows_;  // An even one and an odd one.
+  int pieces_;
+  Workspace::PerThread<int> held_;  // Which row of cells each of their pieces holds.
 };
 
 }  // namespace cameo::cpu::HWY_NAMESPACE

@@ -60,20 +60,6 @@ HWY_INLINE hn::Vec<Floats> look_up(const float* from, hn::Vec<Ints> indices) {
   }
 }
 
-// Which two of a source's rows are at hand, by their parity, so that each is made once.
-class HeldRows {
- public:
-  template <class Make>
-  void need(const fixed::Tap& tap, const Make& make) {
-    for (const int row : {tap.first, tap.second}) {
-      if (held_[row % 2] != row) make(held_[row % 2] = row);
-    }
-  }
-
- private:
-  std::array<int, 2> held_{-1, -1};
-};
-
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

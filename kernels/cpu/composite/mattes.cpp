@@ -17,6 +17,20 @@ namespace {
 using Tile = Matte::Tile;
 constexpr int kTile = Matte::kTile;
 
+// Which two of a source's rows are at hand, by their parity, so that each is made once.
+class HeldRows {
+ public:
+  template <class Make>
+  void need(const fixed::Tap& tap, const Make& make) {
+    for (const int row : {tap.first, tap.second}) {
+      if (held_[row % 2] != row) make(held_[row % 2] = row);
+    }
+  }
+
+ private:
+  std::array<int, 2> held_{-1, -1};
+};
+
 class Enlarger {
  public:
   Enlarger(const Enlarge& enlarge, Workspace& workspace)
@@ -61,17 +75,14 @@ class Enlarger {
       const int16_t* upper = row_of(tap.first);
       const int16_t* lower = row_of(tap.second);
       const auto weight = hn::Set(d, tap.weight);
-      uint16_t* to = shares_ + ptrdiff_t{y} * pitch_;
-      // An outline mostly goes on in the tiles below.
-      const uint16_t* ahead =
-          shares_ + ptrdiff_t{std::min(y + kTile / 2, size_.height - 1)} * pitch_;
+      uint16_t* row = shares_ + (ptrdiff_t{tile_row} * pitch_ + y - top) * kTile;
       for (const int left : edges) {
-        hwy::Prefetch(ahead + left);
+        uint16_t* to = row + ptrdiff_t{left} * kTile;
         for (int x = left; x < left + kTile; x += kTileWords) {
           const auto share = hn::BitCast(
               TileHalves(), lerp(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weight));
           hn::StoreU(hn::Or(hn::ShiftLeft<1>(share), hn::ShiftRight<fixed::kBits - 1>(share)),
-                     TileHalves(), to + x);
+                     TileHalves(), to + (x - left));
         }
       }
     }
@@ -165,7 +176,7 @@ void run_enlarge(const Enlarge& enlarge, Workspace& workspace) {
 
 // `codes` has the tile's rows, `pitch` apart.
 Tile read_tile(const uint16_t* codes, ptrdiff_t pitch, int rows, const ReadKey::Ramp& ramp,
-               uint16_t* shares, ptrdiff_t share_pitch) {
+               uint16_t* shares) {
   const TileWords d;
   auto low = hn::Set(d, fixed::kWhole);
   auto high = hn::Zero(d);
@@ -187,7 +198,7 @@ Tile read_tile(const uint16_t* codes, ptrdiff_t pitch, int rows, const ReadKey::
       const auto scaled = hn::Mul(hn::Clamp(above, hn::Zero(ints), hn::Set(ints, ramp.span)),
                                   hn::Set(ints, ramp.gain));
       store_narrow(hn::ShiftRight<kBits>(hn::Add(scaled, hn::Set(ints, 1 << (kBits - 1)))),
-                   shares + y * share_pitch + x);
+                   shares + y * kTile + x);
     }
   }
   return Tile::edge;
@@ -202,8 +213,7 @@ void run_key(const ReadKey& key, Workspace& workspace) {
   const ReadKey::Ramp ramp = key.ramp();
   auto* tiles = reinterpret_cast<Tile*>(key.to.tiles->map(Access::write));
   auto* shares = reinterpret_cast<uint16_t*>(key.to.shares->map(Access::write));
-  const ptrdiff_t share_pitch = key.to.pitch();
-  const ptrdiff_t pitch = share_pitch + kRowSlack;
+  const ptrdiff_t pitch = key.to.pitch() + kRowSlack;
   const auto slots = workspace.take_per_thread<uint16_t>(layout.row_slots(size) + kRowSlack);
   const auto codes = workspace.take_per_thread<uint16_t>(kTile * pitch);
 
@@ -215,12 +225,11 @@ void run_key(const ReadKey& key, Workspace& workspace) {
       uint16_t* unpacked = luma.step == 1 ? row : slots[thread];
       unpack_slots(layout.packing, from[top + y], 0, layout.row_slots(size), unpacked);
       split_component(unpacked, luma, size.width, row);
-      std::fill(row + size.width, row + share_pitch, row[size.width - 1]);
+      std::fill(row + size.width, row + key.to.pitch(), row[size.width - 1]);
     }
     for (int x = 0; x < count.width; ++x) {
-      tiles[tile_row * count.width + x] =
-          read_tile(codes[thread] + x * kTile, pitch, rows, ramp,
-                    shares + top * share_pitch + x * kTile, share_pitch);
+      tiles[tile_row * count.width + x] = read_tile(codes[thread] + x * kTile, pitch, rows, ramp,
+                                                    shares + key.to.share_index(x * kTile, top));
     }
   };
   workspace.pool.run(count.height, read_row);

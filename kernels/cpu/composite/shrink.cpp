@@ -181,10 +181,7 @@ class Weigher {
   // The largest share in each of these columns.
   void find_peaks(int top, int bottom, int left, int right, uint16_t* HWY_RESTRICT peaks) const {
     const TileHalves d;
-    const ptrdiff_t pitch = matte_.pitch();
     const int step = people_.row_step;
-    const int ahead =
-        std::min((bottom - top + 1) * step, matte_.size.height - 1 - people_.row(bottom));
     for (int first = people_.row(top), end = people_.row(bottom) + 1; first < end;) {
       const int tile_row = first / Matte::kTile;
       const int stop = std::min(end, (tile_row + 1) * Matte::kTile);
@@ -194,9 +191,11 @@ class Weigher {
         const Matte::Tile tile = tiles[static_cast<unsigned>(x) / Matte::kTile];
         auto peak = joins ? hn::LoadU(d, peaks + x - left) : hn::Zero(d);
         if (tile == Matte::Tile::person) peak = hn::Set(d, Matte::kFull);
-        for (int y = first; tile == Matte::Tile::edge && y < stop; y += step) {
-          peak = hn::Max(peak, hn::LoadU(d, shares_ + y * pitch + x));
-          hwy::Prefetch(shares_ + (y + ahead) * pitch + x);
+        if (tile == Matte::Tile::edge) {
+          const uint16_t* shares = shares_ + matte_.share_index(x, first);
+          for (int y = 0; y < stop - first; y += step) {
+            peak = hn::Max(peak, hn::LoadU(d, shares + y * Matte::kTile));
+          }
         }
         hn::StoreU(peak, d, peaks + x - left);
       }

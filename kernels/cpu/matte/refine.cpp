@@ -277,7 +277,7 @@ class Shader {
       }
       for (int x = 0; x < across_; ++x) {
         if (tiles_[tile_row * across_ + x] != Matte::Tile::edge) continue;
-        std::fill_n(shares_ + (ptrdiff_t{y} * across_ + x) * kTile, kTile, 0);
+        std::fill_n(shares_ + refine_.to.share_index(x * kTile, y), kTile, 0);
       }
     }
     if (rows.count == 0) return rows;
@@ -348,12 +348,11 @@ class Shader {
     const Floats d;
     const int left = tile % across_ * kTile + x;
     const ptrdiff_t step = refine_.fields();
-    const ptrdiff_t pitch = ptrdiff_t{across_} * kTile;
-    uint16_t* out = shares_ + rows.top * pitch + left;
+    uint16_t* out = shares_ + refine_.to.share_index(left, rows.top);
     const Lines mask = mask_at(left, rows.mask);
     const int last = rows.count - 1;
     if (codes_ == nullptr) {
-      for (int i = 0; i <= last; ++i) store_shares(mask.at(0, i), out + i * step * pitch);
+      for (int i = 0; i <= last; ++i) store_shares(mask.at(0, i), out + i * step * kTile);
       return;
     }
 
@@ -392,7 +391,7 @@ class Shader {
       }
       for (int i = 0; i < kRows; ++i) {
         store_shares(hn::MulAdd(added[i], gate_of(shares[i]), shares[i]),
-                     out + std::min(top + i, last) * step * pitch);
+                     out + std::min(top + i, last) * step * kTile);
       }
     }
   }
@@ -406,14 +405,13 @@ class Shader {
     const int shift = refine_.frame.format->components[1].shift_y;
     const auto bytes = [](const uint16_t* from) { return reinterpret_cast<const uint8_t*>(from); };
     const uint8_t* held = bytes(codes_ + ptrdiff_t{tile} * Refine::kTileCodes);
-    const ptrdiff_t pitch = ptrdiff_t{across_} * kTile;
     const auto plane = [&](int c, int down) {
       const uint8_t* start = field.codes[c].address(left, top / step >> down);
       return Ahead::Stream{start, field.codes[c].stride(), down};
     };
     return {{{{held, step * 6 * kTile, 0},
               {held + 3 * kTile, step * 6 * kTile, 0},
-              {bytes(shares_ + top * pitch + left), 2 * step * pitch, 0},
+              {bytes(shares_ + ptrdiff_t{tile} * Matte::kTileShares), step * 2 * kTile, 0},
               plane(0, 0),
               plane(1, shift),
               plane(2, shift)}}};

@@ -1,4 +1,5 @@
 // What steadies a mask, its crop and its colours over time. It all works at about a model's size.
+#include <atomic>
 #include <cstring>
 
 #include "kernels/core/commands/matte_constants.h"
@@ -25,33 +26,65 @@ Size block_at(int column, int row, Size size) {
           std::min(matte::kBlock, size.height - row * matte::kBlock)};
 }
 
-void run_watch(const Watch& watch, Workspace& /*workspace*/) {
+HWY_INLINE hn::Vec<Quad> mean_of(const float* pixels, ptrdiff_t pitch, Size part) {
   const Quad d;
+  auto sum = hn::Zero(d);
+  for (int y = 0; y < part.height; ++y, pixels += pitch) {
+    auto line = hn::LoadU(d, pixels);
+    for (int x = 1; x < part.width; ++x) line = hn::Add(line, hn::LoadU(d, pixels + kQuad * x));
+    sum = hn::Add(sum, line);
+  }
+  return hn::Div(sum, hn::Set(d, static_cast<float>(part.area())));
+}
+
+void watch_row(const Watch& watch, const float* from, int row, float* blocks, float* means,
+               Changes::Totals& totals) {
+  const Quad d;
+  constexpr Size kWhole{matte::kBlock, matte::kBlock};
   const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.size.width;
+  const int count = watch.changes.blocks.width;
+  for (int column = 0; column < count; ++column) {
+    const Size part = block_at(column, row, watch.size);
+    const float* pixels = from + matte::kBlock * (row * pitch + column * kQuad);
+    hn::StoreU(part == kWhole ? mean_of(pixels, pitch, kWhole) : mean_of(pixels, pitch, part), d,
+               means + kQuad * column);
+  }
+  const float* earlier = watch.first ? means : blocks;
+  for_each_vector(kQuad * count, [=](auto each, int i) HWY_ATTR {
+    alignas(16) static constexpr float kIsColour[kQuad] = {1, 1, 1, 0};
+    const auto colour = hn::Gt(hn::LoadDup128(each, kIsColour), hn::Zero(each));
+    const auto mean = hn::LoadU(each, means + i);
+    const auto held = hn::LoadU(each, earlier + i);
+    auto change = hn::IfThenElseZero(colour, hn::AbsDiff(mean, held));
+    change = hn::Max(change, hn::Shuffle2301(change));
+    change = hn::Max(change, hn::Shuffle1032(change));
+    // Watch::kept().
+    const auto two = hn::Set(each, 2.0F);
+    const auto left = hn::Sub(two, hn::Div(hn::Mul(two, change), hn::Set(each, matte::kForgotten)));
+    const auto kept = hn::Mul(hn::Set(each, matte::kMemory), clamp_shares(each, left));
+    hn::StoreU(hn::IfThenElse(colour, mix(mean, held, kept), change), each, blocks + i);
+  });
+  for (int column = 0; column < count; ++column) totals.add(blocks[kQuad * column + 3]);
+}
+
+void run_watch(const Watch& watch, Workspace& workspace) {
   const float* from = watch.from->read_floats() + watch.from_offset / sizeof(float);
   float* const start = watch.changes.buffer->write_floats();
-  float* block = start + kTotalsFloats;
-  const auto colour = hn::FirstN(d, 3);
-  Changes::Totals totals{};
-  for (int row = 0; row < watch.changes.blocks.height; ++row) {
-    for (int column = 0; column < watch.changes.blocks.width; ++column, block += kQuad) {
-      const Size part = block_at(column, row, watch.size);
-      const float* pixels = from + matte::kBlock * (row * pitch + column * kQuad);
-      auto sum = hn::Zero(d);
-      for (int y = 0; y < part.height; ++y, pixels += pitch) {
-        auto line = hn::LoadU(d, pixels);
-        for (int x = 1; x < part.width; ++x) line = hn::Add(line, hn::LoadU(d, pixels + kQuad * x));
-        sum = hn::Add(sum, line);
-      }
-      const auto mean = hn::Div(sum, hn::Set(d, static_cast<float>(part.area())));
-      const auto held = watch.first ? mean : hn::LoadU(d, block);
-      const auto changes = hn::MaxOfLanes(d, hn::IfThenElseZero(colour, hn::AbsDiff(mean, held)));
-      const float change = hn::GetLane(changes);
-      hn::StoreU(hn::IfThenElse(colour, mix(mean, held, hn::Set(d, Watch::kept(change))), changes),
-                 d, block);
-      totals.add(change);
-    }
-  }
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.changes.blocks.width;
+  const auto means = workspace.take_per_thread<float>(pitch);
+  std::atomic<uint32_t> noise = 0;
+  std::atomic<uint32_t> change = 0;
+  workspace.pool.run_ranges(watch.changes.blocks.height, grain_for(size_t{16} * pitch),
+                            [&](int begin, int end, int thread) HWY_ATTR {
+                              Changes::Totals totals{};
+                              for (int row = begin; row < end; ++row) {
+                                watch_row(watch, from, row, start + kTotalsFloats + row * pitch,
+                                          means[thread], totals);
+                              }
+                              noise += totals.noise;
+                              change += totals.change;
+                            });
+  const Changes::Totals totals{noise, change};
   std::memcpy(start, &totals, sizeof(totals));
 }
 
@@ -76,10 +109,10 @@ void run_smooth(const Smooth& smooth, Workspace& workspace) {
 
   auto* columns = workspace.take<int>(size.width);
   for (int x = 0; x < size.width; ++x) columns[x] = x * blocks.width / size.width;
-  auto* stillness = workspace.take<float>(blocks.width + 2);
-  stillness[0] = stillness[blocks.width + 1] = 1;
-  auto* holds = workspace.take<float>(size.width);
-  const auto find_holds = [&](int row) {
+  const auto memory = workspace.take_per_thread<float>(size.width + blocks.width + 2);
+  const auto find_holds = [&](int row, float* HWY_RESTRICT holds) {
+    float* stillness = holds + size.width;
+    stillness[0] = stillness[blocks.width + 1] = 1;
     const auto changes = [&](int y) {
       return start + kTotalsFloats + kQuad * std::clamp(y, 0, blocks.height - 1) * blocks.width + 3;
     };
@@ -88,26 +121,30 @@ void run_smooth(const Smooth& smooth, Workspace& workspace) {
       const float change = std::max({rows[0][kQuad * x], rows[1][kQuad * x], rows[2][kQuad * x]});
       stillness[x + 1] = std::clamp(2 - change / still, 0.0F, 1.0F);
     }
-    for (int x = 0; x < size.width; ++x) {
-      const float* three = stillness + columns[x];
-      holds[x] = hold * std::min({three[0], three[1], three[2]});
+    for (int x = 0; x < blocks.width; ++x) {
+      stillness[x] = hold * std::min({stillness[x], stillness[x + 1], stillness[x + 2]});
     }
+    for (int x = 0; x < size.width; ++x) holds[x] = stillness[columns[x]];
   };
 
   const float* mask = smooth.mask.buffer->read_floats();
   const float* earlier = smooth.earlier.buffer->read_floats();
   float* to = smooth.to.buffer->write_floats();
-  for (int y = 0, known = -1; y < size.height; ++y) {
-    const int row = y * blocks.height / size.height;
-    if (std::exchange(known, row) != row) find_holds(row);
-    const auto step = [&](auto d, int x) HWY_ATTR {
-      const int at = y * size.width + x;
-      smooth_vector(d, mask + at, earlier + at, holds + x, to + at);
-    };
-    int x = 0;
-    for (; x + kLanes <= size.width; x += kLanes) step(Floats(), x);
-    for (; x < size.width; ++x) step(SomeFloats<1>(), x);
-  }
+  const auto smooth_rows = [&](int begin, int end, int thread) HWY_ATTR {
+    float* holds = memory[thread];
+    for (int y = begin, known = -1; y < end; ++y) {
+      const int row = y * blocks.height / size.height;
+      if (std::exchange(known, row) != row) find_holds(row, holds);
+      const auto step = [&](auto d, int x) HWY_ATTR {
+        const int at = y * size.width + x;
+        smooth_vector(d, mask + at, earlier + at, holds + x, to + at);
+      };
+      int x = 0;
+      for (; x + kLanes <= size.width; x += kLanes) step(Floats(), x);
+      for (; x < size.width; ++x) step(SomeFloats<1>(), x);
+    }
+  };
+  workspace.pool.run_ranges(size.height, grain_for(size_t{16} * size.width), smooth_rows);
 }
 
 template <class D>
@@ -125,16 +162,17 @@ HWY_INLINE void denoise_vector(D d, const float* from, float per_grain, bool fir
                         mix(now[2], held[2], kept), kept, d, to);
 }
 
-void run_denoise(const Denoise& denoise, Workspace& /*workspace*/) {
+void run_denoise(const Denoise& denoise, Workspace& workspace) {
   const float* from = denoise.from.buffer->read_floats();
   float* to = denoise.to.buffer->write_floats();
   const auto step = [&](auto d, int64_t i) HWY_ATTR {
     denoise_vector(d, from + kQuad * i, 1 / denoise.grain, denoise.first, to + kQuad * i);
   };
-  const int64_t count = denoise.to.size.area();
-  int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) step(Floats(), i);
-  for (; i < count; ++i) step(SomeFloats<1>(), i);
+  workspace.pool.run_ranges(static_cast<int>(denoise.to.size.area()), grain_for(32),
+                            [&](int i, int end, int /*thread*/) HWY_ATTR {
+                              for (; i + kLanes <= end; i += kLanes) step(Floats(), i);
+                              for (; i < end; ++i) step(SomeFloats<1>(), i);
+                            });
 }
 
 void run_find_people(const FindPeople& find, Workspace& workspace) {

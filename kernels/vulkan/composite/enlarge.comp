@@ -10,7 +10,7 @@ layout(binding = 2) readonly buffer Tiles { uint tiles[]; };
 layout(push_constant) uniform Enlarge {
   ivec4 mask_x, mask_y;
   int width, channels, first_row, end_row;
-  uint lead;
+  uint base;
 };
 
 uint share_of(int x, ivec3 down) {
@@ -27,5 +27,5 @@ void main() {
   if (y >= end_row || tiles[y / kTile * tiles_in(width) + x / kTile] != kEdge) return;
 
   const ivec3 down = fixed_tap(mask_y, y);
-  shares[lead / 4 + item_index()] = share_of(x, down) | share_of(x + 1, down) << 16;
+  shares[share_word(base, width, x, y)] = share_of(x, down) | share_of(x + 1, down) << 16;
 }

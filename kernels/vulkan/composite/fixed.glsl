@@ -32,3 +32,9 @@ ivec3 fixed_tap(ivec4 axis, int index) {
 ivec4 corners_of(ivec3 x, ivec3 y, int width) { return y.xxyy * width + x.xyxy; }
 
 int tiles_in(int pixels) { return (pixels + kTile - 1) / kTile; }
+
+// The word with a pixel's share. `base` is that of the shares' band.
+uint share_word(uint base, int width, int x, int y) {
+  const int tile = y / kTile * tiles_in(width) + x / kTile;
+  return (base + 2 * uint((tile * kTile + y % kTile) * kTile + x % kTile)) >> 2;
+}

@@ -26,7 +26,7 @@ void sort_tiles(Recorder& recorder, const Matte& matte, const Range& mask, const
   recorder.dispatch({kSortTilesShader}, {tile_range(matte), mask}, push, matte.tile_count().area());
 }
 
-size_t words_in(const Band& shares) { return shares.range.size / sizeof(uint32_t); }
+size_t words_in(const Matte& matte, size_t rows) { return rows * matte.pitch() / 2; }
 
 }  // namespace
 
@@ -41,16 +41,16 @@ void record(Recorder& recorder, const Enlarge& enlarge) {
     const struct {
       ShaderAxis mask_x, mask_y;
       int width, channels, first_row, end_row;
-      uint32_t lead;
+      uint32_t base;
     } push{ShaderAxis(enlarge.axis_x()),
            ShaderAxis(enlarge.axis_y()),
            matte.size.width,
            enlarge.channels,
            begin,
            end,
-           bands[0].range.lead()};
+           bands[0].base};
     recorder.dispatch({kEnlargeShader}, {bands[0].range, mask, tile_range(matte)}, push,
-                      words_in(bands[0]));
+                      words_in(matte, end - begin));
   });
 }
 
@@ -67,10 +67,10 @@ void record(Recorder& recorder, const ReadKey& key) {
       Source key;
       ReadKey::Ramp ramp;
       int width, first_row, end_row;
-      uint32_t lead;
-    } push{Source(key.from, 0, bands[1]), key.ramp(), matte.size.width, begin, end,
-           bands[0].range.lead()};
-    recorder.dispatch({kReadKeyShader}, {bands[0].range, bands[1].range}, push, words_in(bands[0]));
+      uint32_t base;
+    } push{Source(key.from, 0, bands[1]), key.ramp(), matte.size.width, begin, end, bands[0].base};
+    recorder.dispatch({kReadKeyShader}, {bands[0].range, bands[1].range}, push,
+                      words_in(matte, end - begin));
   });
 }
 

@@ -11,10 +11,10 @@ inline Range tile_range(const Matte& matte) { return {matte.tiles, 0, matte.tile
 // Of a frame's or a field's rows, both included. A shader finds rows by their place in the matte.
 inline Band share_band(const Shares& shares, int first_row, int last_row) {
   Band band;
-  band.stride = shares.matte.pitch() * sizeof(uint16_t);
-  const size_t skipped = size_t{band.stride} * shares.row(first_row);
+  band.stride = sizeof(uint16_t) * Matte::kTile * shares.matte.pitch();  // Of a row of tiles.
+  const size_t skipped = size_t{band.stride} * (shares.row(first_row) / Matte::kTile);
   band.range = {shares.matte.shares, skipped,
-                size_t{band.stride} * (shares.row(last_row) + 1) - skipped};
+                size_t{band.stride} * (shares.row(last_row) / Matte::kTile + 1) - skipped};
   band.base = band.range.lead() - static_cast<uint32_t>(skipped);
   return band;
 }

@@ -11,7 +11,7 @@ layout(push_constant) uniform ReadKey {
   Source key;
   int black, span, gain;
   int width, first_row, end_row;
-  uint lead;
+  uint base;
 };
 
 uint share_of(int x, int y) {
@@ -23,5 +23,6 @@ void main() {
   const int words = tiles_in(width) * kTile / 2;
   const int x = item_index() % words * 2;
   const int y = first_row + item_index() / words;
-  if (y < end_row) shares[lead / 4 + item_index()] = share_of(x, y) | share_of(x + 1, y) << 16;
+  if (y >= end_row) return;
+  shares[share_word(base, width, x, y)] = share_of(x, y) | share_of(x + 1, y) << 16;
 }

@@ -4,10 +4,8 @@
 layout(binding = 5) readonly buffer Tiles { uint tiles[]; };
 layout(binding = 6) readonly buffer Shares { uint shares[]; };
 
-// `base` is that of the shares' band.
 uint share_at(uint base, int width, int x, int row) {
   const uint tile = tiles[row / kTile * tiles_in(width) + x / kTile];
   if (tile != kEdge) return tile == kPerson ? kFull : 0;
-  const uint address = base + 2 * uint(row * tiles_in(width) * kTile + x);
-  return (shares[address >> 2] >> (16 * (x & 1))) & kFull;
+  return (shares[share_word(base, width, x, row)] >> (16 * (x & 1))) & kFull;
 }

@@ -64,9 +64,8 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
   // Of a buffer with `rows` times 16 bits for each pixel. A row of tiles is a multiple of any
   // binding's alignment.
   const auto rows_of = [&](const BufferPtr& buffer, int rows, int begin, int end) {
-    const size_t row_bytes = sizeof(uint16_t) * rows * matte.pitch();
-    const size_t start = row_bytes * Matte::kTile * begin;
-    return Range{buffer, start, std::min(row_bytes * Matte::kTile * end, buffer->size()) - start};
+    const size_t row_bytes = sizeof(uint16_t) * rows * Matte::kTile * matte.pitch();
+    return Range{buffer, row_bytes * begin, row_bytes * (end - begin)};
   };
   const int field_rows = Matte::kTile / refine.fields();
   // The last band is the larger output.

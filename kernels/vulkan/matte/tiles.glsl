@@ -27,7 +27,7 @@ ivec2 first_pixel() {
 
 // The words with a pixel's 16 bits.
 int share_word(ivec2 pixel) {
-  return ((pixel.y - first_row * kTile) * tiles_across() * kTile + pixel.x) / 2;
+  return ((group_index() * kTile + pixel.y % kTile) * kTile + pixel.x % kTile) / 2;
 }
 ivec3 code_words(ivec2 pixel) {
   const ivec3 rows = 3 * (group_index() * kTile + pixel.y % kTile) + ivec3(0, 1, 2);

@@ -105,6 +105,37 @@ TEST_P(Layers, ConvOfAWidePicture) {
   });
 }
 
+// The CPU reads the inside of a picture where it lies, and has a kernel for a mask's one channel.
+TEST_P(Layers, ConvOfTheInsideOfAPicture) {
+  for_each_seed(12, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{test.random.integer(4, 6), test.random.integer(66, 90),
+                      test.random.pick({3, 8, 12, 16})};
+    const int stride = test.random.pick({1, 2});
+    const Window window = seed % 4 == 3 ? Window{} : Window{3, 3, stride, stride, 1, seed % 3};
+    test.set_conv(input, seed % 2 == 1 ? 1 : test.random.pick({8, 16, 24}), window, {seed % 2, 1});
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
+// The CPU skips the zeros. Channels differ in how many they have, and some have nothing else.
+TEST_P(Layers, SparseConv) {
+  for_each_seed(8, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{test.random.integer(5, 9), test.random.integer(7, 11),
+                      test.random.pick({45, 98, 200, 390})};
+    test.set_conv(input, test.random.integer(38, 50), {});
+    std::vector<float>& weights = std::get<Conv>(test.layer.op).weights;
+    for (size_t i = 0; i < weights.size(); ++i) {
+      const int channel = static_cast<int>(i) / input.channels;
+      if (channel % 7 == 0 || !test.random.one_in(3 + channel % 5)) weights[i] = 0;
+    }
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
 TEST_P(Layers, Depthwise) {
   for_each_seed(60, [&](int seed) {
     LayerCase test(seed);

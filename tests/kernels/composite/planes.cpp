@@ -131,17 +131,20 @@ Matte matte_of(const cv::Mat1f& shares) {
   Matte matte{.size = {shares.cols, shares.rows}, .coarse = grid_of(cv::Mat1f(1, 1, 0.0F))};
   matte.tiles = on_host(std::vector(matte.tile_count().area(), Matte::Tile::edge));
   matte.shares = allocate_host(matte.share_bytes());
-  const cv::Mat view(shares.size(), CV_16U, matte.shares->map(Access::write),
-                     matte.pitch() * sizeof(uint16_t));
-  shares.convertTo(view, CV_16U, Matte::kFull);
+  auto* const to = reinterpret_cast<uint16_t*>(matte.shares->map(Access::write));
+  for (int y = 0; y < shares.rows; ++y) {
+    for (int x = 0; x < shares.cols; ++x)
+      to[matte.share_index(x, y)] = cv::saturate_cast<uint16_t>(shares(y, x) * Matte::kFull);
+  }
   return matte;
 }
 
 cv::Mat1f shares_in(const Matte& matte) {
-  cv::Mat1f shares;
-  cv::Mat(matte.size.height, matte.size.width, CV_16U, matte.shares->map(Access::read),
-          matte.pitch() * sizeof(uint16_t))
-      .convertTo(shares, CV_32F);
+  cv::Mat1f shares(matte.size.height, matte.size.width);
+  const auto* from = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read));
+  for (int y = 0; y < shares.rows; ++y) {
+    for (int x = 0; x < shares.cols; ++x) shares(y, x) = from[matte.share_index(x, y)];
+  }
   const auto* tile = reinterpret_cast<const Matte::Tile*>(matte.tiles->map(Access::read));
   for (int y = 0; y < shares.rows; y += Matte::kTile) {
     for (int x = 0; x < shares.cols; x += Matte::kTile, ++tile) {

@@ -206,7 +206,7 @@ TEST_P(MatteCommands, Refine) {
       for (int x = 0; x < matte.size.width; ++x) {
         const int tile = y / Matte::kTile * matte.tile_count().width + x / Matte::kTile;
         if (tiles[tile] != Matte::Tile::edge) continue;
-        const int at = y * matte.pitch() + x;
+        const size_t at = matte.share_index(x, y);
         // A quarter of a code of ten bits.
         ASSERT_NEAR(got[at], wanted[at], 16) << "at " << x << ", " << y;
         partial += wanted[at] > 0 && wanted[at] < Matte::kFull ? 1 : 0;

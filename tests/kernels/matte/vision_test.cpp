@@ -66,7 +66,8 @@ class Refining : public BackendTest {
         const Matte::Tile tile =
             tiles[y / Matte::kTile * matte.tile_count().width + x / Matte::kTile];
         const float sure = tile == Matte::Tile::person ? 1 : 0;
-        result(y, x) = tile == Matte::Tile::edge ? shares[y * matte.pitch() + x] / 65535.0F : sure;
+        result(y, x) =
+            tile == Matte::Tile::edge ? shares[matte.share_index(x, y)] / 65535.0F : sure;
       }
     }
     return result;
