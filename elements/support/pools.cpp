@@ -11,6 +11,10 @@
 namespace cameo {
 namespace {
 
+// A vector that straddles two cache lines costs twice. Decoders need this much to write straight
+// into a pool, and refuse one that asks for a page.
+constexpr GstAllocationParams kOnCacheLine{.align = 63};
+
 // A video pool that keeps to its GPU, whichever allocator its user configures.
 struct GpuPool {
   GstVideoBufferPool parent;
@@ -136,6 +140,13 @@ void set_first_offer(GstQuery* query, const Offer& offer) {
 bool configure(const Offer& offer, GstCaps* caps, bool video_meta) {
   GstStructure* config = gst_buffer_pool_get_config(offer.pool.get());
   gst_buffer_pool_config_set_params(config, caps, offer.size, offer.least, offer.most);
+  GstAllocator* allocator = nullptr;
+  GstAllocationParams params{};
+  gst_buffer_pool_config_get_allocator(config, &allocator, &params);
+  if (allocator == nullptr && params.align < kOnCacheLine.align) {
+    params.align = kOnCacheLine.align;
+    gst_buffer_pool_config_set_allocator(config, nullptr, &params);
+  }
   if (video_meta) gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   return gst_buffer_pool_set_config(offer.pool.get(), config);
 }
@@ -210,10 +221,8 @@ void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gp
     }
   }
   set_first_offer(query, offer);
-  // Decoders need this much to write straight into a pool, and refuse one that asks for a page.
   if (gst_query_get_n_allocation_params(query) == 0) {
-    const GstAllocationParams params{.align = 63};
-    gst_query_add_allocation_param(query, nullptr, &params);
+    gst_query_add_allocation_param(query, nullptr, &kOnCacheLine);
   }
 }
 
