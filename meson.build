@@ -6,6 +6,7 @@ project(
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
 )
 
+fs = import('fs')
 cxx = meson.get_compiler('cpp')
 # Designated initialisers leave the other members at their defaults on purpose.
 add_project_arguments(cxx.get_supported_arguments('-Wno-missing-field-initializers'),
@@ -13,13 +14,10 @@ add_project_arguments(cxx.get_supported_arguments('-Wno-missing-field-initialize
 
 root_include = include_directories('.')
 
+plugin_dir = get_option('libdir') / 'gstreamer-1.0'
+model_dir = get_option('datadir') / 'cameo' / 'models'
+
 subdir('kernels')
-if get_option('kernels-only')
-  if not get_option('tests').disabled()
-    subdir('tests')
-  endif
-  subdir_done()
-endif
 
 gst_version = '>= 1.22'
 gst_deps = []
@@ -31,6 +29,7 @@ endforeach
 subdir('elements')
 subdir('plugin')
 subdir('tools')
+subdir('models')
 subdir('pipelines/vulkan-viewer')
 if not get_option('tests').disabled()
   subdir('tests')
@@ -43,3 +42,11 @@ devenv.prepend('PATH', meson.current_build_dir() / 'tools')
 devenv.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 devenv.set('CAMEO_MODEL_DIR', meson.current_build_dir() / 'models')
 meson.add_devenv(devenv)
+
+summary({
+  'Vulkan': has_vulkan,
+  'GStreamer\'s Vulkan library': gst_vulkan_dep.found(),
+  'Introspection': has_introspection,
+  'The cameo command': has_command,
+  'Models': models_source,
+}, bool_yn: true)

@@ -1,20 +1,21 @@
-gst_vulkan_dep = dependency('gstreamer-vulkan-1.0', version: gst_version,
-                            required: get_option('gst-vulkan'), include_type: 'system')
+gst_vulkan_dep = dependency(
+  'gstreamer-vulkan-1.0', version: gst_version, include_type: 'system',
+  required: get_option('gst-vulkan').require(has_vulkan, error_message: 'it needs -Dvulkan'),
+)
 
 # The public library describes frames as the elements do.
 frame_view_source = files('support/frame_view.cpp')
 
+# What every build has.
 element_sources = frame_view_source + files(
-  'export/dma_buf_pool.cpp',
   'export/export.cpp',
-  'import/cache.cpp',
   'import/import.cpp',
-  'import/paths.cpp',
   'infer/infer.cpp',
   'infer/outputs.cpp',
   'overlay.cpp',
   'pose/pose.cpp',
   'pose/report.cpp',
+  'segment.cpp',
   'support/buffers.cpp',
   'support/caps.cpp',
   'support/engine.cpp',
@@ -31,12 +32,18 @@ element_sources = frame_view_source + files(
 )
 subdir('check')
 subdir('composite')
-subdir('segment')
-if gst_vulkan_dep.found()
-  element_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
-  # Nothing links this. It keeps the other variant compiling.
-  static_library('without-gst-vulkan', 'support/gst_vulkan_absent.cpp',
-                 dependencies: [gst_deps, vulkan_dep])
+
+# What depends on a feature. absent/ stands in for each feature that is off.
+without_vulkan_sources = files('absent/gst_vulkan.cpp', 'absent/transfers.cpp')
+without_gst_vulkan_sources = files('absent/gst_vulkan.cpp', 'absent/gst_vulkan_images.cpp')
+transfer_sources = files('export/dma_buf_pool.cpp', 'import/cache.cpp', 'import/paths.cpp')
+if has_vulkan
+  feature_sources = transfer_sources
+  if gst_vulkan_dep.found()
+    feature_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
+  else
+    feature_sources += without_gst_vulkan_sources
+  endif
 else
-  element_sources += files('support/gst_vulkan_absent.cpp')
+  feature_sources = without_vulkan_sources
 endif

@@ -1,21 +1,31 @@
 # The library registers the metadata. The plugin and the library both attach and read it.
-metas_dep = declare_dependency(sources: files('metas.cpp'), dependencies: [core_dep, gst_deps])
+metas_source = files('metas.cpp')
+metas_dep = declare_dependency(sources: metas_source, dependencies: [core_dep, gst_deps])
 plugin_include = include_directories('.')
 
+introspected_headers = files('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
+                             'gst/cameo/gstcameoposemeta.h', 'gst/cameo/gstcameotensormeta.h')
+library_headers = introspected_headers
+library_sources = files('mask_api.cpp', 'meta_types.cpp', 'pose_api.cpp', 'tensor_api.cpp')
+library_deps = [metas_dep]
+if has_vulkan
+  library_headers += files('gst/cameo/gstcameovulkan.h')
+  library_sources += files('vulkan_api.cpp') + frame_view_source
+  library_deps += vulkan_loader_dep.partial_dependency(compile_args: true)
+endif
+
+# Hidden visibility alone would leave the standard library's templates exported.
 cameo_lib = shared_library(
-  'gstcameo-1.0',
-  'mask_api.cpp', 'meta_types.cpp', 'pose_api.cpp', 'tensor_api.cpp', 'vulkan_api.cpp',
-  frame_view_source,
+  'gstcameo-1.0', library_sources,
   include_directories: plugin_include,
-  dependencies: [metas_dep, vulkan_loader_dep.partial_dependency(compile_args: true)],
+  dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'library.map',
+  link_depends: 'library.map',
   version: '0.1.0',
   install: true,
 )
-introspected_headers = files('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
-                             'gst/cameo/gstcameoposemeta.h', 'gst/cameo/gstcameotensormeta.h')
-install_headers(introspected_headers, 'gst/cameo/gstcameovulkan.h',
-                subdir: 'gstreamer-1.0/gst/cameo')
+install_headers(library_headers, subdir: 'gstreamer-1.0/gst/cameo')
 import('pkgconfig').generate(
   name: 'gstreamer-cameo-1.0',
   description: 'Masks and frames from Cameo, for applications',
@@ -29,8 +39,10 @@ cameo_lib_dep = declare_dependency(
   dependencies: gst_deps,
 )
 
-introspection = get_option('introspection')
-if dependency('gobject-introspection-1.0', required: introspection).found()
+# The scanner has to run a program for the target.
+introspection = get_option('introspection').disable_auto_if(meson.is_cross_build())
+has_introspection = dependency('gobject-introspection-1.0', required: introspection).found()
+if has_introspection
   add_languages('c', native: false)
   import('gnome').generate_gir(
     cameo_lib,
@@ -48,13 +60,18 @@ if dependency('gobject-introspection-1.0', required: introspection).found()
   )
 endif
 
+plugin_sources = files('plugin.cpp') + element_sources
+plugin_deps = [cameo_lib_dep, vision_dep, cpu_dep, check_deps]
 cameo_plugin = shared_library(
-  'gstcameo',
-  'plugin.cpp', element_sources,
-  cpp_args: '-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cameo_lib_dep, metas_dep, vision_dep, cpu_dep, vulkan_dep, gst_vulkan_dep,
-                 check_deps],
+  'gstcameo', plugin_sources, feature_sources,
+  cpp_args: ['-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
+             '-DCAMEO_ORIGIN="@0@"'.format(get_option('package-origin'))],
+  dependencies: [plugin_deps, metas_dep, vulkan_dep, gst_vulkan_dep],
   gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
+  link_depends: 'plugin.map',
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_dir: plugin_dir,
+  # The loader may not know the prefix.
+  install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..',
 )

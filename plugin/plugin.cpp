@@ -25,4 +25,4 @@ GST_DEBUG_CATEGORY(cameo_debug);
 #define PACKAGE "cameo"
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, cameo,
                   "Finds the people in video and composites on them", plugin_init, CAMEO_VERSION,
-                  "MIT/X11", "Cameo", "Unknown package origin")
+                  "MIT/X11", "Cameo", CAMEO_ORIGIN)

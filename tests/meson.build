@@ -1,5 +1,4 @@
-fs = import('fs')
-wanted = get_option('tests')
+wanted = get_option('tests').require(has_vulkan, error_message: 'the tests need -Dvulkan')
 
 test_parts = []
 foreach name : ['gtest_main', 'gmock']
@@ -46,17 +45,12 @@ model_file_dep = declare_dependency(
 )
 
 subdir('kernels')
-if get_option('kernels-only')
-  subdir_done()
-endif
 
 json_dep = dependency('nlohmann_json', required: wanted, include_type: 'system')
 if not json_dep.found()
   subdir_done()
 endif
 
-foreach folder : ['elements', 'guest', 'bench', 'fuzz', 'tools']
-  if fs.is_file(folder / 'meson.build')
-    subdir(folder)
-  endif
+foreach folder : ['elements', 'guest', 'bench', 'fuzz', 'tools', 'install']
+  subdir(folder)
 endforeach

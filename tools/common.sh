@@ -40,6 +40,14 @@ make_scratch() {
   trap 'rm -rf -- "$scratch"' EXIT
 }
 
+# copy_tree FOLDER: copies the files that git does not ignore, as they are now.
+copy_tree() {
+  git -C "$root" rev-parse 2>/dev/null || die "$root is not a git checkout"
+  mkdir -p -- "$1"
+  git -C "$root" ls-files -z --cached --others --exclude-standard |
+    tar -c -C "$root" --null --files-from - --ignore-failed-read | tar -x -C "$1"
+}
+
 # Fetches the models, with the given options, unless the user has named a folder of their own.
 provide_models() {
   if [[ -z ${CAMEO_MODEL_DIR:-} ]]; then

@@ -1,5 +1,6 @@
 json_dep = dependency('nlohmann_json', required: get_option('command'), include_type: 'system')
-if get_option('command').disabled() or not json_dep.found()
+has_command = json_dep.found()
+if not has_command
   subdir_done()
 endif
 
@@ -40,6 +41,7 @@ command = static_library(
 )
 
 executable('cameo', link_whole: command, install: true)
+install_man('cameo.1')
 
 # The same program, for a machine that has only the C library and the Vulkan loader.
 executable(

@@ -80,6 +80,10 @@ void pad(VideoInfo& info) {
 
 }  // namespace
 
+bool DmaBufPool::is_possible_on(Gpu& gpu) {
+  return vulkan::can_export_dma_buf(vulkan::device_of(gpu));
+}
+
 DmaBufPool::DmaBufPool(const std::shared_ptr<Gpu>& gpu, const VideoInfo& info, bool padded)
     : info_(info) {
   vulkan::require_dma_buf_export(vulkan::device_of(*gpu));

@@ -9,6 +9,8 @@ namespace cameo {
 
 class DmaBufPool {
  public:
+  static bool is_possible_on(Gpu& gpu);
+
   // With `padded`, rows and planes are aligned as displays and encoders need them. Throws if the
   // GPU cannot export.
   DmaBufPool(const std::shared_ptr<Gpu>& gpu, const VideoInfo& info, bool padded);

@@ -9,7 +9,6 @@
 #include "elements/support/frame_view.h"
 #include "elements/support/gst_vulkan.h"
 #include "elements/support/memory_caps.h"
-#include "kernels/vulkan/external.h"
 
 namespace cameo {
 namespace {
@@ -101,8 +100,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     const auto gpu = engine().gpu();
     const auto suits = [&](MemoryKind kind) {
       if (kind == MemoryKind::system || settings().memory != Memory::automatic) return true;
-      return gpu && (kind == MemoryKind::vulkan_image ||
-                     vulkan::can_export_dma_buf(vulkan::device_of(*gpu)));
+      return gpu && (kind == MemoryKind::vulkan_image || DmaBufPool::is_possible_on(*gpu));
     };
     guint index = 0;
     while (direction == GST_PAD_SINK && index < gst_caps_get_size(given) &&
@@ -195,11 +193,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     if (!state().images) state().images = create_vulkan_image_pool(*gpu, state().caps.get());
     Ref<GstBuffer> buffer = acquire(state().images.get());
     copy_metadata(input, buffer.get(), frame.size);
-    const auto images = vulkan_images_of(element(), buffer.get(), frame, gpu);
-    require(images.has_value(), "a pool of images gives other memory");
-    dynamic_cast<vulkan::ImageBackend&>(engine().backend())
-        .write_images(frame, images->planes, hold(buffer.get()));
-    note_transfer(buffer.get(), Access::write);
+    write_vulkan_images(element(), engine().backend(), frame, buffer.get());
     return buffer;
   }
 };

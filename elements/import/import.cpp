@@ -8,7 +8,6 @@
 #include "elements/support/frame_view.h"
 #include "elements/support/log.h"
 #include "elements/support/memory_caps.h"
-#include "kernels/vulkan/external.h"
 
 namespace cameo {
 namespace {
@@ -27,18 +26,6 @@ struct ImportState {
   Downstream downstream;
   bool has_copied = false;
 };
-
-// The layouts in which the device can read every plane of the format.
-std::vector<uint64_t> modifiers_for(const vulkan::Device& device, const Format& format) {
-  std::vector<uint64_t> common = vulkan::importable_modifiers(device, format.texels(0).step);
-  for (int plane = 1; plane < format.plane_count(); ++plane) {
-    const std::vector<uint64_t> own =
-        vulkan::importable_modifiers(device, format.texels(plane).step);
-    std::erase_if(
-        common, [&](uint64_t one) { return std::find(own.begin(), own.end(), one) == own.end(); });
-  }
-  return common;
-}
 
 class Import : public Filter<Import, ImportSettings, ImportState> {
  public:
@@ -92,9 +79,7 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
       kinds = {MemoryKind::system, MemoryKind::vulkan_image, MemoryKind::dma_drm,
                MemoryKind::dma_buf};
     if (settings().backend == BackendChoice::cpu) std::erase(kinds, MemoryKind::vulkan_image);
-    const Modifiers modifiers = [&](const Format& format) {
-      return modifiers_for(vulkan::device_of(*gpu), format);
-    };
+    const Modifiers modifiers = [&](const Format& format) { return modifiers_for(*gpu, format); };
     return filtered(to_memory_caps(caps, kinds, gpu ? modifiers : nullptr), filter).release();
   }
 

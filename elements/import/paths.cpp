@@ -9,7 +9,7 @@
 #include "elements/support/buffers.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/gpu_memory.h"
-#include "elements/support/gst_vulkan.h"
+#include "elements/support/gst_vulkan_images.h"
 #include "elements/support/memory_caps.h"
 #include "kernels/core/descriptor.h"
 
@@ -231,6 +231,18 @@ constexpr Path kPaths[] = {
 };
 
 }  // namespace
+
+std::vector<uint64_t> modifiers_for(Gpu& gpu, const Format& format) {
+  const vulkan::Device& device = vulkan::device_of(gpu);
+  std::vector<uint64_t> common = vulkan::importable_modifiers(device, format.texels(0).step);
+  for (int plane = 1; plane < format.plane_count(); ++plane) {
+    const std::vector<uint64_t> own =
+        vulkan::importable_modifiers(device, format.texels(plane).step);
+    std::erase_if(
+        common, [&](uint64_t one) { return std::find(own.begin(), own.end(), one) == own.end(); });
+  }
+  return common;
+}
 
 ImportResult import_without_copy(const ImportRequest& request, bool images_only) {
   ImportResult result;

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "elements/support/caps.h"
 #include "elements/support/engine.h"
@@ -25,6 +26,9 @@ struct ImportResult {
   const char* path = nullptr;
   std::string refusals;
 };
+
+// The layouts of DMA-BUF in which the GPU can read every plane of the format.
+std::vector<uint64_t> modifiers_for(Gpu& gpu, const Format& format);
 
 // Tries each path in turn. With `images_only`, it tries just those for memory that the CPU cannot
 // read. Throws if the buffer does not match its description.

@@ -1,12 +1,10 @@
 // Works with GStreamer's own Vulkan library. In a build without it, nothing is shared or found.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "elements/support/ref.h"
-#include "kernels/vulkan/images.h"
+#include "kernels/core/backend.h"
 
 namespace cameo {
 
@@ -27,21 +25,10 @@ enum class VulkanQuery {
 VulkanQuery classify(GstQuery* query);
 bool answer_vulkan_query(GstElement* element, GstQuery* query, Gpu& gpu);
 
-struct VulkanImages {
-  std::shared_ptr<Gpu> gpu;
-  std::vector<vulkan::Image> planes;
-};
-
-// Empty for any other kind of memory. Throws if the images do not hold such a frame. `known` is the
-// element's GPU, or null.
-std::optional<VulkanImages> vulkan_images_of(GstElement* element, GstBuffer* buffer,
-                                             const FrameInfo& info,
-                                             const std::shared_ptr<Gpu>& known);
-
-// Records a submitted transfer in the images' barrier fields, by which stock elements order theirs.
-void note_transfer(GstBuffer* buffer, Access access);
-
 // Throws unless the GPU is one that stock elements share.
 Ref<GstBufferPool> create_vulkan_image_pool(Gpu& gpu, GstCaps* caps);
+
+// Has a Vulkan back end copy the frame into a buffer of that pool.
+void write_vulkan_images(GstElement* element, Backend& backend, const Frame& from, GstBuffer* to);
 
 }  // namespace cameo

@@ -1,4 +1,5 @@
-// The frames of memory:VulkanImage.
+#include "elements/support/gst_vulkan_images.h"
+
 #include "elements/support/gst_vulkan.h"
 #include "elements/support/gst_vulkan_device.h"
 #include "kernels/core/error.h"
@@ -129,6 +130,13 @@ Ref<GstBufferPool> create_vulkan_image_pool(Gpu& gpu, GstCaps* caps) {
   gst_buffer_pool_config_set_params(config, caps, 1, 0, 0);
   if (!gst_buffer_pool_set_config(pool.get(), config)) throw no_images();
   return pool;
+}
+
+void write_vulkan_images(GstElement* element, Backend& backend, const Frame& from, GstBuffer* to) {
+  const auto images = vulkan_images_of(element, to, from, backend.gpu());
+  require(images.has_value(), "a pool of images gives other memory");
+  dynamic_cast<vulkan::ImageBackend&>(backend).write_images(from, images->planes, hold(to));
+  note_transfer(to, Access::write);
 }
 
 }  // namespace cameo

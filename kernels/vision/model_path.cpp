@@ -1,14 +1,18 @@
 #include "kernels/vision/model_path.h"
 
+#include <dlfcn.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "kernels/core/error.h"
+#include "kernels/vision/install_paths.h"
 
 namespace cameo::vision {
 namespace {
@@ -30,15 +34,39 @@ Path home() {
   return found != nullptr ? found->pw_dir : "/";
 }
 
+// The prefix under which `file` is `installed_as`, wherever that tree has been moved to.
+std::optional<Path> prefix_of(const Path& file, const Path& installed_as) {
+  std::error_code unreachable;
+  const std::string whole = std::filesystem::canonical(file, unreachable);
+  if (installed_as.is_absolute()) {
+    return whole == installed_as ? std::optional<Path>(CAMEO_PREFIX) : std::nullopt;
+  }
+  const std::string ending = "/" / installed_as;
+  if (!whole.ends_with(ending)) return std::nullopt;
+  return whole.substr(0, whole.size() - ending.size() + 1);
+}
+
+// Empty unless this code is part of an installed plugin or command.
+std::optional<Path> own_prefix() {
+  static constexpr char kInThisFile = 0;
+  Dl_info library{};
+  if (dladdr(&kInThisFile, &library) != 0) {
+    if (auto prefix = prefix_of(library.dli_fname, CAMEO_PLUGIN_FILE)) return prefix;
+  }
+  return prefix_of("/proc/self/exe", CAMEO_COMMAND_FILE);
+}
+
 std::vector<Path> model_folders() {
   std::vector<Path> folders;
   if (const std::string named = variable("CAMEO_MODEL_DIR"); !named.empty()) {
     folders.emplace_back(named);
   }
   folders.push_back(Path(variable("XDG_DATA_HOME", home() / ".local/share")) / "cameo/models");
+  if (const auto prefix = own_prefix()) folders.push_back(*prefix / CAMEO_MODEL_FOLDER);
   std::istringstream shared(variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share"));
   for (std::string folder; std::getline(shared, folder, ':');) {
-    if (!folder.empty()) folders.push_back(Path(folder) / "cameo/models");
+    const Path models = Path(folder) / "cameo/models";
+    if (!folder.empty() && std::ranges::count(folders, models) == 0) folders.push_back(models);
   }
   return folders;
 }
@@ -56,8 +84,8 @@ std::string find_model(const std::string& file) {
     if (is_there(folder / file)) return folder / file;
     searched += (searched.empty() ? "" : ", ") + folder.string();
   }
-  throw Error(Fault::not_found, "The model ", file, " was not found in ", searched,
-              ". Run tools/fetch-models, and set CAMEO_MODEL_DIR to the folder that it fills.");
+  throw Error(Fault::not_found, "The model ", file, " was not found in ", searched, ". ",
+              kHowToGetModels);
 }
 
 std::string model_file(const std::string& model, std::span<const StandardModel> standard) {

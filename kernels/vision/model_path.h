@@ -23,8 +23,12 @@ inline constexpr std::array<StandardModel, 6> kStandardModels{{
 inline constexpr auto kSegmenters = std::span(kStandardModels).first<2>();
 inline constexpr auto kLandmarkers = std::span(kStandardModels).last<3>();
 
-// Looks in CAMEO_MODEL_DIR, and then in cameo/models under the user's and the system's data
-// folders. Throws an Error that lists them all if the file is in none.
+inline constexpr const char* kHowToGetModels =
+    "Install the package cameo-models, or run tools/fetch-models and set CAMEO_MODEL_DIR to the "
+    "folder that it fills.";
+
+// Looks in CAMEO_MODEL_DIR, and then in cameo/models under the data folders of the user, of Cameo's
+// own prefix and of the system. Throws an Error that lists them all if the file is in none.
 std::string find_model(const std::string& file);
 
 // The file for one of the standard names, or for a path. Throws if it looks like a mistyped name.

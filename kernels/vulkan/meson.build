@@ -1,5 +1,18 @@
-vulkan_loader_dep = dependency('vulkan', version: '>= 1.1', include_type: 'system')
-glslc = find_program('glslc')
+no_vulkan_dep = declare_dependency(
+  link_with: static_library('cameo-no-vulkan', 'absent.cpp', dependencies: core_dep,
+                            kwargs: kernel_options),
+  dependencies: core_dep,
+)
+
+vulkan_loader_dep = dependency('vulkan', version: '>= 1.1', required: get_option('vulkan'),
+                               include_type: 'system')
+glslc = find_program('glslc', required: get_option('vulkan'), native: true)
+has_vulkan = vulkan_loader_dep.found() and glslc.found()
+if not has_vulkan
+  vulkan_dep = no_vulkan_dep
+  subdir_done()
+endif
+
 compile_shader = {
   'output': '@BASENAME@.spv.inc',
   'depfile': '@BASENAME@.spv.d',

@@ -247,6 +247,18 @@ std::vector<DeviceEntry> list_devices() {
   return entries;
 }
 
+DeviceFacts facts_of(Gpu& gpu) {
+  const Device& device = device_of(gpu);
+  const Extensions& extensions = device.extensions();
+  return {.driver = device.driver(),
+          .total_memory = device.total_memory(),
+          .free_memory = device.free_memory(),
+          .largest_tensor = device.binding_limit(),
+          .imports_host_pointers = extensions.get_host_properties != nullptr,
+          .imports_dma_bufs = extensions.dma_buf,
+          .imports_modifiers = extensions.modifiers};
+}
+
 bool has_hardware_gpu() {
   static const bool kFound = [] {
     try {

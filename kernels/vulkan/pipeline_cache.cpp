@@ -9,6 +9,7 @@
 
 #include "kernels/core/descriptor.h"
 #include "kernels/core/error.h"
+#include "kernels/vulkan/vulkan.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -42,7 +43,7 @@ std::filesystem::path path_for(VkPhysicalDevice physical) {
 
 }  // namespace
 
-std::filesystem::path cache_folder() {
+std::string cache_folder() {
   if (const char* named = secure_getenv("CAMEO_CACHE_DIR")) return named;
   for (const auto& [variable, below] :
        {std::pair{"XDG_CACHE_HOME", "cameo"}, std::pair{"HOME", ".cache/cameo"}}) {

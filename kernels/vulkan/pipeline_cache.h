@@ -11,9 +11,6 @@
 
 namespace cameo::vulkan {
 
-// CAMEO_CACHE_DIR, or else cameo in the user's cache folder. Empty if there is none.
-std::filesystem::path cache_folder();
-
 // A cache only saves time, so neither of these reports a failure. A driver may crash on damaged
 // data, so the file has a checksum, and anything but a whole file reads as empty.
 std::vector<uint8_t> read_cache_file(const std::filesystem::path& path);

@@ -6,16 +6,6 @@
 
 namespace cameo::vulkan {
 
-Tally& Tally::operator+=(const Tally& other) {
-  return *this = {dispatches + other.dispatches, recorded + other.recorded,
-                  recordings + other.recordings, barriers + other.barriers, bytes + other.bytes};
-}
-
-Tally Tally::operator-(const Tally& other) const {
-  return {dispatches - other.dispatches, recorded - other.recorded, recordings - other.recordings,
-          barriers - other.barriers, bytes - other.bytes};
-}
-
 Recorder::Recorder(Device& device, VkCommandBufferLevel level)
     : device_(device), commands_(device.connection(), level) {}
 

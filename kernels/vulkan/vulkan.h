@@ -1,4 +1,5 @@
-// The Vulkan back end: compute shaders on Vulkan 1.1, with no optional feature.
+// The Vulkan back end: compute shaders on Vulkan 1.1, with no optional feature. This header needs
+// none of Vulkan's, and a build without Vulkan has its functions in absent.cpp.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +30,22 @@ struct DeviceEntry {
 // Throws if there is no driver, or no device.
 std::vector<DeviceEntry> list_devices();
 
+struct DeviceFacts {
+  std::string driver;
+  size_t total_memory = 0;
+  size_t free_memory = 0;
+  size_t largest_tensor = 0;
+  bool imports_host_pointers = false;
+  bool imports_dma_bufs = false;
+  bool imports_modifiers = false;
+};
+
+DeviceFacts facts_of(Gpu& gpu);
+
+// Of compiled pipelines: CAMEO_CACHE_DIR, or else cameo in the user's cache folder. Empty if there
+// is none.
+std::string cache_folder();
+
 // How networks store their weights and the tensors between their layers. Sums are fp32 in both, as
 // are inputs and outputs. Shaders convert by themselves, so every device has both.
 enum class Precision { fp32, fp16 };
@@ -45,14 +62,20 @@ struct Tally {
   uint64_t barriers = 0;    // Without the two that enclose each submission.
   uint64_t bytes = 0;       // That each dispatch binds and each transfer touches.
 
-  Tally& operator+=(const Tally& other);
-  Tally operator-(const Tally& other) const;
+  Tally& operator+=(const Tally& other) {
+    return *this = {dispatches + other.dispatches, recorded + other.recorded,
+                    recordings + other.recordings, barriers + other.barriers, bytes + other.bytes};
+  }
+  Tally operator-(const Tally& other) const {
+    return {dispatches - other.dispatches, recorded - other.recorded, recordings - other.recordings,
+            barriers - other.barriers, bytes - other.bytes};
+  }
 };
 
 // All that a back end has done, without rehearsals. It is zero for one that is not Vulkan's.
 Tally tally_of(const Backend& backend);
 
-// What Backend::memory_for() gives on any device.
+// What Backend::memory_for() gives on any device. It is 0 in a build without Vulkan.
 size_t memory_for(const Plan& plan);
 
 // Makes a device act as other hardware does, so that tests reach the code for that hardware.

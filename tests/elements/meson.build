@@ -30,9 +30,7 @@ foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models',
 endforeach
 element_tests += {'resources': files('resources_test.cpp', '../support/allocations.cpp')}
 foreach folder : ['check', 'composite', 'formats', 'segment']
-  if fs.is_file(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 foreach name, sources : element_tests

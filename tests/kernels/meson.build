@@ -25,9 +25,7 @@ kernel_tests = {
 }
 
 foreach folder : ['composite', 'matte', 'measure']
-  if fs.is_file(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 foreach name, sources : kernel_tests

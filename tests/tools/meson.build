@@ -1,4 +1,4 @@
-if is_variable('diagnosis_dep')
+if has_command
   test(
     'tools-diagnosis',
     executable('diagnosis-test', 'diagnosis_test.cpp',

@@ -1,10 +1,11 @@
 // `cameo devices`: where Cameo can run, and where it would.
+#include <algorithm>
 #include <iostream>
 
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/cpu/cpu.h"
-#include "kernels/vulkan/device.h"
+#include "kernels/vulkan/vulkan.h"
 #include "tools/command/options.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
@@ -22,25 +23,24 @@ of importing frames without a copy. It also says what backend=auto would choose,
 )";
 
 // The names are those of cameoimport's stats.
-std::vector<std::string> import_paths(const vulkan::Extensions& extensions) {
+std::vector<std::string> import_paths(const vulkan::DeviceFacts& device) {
   std::vector<std::string> paths{"pool"};
   if constexpr (CAMEO_GST_VULKAN) paths.emplace_back("vulkan-image");
-  if (extensions.get_host_properties != nullptr) paths.emplace_back("host-pointer");
-  if (extensions.dma_buf) paths.emplace_back("dmabuf");
-  if (extensions.modifiers) paths.emplace_back("dmabuf-image");
+  if (device.imports_host_pointers) paths.emplace_back("host-pointer");
+  if (device.imports_dma_bufs) paths.emplace_back("dmabuf");
+  if (device.imports_modifiers) paths.emplace_back("dmabuf-image");
   return paths;
 }
 
 Json describe(const vulkan::DeviceEntry& entry) {
   Json json{{"index", entry.index}, {"name", entry.name}, {"type", entry.type}};
   try {
-    const std::shared_ptr<Gpu> gpu = vulkan::open_gpu(text(entry.index));
-    const vulkan::Device& device = vulkan::device_of(*gpu);
-    json["driver"] = device.driver();
-    json["memory"] = {{"total", device.total_memory()},
-                      {"free", device.free_memory()},
-                      {"largest-tensor", device.binding_limit()}};
-    json["import-paths"] = import_paths(device.extensions());
+    const vulkan::DeviceFacts device = vulkan::facts_of(*vulkan::open_gpu(text(entry.index)));
+    json["driver"] = device.driver;
+    json["memory"] = {{"total", device.total_memory},
+                      {"free", device.free_memory},
+                      {"largest-tensor", device.largest_tensor}};
+    json["import-paths"] = import_paths(device);
   } catch (const Error& error) {
     json["error"] = error.what();
   }

@@ -154,11 +154,13 @@ struct Inspection {
     print_table(rows, "rll");
     if (needs) {
       std::cout << "\nNeeds\n";
-      print_table({{"Arithmetic", text(fixed(needs->multiply_adds / 1e6, 1), " million MACs in ",
-                                       needs->layers, " layers")},
-                   {"Memory on the CPU", describe_bytes(needs->cpu_bytes)},
-                   {"Memory on Vulkan", describe_bytes(needs->vulkan_bytes)}},
-                  "ll");
+      print_table(
+          {{"Arithmetic", text(fixed(needs->multiply_adds / 1e6, 1), " million MACs in ",
+                               needs->layers, " layers")},
+           {"Memory on the CPU", describe_bytes(needs->cpu_bytes)},
+           {"Memory on Vulkan",
+            needs->vulkan_bytes != 0 ? describe_bytes(needs->vulkan_bytes) : "not in this build"}},
+          "ll");
     }
     if (problem.empty()) std::cout << "\nTry\n  " << pipeline << '\n';
   }

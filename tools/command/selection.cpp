@@ -55,8 +55,7 @@ void add_standard_models(Selection& selection) {
   }
   if (missing.empty()) return;
   selection.notes.push_back(
-      text("These models were not found: ", missing,
-           ". Run tools/fetch-models, and set CAMEO_MODEL_DIR to the folder that it fills."));
+      text("These models were not found: ", missing, ". ", vision::kHowToGetModels));
 }
 
 }  // namespace

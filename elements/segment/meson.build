@@ -1,1 +1,0 @@
-element_sources += files('segment.cpp')

@@ -1,0 +1,31 @@
+// vulkan.h, for a build without Vulkan.
+#include "kernels/core/error.h"
+#include "kernels/vulkan/vulkan.h"
+
+namespace cameo::vulkan {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw Error(Fault::not_found,
+              "This build of Cameo has no Vulkan back end. Build it with -Dvulkan=enabled, or set "
+              "backend=cpu.");
+}
+
+}  // namespace
+
+std::shared_ptr<Gpu> open_gpu(const std::string& /*name*/) { refuse(); }
+bool has_hardware_gpu() { return false; }
+std::vector<DeviceEntry> list_devices() { refuse(); }
+DeviceFacts facts_of(Gpu& /*gpu*/) { refuse(); }
+std::string cache_folder() { return {}; }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+std::unique_ptr<Backend> create_backend(Gpu& /*gpu*/, std::shared_ptr<Counters> /*counters*/,
+                                        Precision /*precision*/) {
+  refuse();
+}
+
+Tally tally_of(const Backend& /*backend*/) { return {}; }
+size_t memory_for(const Plan& /*plan*/) { return 0; }
+
+}  // namespace cameo::vulkan
