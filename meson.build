@@ -46,6 +46,7 @@ meson.add_devenv(devenv)
 summary({
   'Vulkan': has_vulkan,
   'GStreamer\'s Vulkan library': gst_vulkan_dep.found(),
+  'GstAnalytics': analytics_dep.found(),
   'Introspection': has_introspection,
   'The cameo command': has_command,
   'Models': models_source,

@@ -11,7 +11,8 @@ element_sources = frame_view_source + files(
   'export/export.cpp',
   'import/import.cpp',
   'infer/infer.cpp',
-  'infer/outputs.cpp',
+  'infer/picture_output.cpp',
+  'infer/tensor_json.cpp',
   'overlay.cpp',
   'pose/pose.cpp',
   'pose/report.cpp',
@@ -47,3 +48,9 @@ if has_vulkan
 else
   feature_sources = without_vulkan_sources
 endif
+
+# Segmentations came in 1.26.
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.26',
+                           required: get_option('analytics'), include_type: 'system')
+element_sources += files('analytics/labels.cpp')
+element_sources += files(analytics_dep.found() ? 'analytics/analytics.cpp' : 'absent/analytics.cpp')

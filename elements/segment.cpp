@@ -2,6 +2,7 @@
 #include <atomic>
 #include <optional>
 
+#include "elements/analytics/analytics.h"
 #include "elements/elements.h"
 #include "elements/support/analyser.h"
 #include "elements/support/orientation.h"
@@ -161,6 +162,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
                                    last->record.frame == frame.size &&
                                    last->orientation == wanted.orientation) {
       attach_mask(buffer, last->record)->record.age = last->age_at(source);
+      attach_analytics_mask(buffer, last->record.mask, frame.size);
       ++last->uses;
       return;
     }
@@ -168,6 +170,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     auto [mask, inference] = segmenter().segment(frame, wanted);
     const MaskRecord record{std::move(mask), frame.size, name(), source};
     attach_mask(buffer, record)->record.inference = std::move(inference);
+    attach_analytics_mask(buffer, record.mask, frame.size);
     current.last = Reusable{record, wanted.orientation};
   }
 

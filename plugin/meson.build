@@ -61,7 +61,7 @@ if has_introspection
 endif
 
 plugin_sources = files('plugin.cpp') + element_sources
-plugin_deps = [cameo_lib_dep, vision_dep, cpu_dep, check_deps]
+plugin_deps = [cameo_lib_dep, vision_dep, cpu_dep, check_deps, analytics_dep]
 cameo_plugin = shared_library(
   'gstcameo', plugin_sources, feature_sources,
   cpp_args: ['-DCAMEO_VERSION="@0@"'.format(meson.project_version()),

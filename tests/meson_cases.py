@@ -100,6 +100,14 @@ def run_meson_programs(build: Path, names: list[str], options: list[str]) -> lis
     return outcomes
 
 
+def run_filtered(build: Path, names: list[str], wanted: str, left_out: list[str]) -> list[Outcome]:
+    """Runs the cases that match GoogleTest's patterns, in a build that may be much slower."""
+    without = ":".join(left_out)
+    os.environ["GTEST_FILTER"] = f"{wanted}{':' if '-' in wanted else '-'}{without}"
+    outcomes = run_meson_programs(build, names, ["--timeout-multiplier=10"])
+    return [each for each in outcomes if wanted == "*" or not each.reason.startswith("ran no case")]
+
+
 def run_meson_tests(build: Path) -> list[Outcome]:
     outcomes = run_meson_programs(build, [], [])
     if all(test["name"] != CANARY for test in declared_tests(build)):

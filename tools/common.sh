@@ -40,6 +40,12 @@ make_scratch() {
   trap 'rm -rf -- "$scratch"' EXIT
 }
 
+# Prints the machine's own Debian mirror and release.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Label: Debian' | grep -E ' [a-z]+$'
+}
+
 # copy_tree FOLDER: copies the files that git does not ignore, as they are now.
 copy_tree() {
   git -C "$root" rev-parse 2>/dev/null || die "$root is not a git checkout"
@@ -68,18 +74,22 @@ provide_test_files() {
   export CAMEO_TEST_DATA CAMEO_MODEL_DIR CAMEO_TEST_ASTRONAUT=$astronaut
 }
 
+# provide_conda FOLDER PACKAGE...: makes an environment from conda-forge, unless it is there.
+provide_conda() {
+  local folder=$1
+  shift
+  if [[ $(cat "$folder/.packages" 2>/dev/null) == "$*" ]]; then return; fi
+  have micromamba || die "micromamba is missing. Install it: it makes an environment with $*"
+  rm -rf -- "$folder"
+  micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
+  echo "$*" >"$folder/.packages"
+}
+
 # Makes $peer a Python environment with TensorFlow, OpenCV and ffmpeg, unless it names one.
 provide_peer() {
   if [[ -z ${peer:-} ]]; then
     peer=$build/peer
-    if [[ ! -f $peer/.complete ]]; then
-      have micromamba || die "the peer's environment is made by micromamba, which is missing." \
-        "Install it, or name an environment that has TensorFlow, OpenCV and ffmpeg with --peer-env."
-      rm -rf -- "$peer"
-      micromamba create --yes --prefix "$peer" --override-channels --channel conda-forge \
-        python=3.11 tensorflow-cpu=2.19 py-opencv ffmpeg
-      touch "$peer/.complete"
-    fi
+    provide_conda "$peer" python=3.11 tensorflow-cpu=2.19 py-opencv ffmpeg
   fi
   [[ -x $peer/bin/python ]] || die "$peer is no Python environment: it has no bin/python"
 }
@@ -93,6 +103,17 @@ find_drivers() {
   # shellcheck disable=SC2034
   drivers=$lavapipe:$swiftshader
   unset VK_DRIVER_FILES # It would override a list in VK_ICD_FILENAMES.
+}
+
+# Gives tests the software drivers, and a cache of their own.
+provide_test_drivers() {
+  find_drivers
+  export VK_ICD_FILENAMES=$drivers CAMEO_TEST_DMABUF_ICD=$dmabuf_driver CAMEO_CACHE_DIR=$build/cache
+}
+
+use_validation_layer() {
+  export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 }
 
 # Makes GStreamer load the built plugin, and keeps that out of the user's registry.

@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "elements/elements.h"
-#include "elements/infer/outputs.h"
+#include "elements/infer/picture_output.h"
+#include "elements/infer/tensor_json.h"
 #include "elements/support/buffers.h"
 #include "elements/support/filter.h"
 #include "elements/support/frame_maker.h"

@@ -31,6 +31,7 @@ struct PoseState {
   GstClockTime last_pts = GST_CLOCK_TIME_NONE;
   bool flushed = false;
   OrientationTag orientation;
+  Arrivals arrivals;
 };
 
 class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
@@ -110,8 +111,11 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
       gst_element_post_message(
           element(), gst_message_new_element(GST_OBJECT(element()), report.to_structure()));
     }
-    report.attach_regions(buffer);
-    if (people.mask) attach_mask(buffer, {std::move(*people.mask), frame.size, name(), source});
+    report.attach_boxes(buffer, state().arrivals);
+    if (people.mask) {
+      attach_analytics_mask(buffer, *people.mask, frame.size);
+      attach_mask(buffer, {std::move(*people.mask), frame.size, name(), source});
+    }
     attach_poses(buffer, {std::move(people.poses), frame.size, source});
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <vector>
 
 #include "kernels/core/error.h"
 
@@ -58,12 +59,12 @@ void set_table(GstStructure* structure, const char* name, const vision::Pose& po
 }
 
 // The first pixel of the landmarks along one side of the frame, and how many they span.
-std::pair<guint, guint> span_of(const vision::Pose& pose, float Landmark::*axis, int side) {
+std::pair<int, int> span_of(const vision::Pose& pose, float Landmark::*axis, int side) {
   const auto [least, most] =
       std::minmax_element(pose.landmarks.begin(), pose.landmarks.end(),
                           [&](const Landmark& a, const Landmark& b) { return a.*axis < b.*axis; });
   const auto pixel = [&](const Landmark& landmark) {
-    return static_cast<guint>(std::clamp<float>(landmark.*axis * side, 0, side - 1));
+    return static_cast<int>(std::clamp<float>(landmark.*axis * side, 0, side - 1));
   };
   return {pixel(*least), pixel(*most) - pixel(*least) + 1};
 }
@@ -102,13 +103,16 @@ GstStructure* PoseReport::to_structure() const {
   return structure;
 }
 
-void PoseReport::attach_regions(GstBuffer* buffer) const {
+void PoseReport::attach_boxes(GstBuffer* buffer, Arrivals& arrivals) const {
+  std::vector<PersonBox> boxes;
   for (const vision::Pose& pose : poses) {
     const auto [x, width] = span_of(pose, &Landmark::x, size.width);
     const auto [y, height] = span_of(pose, &Landmark::y, size.height);
     gst_buffer_add_video_region_of_interest_meta(buffer, "person", x, y, width, height)->id =
         static_cast<gint>(pose.id);
+    boxes.push_back({pose.id, pose.score, x, y, {width, height}});
   }
+  attach_analytics_people(buffer, boxes, arrivals);
 }
 
 }  // namespace cameo

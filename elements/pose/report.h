@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "elements/analytics/analytics.h"
 #include "kernels/vision/pose.h"
 
 namespace cameo {
@@ -19,8 +20,9 @@ struct PoseReport {
   // One line, the same in every locale.
   std::string to_json() const;
   GstStructure* to_structure() const;
-  // A GstVideoRegionOfInterestMeta around each person. The buffer is writable.
-  void attach_regions(GstBuffer* buffer) const;
+  // A box around each person, as GstVideoRegionOfInterestMeta and for GstAnalytics. The buffer is
+  // writable.
+  void attach_boxes(GstBuffer* buffer, Arrivals& arrivals) const;
 };
 
 }  // namespace cameo

@@ -4,39 +4,29 @@ tests/arm/run starts it, as: runner.py BUILD_FOLDER FILTER PROGRAM...
 """
 import os
 import sys
+import unittest
 from pathlib import Path
 
-from tests.meson_cases import run_meson_programs
+from tests.arm.plugin import OnArm
+from tests.meson_cases import run_filtered
 from tests.outcomes import Outcome, Verdict, report
+from tests.python_cases import run_python_tests
 
 # Variants of tests/support/variants.cpp. The guest has no Vulkan driver, and the others have no
 # code for Arm.
-LEFT_OUT = ("lavapipe", "swiftshader", "discrete", "reference", "EMU128_*")
-# The programs' own time limits are for native speed.
-SLOWER = 10
-
-
-def gtest_filter(wanted: str) -> str:
-    left_out = ":".join(f"*/{variant}" for variant in LEFT_OUT)
-    return f"{wanted}{':' if '-' in wanted else '-'}{left_out}"
-
-
-def with_neon_checked(outcomes: list[Outcome]) -> list[Outcome]:
-    """Without NEON in the build or in the emulator, every case that matters would be absent."""
-    if any("/NEON" in outcome.name for outcome in outcomes):
-        return outcomes
-    return [*outcomes, Outcome("NEON", Verdict.FAILED, "no case ran on NEON")]
+LEFT_OUT = [f"*/{variant}"
+            for variant in ("lavapipe", "swiftshader", "discrete", "reference", "EMU128_*")]
 
 
 def main(build: Path, wanted: str, programs: list[str]) -> int:
-    os.environ["GTEST_FILTER"] = gtest_filter(wanted)
     os.environ.pop("CAMEO_TEST_GPU", None)
-    outcomes = run_meson_programs(build, [f"kernels-{name}" for name in programs],
-                                  [f"--timeout-multiplier={SLOWER}"])
-    if wanted != "*":
-        outcomes = [each for each in outcomes if not each.reason.startswith("ran no case")]
-    elif "layers" in programs:
-        outcomes = with_neon_checked(outcomes)
+    kernels = [f"kernels-{name}" for name in programs if name != "plugin"]
+    outcomes = run_filtered(build, kernels, wanted, LEFT_OUT) if kernels else []
+    # Without NEON in the build or in the emulator, every case that matters would be absent.
+    if wanted == "*" and "layers" in programs and all("/NEON" not in o.name for o in outcomes):
+        outcomes.append(Outcome("NEON", Verdict.FAILED, "no case ran on NEON"))
+    if "plugin" in programs:
+        outcomes += run_python_tests(unittest.defaultTestLoader.loadTestsFromTestCase(OnArm))
     text, succeeded = report(outcomes, skips_fail=False)
     print(f"\n{text}")
     return 0 if succeeded else 1

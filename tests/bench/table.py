@@ -78,8 +78,8 @@ def table(rows: dict[str, Row], turns: Turns) -> str:
 
 def limits(turns: Turns) -> list[str]:
     """The measurements that the limits are made of."""
-    peaks = [f"Arithmetic peak on {each[0].instruction_set}: "
-             f"{multiply_adds_per_ms(each) / 1e6:.1f} GMAC/s"
-             for run, each in turns.items() if run.job == "peak"]
+    by_set = {each[0].instruction_set: each for run, each in turns.items() if run.job == "peak"}
+    peaks = [f"Arithmetic peak on {name}: {multiply_adds_per_ms(each) / 1e6:.1f} GMAC/s"
+             for name, each in by_set.items()]
     return peaks + [f"A copy of a {run.job.removeprefix('copy_')} frame: {best_ms(each):.2f} ms"
                     for run, each in turns.items() if run.job.startswith("copy_")]

@@ -25,7 +25,12 @@ struct Launched {
 Launched launch(const std::string& description, const std::vector<std::string>& variables = {}) {
   std::vector<std::string> words{"env", "LC_ALL=C", "G_DEBUG=fatal-warnings"};
   words.insert(words.end(), variables.begin(), variables.end());
-  words.insert(words.end(), {"timeout", "--kill-after=5", "500", "gst-launch-1.0", "--no-fault"});
+  words.insert(words.end(), {"timeout", "--kill-after=5", "500"});
+  // A plugin that is built with a sanitizer needs its library.
+  if (const char* library = g_getenv("CAMEO_TEST_PRELOAD")) {
+    words.insert(words.end(), {"env", std::string("LD_PRELOAD=") + library});
+  }
+  words.insert(words.end(), {"gst-launch-1.0", "--no-fault"});
   std::string command;
   for (const std::string& word : words) command += take_string(g_shell_quote(word.c_str())) + " ";
   command += description;

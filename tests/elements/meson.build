@@ -3,12 +3,17 @@ foreach name : ['gstreamer-app-1.0', 'gstreamer-check-1.0', 'vulkan']
   element_test_deps += dependency(name, include_type: 'system')
 endforeach
 
+# The library is never linked. It keeps the source compiling in the other builds.
+glib_order_source = files('../sanitizers/glib_order.cpp')
+static_library('glib-order', glib_order_source, dependencies: gst_deps)
+
 element_test_support = static_library(
   'element-test-support',
   'support/backends.cpp',
   'support/main.cpp',
   'support/picture.cpp',
   'support/pipeline.cpp',
+  get_option('b_sanitize') == 'thread' ? glib_order_source : [],
   dependencies: element_test_deps,
   override_options: quick_compile,
 )
@@ -24,27 +29,35 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # Each program's sources. Most of a source's time in the compiler and in clang-tidy goes into its
 # headers, so a source holds many cases.
 element_tests = {}
-foreach name : ['errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models', 'pose',
+foreach name : ['agreement', 'errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models', 'pose',
                 'pose_results', 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
 element_tests += {'resources': files('resources_test.cpp', '../support/allocations.cpp')}
-foreach folder : ['check', 'composite', 'formats', 'segment']
+foreach folder : ['check', 'composite', 'formats', 'segment', 'uptime']
   subdir(folder)
 endforeach
 
+if analytics_dep.found()
+  subdir('newer')
+endif
+
+element_programs = {}
 foreach name, sources : element_tests
-  test(
-    'elements-' + name,
-    executable(name + '_test', sources, link_whole: [element_test_support, warm_driver],
-               dependencies: [element_test_deps, json_dep, model_file_dep],
-               override_options: quick_compile),
-    depends: cameo_plugin,
-    env: element_test_env,
-    protocol: 'gtest',
-    suite: 'elements',
-    timeout: 1800,
-  )
+  element_programs += {
+    name: executable(name + '_test', sources, link_whole: [element_test_support, warm_driver],
+                     dependencies: [element_test_deps, json_dep, model_file_dep],
+                     override_options: quick_compile),
+  }
 endforeach
 
 subdir('transfer')
+subdir('soak')
+
+all_element_programs = []
+foreach name, program : element_programs
+  all_element_programs += program
+  test('elements-' + name, program, depends: cameo_plugin, env: element_test_env, protocol: 'gtest',
+       suite: 'elements', timeout: 1800)
+endforeach
+alias_target('element-tests', cameo_plugin, all_element_programs)

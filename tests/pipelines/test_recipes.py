@@ -1,30 +1,11 @@
 """Runs the examples of docs/recipes.md on the astronaut, and looks at what comes out."""
-import json
-import signal
-import socket
 import struct
-import subprocess
-import time
 
-from tests.pipelines.videos import FACE, FLAG, VideoTest
+from tests.pipelines.recipes import PIPELINES, RecipeTest
+from tests.pipelines.videos import FLAG
 from tests.scripts import ROOT
 
-PIPELINES = ROOT / "pipelines"
-LOOPBACK = "127.0.0.1"
 WALL = (330, 50)  # A place in the portrait, beside the head.
-RTP = "encoding-name=H264,media=video,clock-rate=90000"
-
-
-class RecipeTest(VideoTest):
-    def setUp(self) -> None:
-        super().setUp()
-        self.use_built_plugin()
-        for name in ("CAMEO_DEMO_SOURCE", "CAMEO_DEMO_SINK", "CAMEO_DEMO_KEY_SINK"):
-            self.environment.pop(name, None)
-
-    def report(self) -> list[dict[str, object]]:
-        lines = (self.folder / "the report.jsonl").read_text().splitlines()
-        return [json.loads(line) for line in lines]
 
 
 class VirtualCamera(RecipeTest):
@@ -54,79 +35,6 @@ class VirtualCamera(RecipeTest):
         self.assertIn("name the webcam", self.expect(2, PIPELINES / "virtual-camera"))
         self.environment["CAMEO_DEMO_SINK"] = "fakesink"
         self.assertIn("absent", self.expect(255, PIPELINES / "virtual-camera", "absent", "unused"))
-
-
-class HidePeopleRtp(RecipeTest):
-    def start(self, *command: str) -> "subprocess.Popen[bytes]":
-        with self.log.open("a") as output:
-            process = subprocess.Popen(command, cwd=self.folder, env=self.environment,
-                                       stdout=output, stderr=output)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-        return process
-
-    def wait_for_port(self, appliance: "subprocess.Popen[bytes]") -> None:
-        deadline = time.monotonic() + 300
-        while "Setting pipeline to PLAYING" not in self.log.read_text():
-            self.assertIsNone(appliance.poll(), self.log.read_text())
-            self.assertLess(time.monotonic(), deadline, self.log.read_text())
-            time.sleep(0.05)
-
-    def receive(self, viewer: socket.socket, frames: int) -> None:
-        """Keeps the packets, each after its length, as rtpstreamdepay takes them."""
-        with (self.folder / "packets").open("wb") as packets:
-            while frames > 0:
-                packet = viewer.recv(65536)
-                packets.write(struct.pack(">H", len(packet)) + packet)
-                frames -= packet[1] >> 7  # The marker bit ends a frame.
-
-    def test_hides_the_face_and_keeps_the_scene_over_loopback(self) -> None:
-        self.log = self.home / "log"
-        self.environment["LC_ALL"] = "C"
-        viewer = self.enterContext(socket.socket(type=socket.SOCK_DGRAM))
-        viewer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
-        viewer.bind((LOOPBACK, 0))
-        viewer.settimeout(300)
-        with socket.socket(type=socket.SOCK_DGRAM) as probe:
-            probe.bind((LOOPBACK, 0))
-            port = probe.getsockname()[1]
-
-        appliance = self.start(str(PIPELINES / "hide-people-rtp"), f"{LOOPBACK}:{port}",
-                               f"{LOOPBACK}:{viewer.getsockname()[1]}", "the report.jsonl")
-        self.wait_for_port(appliance)
-        # Every frame is a key frame that fits a socket's buffer, so a busy machine only loses time.
-        camera = self.start("gst-launch-1.0", "-q", *(
-            "filesrc location=../astronaut.png ! pngdec ! videoconvert ! imagefreeze "
-            "! video/x-raw,format=I420,framerate=5/1 "
-            "! x264enc tune=zerolatency speed-preset=ultrafast key-int-max=1 pass=quant "
-            f"quantizer=30 ! rtph264pay config-interval=-1 ! udpsink host={LOOPBACK} port={port}"
-        ).split())
-        self.receive(viewer, frames=4)
-        camera.kill()
-        appliance.send_signal(signal.SIGINT)
-        self.assertEqual(appliance.wait(timeout=300), 0, self.log.read_text())
-        print(self.log.read_text())
-
-        self.launch(f"filesrc location=packets ! application/x-rtp-stream,{RTP} ! rtpstreamdepay "
-                    "! rtph264depay ! video/x-h264,stream-format=byte-stream "
-                    "! filesink location=received.h264")
-        before, after = self.decode(self.picture), self.decode(self.folder / "received.h264")
-        self.assertEqual((after.width, after.height), (512, 512))
-        self.assertGreater(len(after.frames), 0)
-        scenes = []
-        while after.frames:
-            self.assertLess(after.texture(FACE), 0.25 * before.texture(FACE))
-            scenes.append(after.texture(FLAG))
-            after.frames.pop()
-        self.assertGreater(max(scenes), 0.6 * before.texture(FLAG))
-        self.assertIs(self.report()[-1]["final"], True)
-        self.assertGreaterEqual(self.report()[-1]["frames"], 4)
-
-    def test_wants_both_ports(self) -> None:
-        for ends in ((LOOPBACK, f"{LOOPBACK}:"), ("5004", "5006")):
-            printed = self.expect(2, PIPELINES / "hide-people-rtp", *ends, "report.jsonl")
-            self.assertIn("has no port", printed)
-        self.assert_holds(self.folder, [])
 
 
 class KeyAndFill(RecipeTest):

@@ -18,5 +18,8 @@ int main(int argc, char** argv) {
   gst_init(nullptr, nullptr);
   // Not earlier, since scanning other people's plugins may warn.
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL));
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+  // The leak tracer reports here, by a warning.
+  if (g_getenv("GST_TRACERS") != nullptr) gst_deinit();
+  return status;
 }

@@ -79,6 +79,11 @@ class Pipeline {
 
   // Waits for the first error. It throws if a frame or the end of the stream arrives instead.
   Message error();
+  // Lets waits go on after the errors so far.
+  void forget_error() {
+    messages(GST_MESSAGE_ERROR);
+    error_.reset();
+  }
   // Those posted so far.
   std::vector<Message> messages(GstMessageType type);
 

@@ -16,19 +16,13 @@ if gst_vulkan_dep.found()
 endif
 
 foreach name, more_deps : transfer_tests
-  test(
-    'elements-transfer-' + name,
-    executable(
+  element_programs += {
+    'transfer-' + name: executable(
       name + '_test', name + '_test.cpp',
       link_whole: [element_test_support, transfer_test_support],
       dependencies: transfer_test_deps + more_deps,
       export_dynamic: true,  # For vulkan_spy.cpp.
       override_options: quick_compile,
     ),
-    depends: cameo_plugin,
-    env: element_test_env,
-    protocol: 'gtest',
-    suite: 'elements',
-    timeout: 1800,
-  )
+  }
 endforeach

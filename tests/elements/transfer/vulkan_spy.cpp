@@ -75,6 +75,11 @@ void count_object() {
   ++state.counts.objects;
 }
 
+void count_live(int change) {
+  const std::lock_guard lock(state.mutex);
+  state.counts.live_objects += change;
+}
+
 template <class T>
 const T* find_extension(const VkMemoryAllocateInfo& info, VkStructureType type) {
   for (const auto* each = static_cast<const VkBaseInStructure*>(info.pNext); each != nullptr;
@@ -178,25 +183,31 @@ void VulkanSpy::excuse_open_devices() {
 // C linkage puts these outside the namespace. The parameters have the names of Vulkan's header.
 extern "C" {
 
-#define COUNT_CREATIONS(Type, result)                                                   \
+#define COUNT_CREATIONS(Type, result, object)                                           \
   VkResult vkCreate##Type(VkDevice device, const Vk##Type##CreateInfo* pCreateInfo,     \
                           const VkAllocationCallbacks* pAllocator, Vk##Type*(result)) { \
     count_object();                                                                     \
+    count_live(1);                                                                      \
     return REAL(vkCreate##Type)(device, pCreateInfo, pAllocator, result);               \
+  }                                                                                     \
+  void vkDestroy##Type(VkDevice device, Vk##Type object,                                \
+                       const VkAllocationCallbacks* pAllocator) {                       \
+    count_live((object) != VK_NULL_HANDLE ? -1 : 0);                                    \
+    REAL(vkDestroy##Type)(device, object, pAllocator);                                  \
   }
 
-COUNT_CREATIONS(Buffer, pBuffer)
-COUNT_CREATIONS(CommandPool, pCommandPool)
-COUNT_CREATIONS(DescriptorPool, pDescriptorPool)
-COUNT_CREATIONS(DescriptorSetLayout, pSetLayout)
-COUNT_CREATIONS(Event, pEvent)
-COUNT_CREATIONS(Fence, pFence)
-COUNT_CREATIONS(Image, pImage)
-COUNT_CREATIONS(ImageView, pView)
-COUNT_CREATIONS(PipelineLayout, pPipelineLayout)
-COUNT_CREATIONS(QueryPool, pQueryPool)
-COUNT_CREATIONS(Semaphore, pSemaphore)
-COUNT_CREATIONS(ShaderModule, pShaderModule)
+COUNT_CREATIONS(Buffer, pBuffer, buffer)
+COUNT_CREATIONS(CommandPool, pCommandPool, commandPool)
+COUNT_CREATIONS(DescriptorPool, pDescriptorPool, descriptorPool)
+COUNT_CREATIONS(DescriptorSetLayout, pSetLayout, descriptorSetLayout)
+COUNT_CREATIONS(Event, pEvent, event)
+COUNT_CREATIONS(Fence, pFence, fence)
+COUNT_CREATIONS(Image, pImage, image)
+COUNT_CREATIONS(ImageView, pView, imageView)
+COUNT_CREATIONS(PipelineLayout, pPipelineLayout, pipelineLayout)
+COUNT_CREATIONS(QueryPool, pQueryPool, queryPool)
+COUNT_CREATIONS(Semaphore, pSemaphore, semaphore)
+COUNT_CREATIONS(ShaderModule, pShaderModule, shaderModule)
 
 VkResult vkCreateComputePipelines(VkDevice device, VkPipelineCache pipelineCache,
                                   uint32_t createInfoCount,
@@ -301,6 +312,7 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo* pAllocate
       std::max<int64_t>(state.counts.largest_allocation, pAllocateInfo->allocationSize);
   const VkResult result = REAL(vkAllocateMemory)(device, pAllocateInfo, pAllocator, pMemory);
   ++state.counts.objects;
+  if (result == VK_SUCCESS) ++state.counts.live_objects;
   if (result == VK_SUCCESS && imports) {
     ++state.counts.imports;
     state.imported.insert(*pMemory);
@@ -312,6 +324,8 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo* pAllocate
 void vkFreeMemory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks* pAllocator) {
   const std::lock_guard lock(state.mutex);
   REAL(vkFreeMemory)(device, memory, pAllocator);
+  if (memory != VK_NULL_HANDLE) --state.counts.live_objects;
+  std::erase_if(state.memory_of, [&](const auto& bound) { return bound.second == memory; });
   state.imported.erase(memory);
   state.host_memory.erase(memory);
 }

@@ -9,7 +9,8 @@
 namespace cameo::test {
 
 struct VulkanCounts {
-  int64_t objects = 0;  // Made by any vkCreate... or vkAllocate...
+  int64_t objects = 0;       // Made by any vkCreate... or vkAllocate...
+  int64_t live_objects = 0;  // Made less destroyed, without pipelines and what lies in a pool.
   int64_t devices = 0;
   int64_t pipelines = 0;
   int64_t cached_bytes = 0;  // That the first pipeline cache was made with.

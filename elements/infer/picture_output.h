@@ -1,18 +1,10 @@
-// What cameoinfer's outputs become: lines of JSON, or the caps of a video.
+// The caps and the metadata of the video that cameoinfer makes of a model's picture.
 #pragma once
 
-#include <span>
-#include <string>
-
 #include "elements/support/ref.h"
-#include "kernels/core/buffer.h"
-#include "kernels/infer/graph.h"
+#include "kernels/core/geometry.h"
 
 namespace cameo {
-
-// A tensor of more than `most` values has none in the line, and stays on its device.
-std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const infer::Output> outputs,
-                            std::span<const BufferPtr> values, size_t most);
 
 // Any picture at the same rate, for the pad on the other side.
 Ref<GstCaps> any_picture_like(GstCaps* caps, GstPadDirection given_at);

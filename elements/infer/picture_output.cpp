@@ -1,40 +1,13 @@
-#include "elements/infer/outputs.h"
+#include "elements/infer/picture_output.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "elements/support/caps.h"
 #include "elements/support/stamps.h"
-#include "kernels/core/error.h"
 
 namespace cameo {
 namespace {
-
-// The reader has left only printable ASCII in names.
-void append_string(std::string& json, const std::string& words) {
-  json += '"';
-  for (const char c : words) {
-    if (c == '"' || c == '\\') json += '\\';
-    json += c;
-  }
-  json += '"';
-}
-
-template <class T>
-void append_numbers(std::string& json, std::span<const T> numbers) {
-  json += '[';
-  std::array<char, 32> digits{};
-  for (const T& number : numbers) {
-    if (&number != numbers.data()) json += ',';
-    if (std::isfinite(number)) {
-      json.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-    } else {
-      json += "null";
-    }
-  }
-  json += ']';
-}
 
 int fixate_side(GstStructure* fields, const char* name, double wanted) {
   int side = static_cast<int>(std::lround(std::clamp<double>(wanted, 1, kMaxSide)));
@@ -65,24 +38,6 @@ void fixate_size(GstStructure* fields, const GstVideoInfo& from, Size size) {
 }
 
 }  // namespace
-
-std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const infer::Output> outputs,
-                            std::span<const BufferPtr> values, size_t most) {
-  std::string json = text(R"({"version":1,"frame":)", frame, R"(,"pts":)",
-                          GST_CLOCK_TIME_IS_VALID(pts) ? text(pts) : "null", R"(,"tensors":[)");
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    json += index == 0 ? R"({"name":)" : R"(,{"name":)";
-    append_string(json, outputs[index].name);
-    json += R"(,"shape":)";
-    append_numbers<int>(json, outputs[index].dimensions);
-    if (const size_t count = values[index]->size() / sizeof(float); count <= most) {
-      json += R"(,"values":)";
-      append_numbers<float>(json, {values[index]->read_floats(), count});
-    }
-    json += '}';
-  }
-  return json + "]}\n";
-}
 
 Ref<GstCaps> any_picture_like(GstCaps* caps, GstPadDirection given_at) {
   auto loose = own(gst_caps_new_empty());
@@ -128,7 +83,7 @@ void remove_stale_metadata(GstBuffer* picture, bool resized) {
   if (!resized) return;
   const auto remove = [](GstBuffer* /*buffer*/, GstMeta** meta, gpointer /*data*/) -> gboolean {
     const GQuark size = g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR);
-    if (!GST_META_FLAG_IS_SET(*meta, GST_META_FLAG_POOLED) &&
+    if (!GST_META_FLAG_IS_SET(*meta, GST_META_FLAG_LOCKED) &&
         (*meta)->info->api != GST_VIDEO_META_API_TYPE &&
         gst_meta_api_type_has_tag((*meta)->info->api, size)) {
       *meta = nullptr;

@@ -1,0 +1,11 @@
+// analytics.h, for a build without GStreamer's analytics library.
+#include "elements/analytics/analytics.h"
+
+namespace cameo {
+
+void attach_analytics_mask(GstBuffer* /*buffer*/, const Mask& /*mask*/, Size /*frame*/) {}
+
+void attach_analytics_people(GstBuffer* /*buffer*/, std::span<const PersonBox> /*people*/,
+                             Arrivals& /*arrivals*/) {}
+
+}  // namespace cameo

@@ -1,0 +1,3 @@
+# What Debian 12's GStreamer lacks. tests/conda/run reaches these.
+element_test_deps += analytics_dep
+element_tests += {'newer': files('analytics_test.cpp', 'unixfd_test.cpp')}

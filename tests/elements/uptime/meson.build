@@ -1,0 +1,1 @@
+element_tests += {'uptime': files('live_test.cpp', 'recovery_test.cpp')}

@@ -1,0 +1,77 @@
+"""Holds the direction of includes between the layers of docs/architecture.md."""
+import re
+import unittest
+
+from tests.scripts import ROOT
+
+CORE = {"kernels/core"}
+INFER = {"kernels/infer", *CORE}
+VISION = {"kernels/vision", *INFER}
+# A back end's own header, which is all that most code needs of it.
+ENTRIES = {"kernels/cpu/cpu.h", "kernels/vulkan/vulkan.h"}
+
+# The first folder or file that a source lies in says what it may include, besides itself.
+ALLOWED = {
+    "kernels/core": set(),
+    "kernels/reference": CORE,
+    "kernels/cpu": {"hwy", *CORE},
+    "kernels/vulkan/vulkan.h": CORE,
+    "kernels/vulkan/absent.cpp": {"kernels/vulkan/vulkan.h", *CORE},
+    "kernels/vulkan": {"vulkan", *CORE},
+    "kernels/infer": CORE,
+    "kernels/vision": INFER,
+    "tools/command/portable.cpp": {"hwy"},
+    "tools/command": {"kernels/reference/reference.h", *ENTRIES, *VISION},
+    "plugin/gst": {"gst", "vulkan"},
+    "plugin/plugin.cpp": {"gst", "elements/elements.h", "elements/support/log.h"},
+    "plugin/vulkan_api.cpp": {"gst", "plugin", "elements/support/frame_view.h",
+                              "kernels/vulkan/shared_buffer.h", *CORE},
+    "plugin": {"gst", "kernels/vision/pose.h", *CORE},
+    "pipelines": {"gst", "vulkan"},
+}
+SUPPORT = {"gst", "elements/support", "plugin/metas.h", *ENTRIES, *VISION}
+ELEMENT = {"elements/elements.h", "elements/analytics/analytics.h", *SUPPORT}
+# Only what a build without Vulkan leaves out may see Vulkan's own types.
+VULKAN = {"kernels/vulkan", "vulkan"}
+ALLOWED |= {
+    "elements/support/gst_vulkan_device": SUPPORT | VULKAN,
+    "elements/support/gst_vulkan_images": SUPPORT | VULKAN,
+    "elements/support": SUPPORT,
+    "elements/import/cache": {"elements/import", *SUPPORT, *VULKAN},
+    "elements/import/paths.cpp": {"elements/import", *SUPPORT, *VULKAN},
+    "elements/export/dma_buf_pool.cpp": {"elements/export", *SUPPORT, *VULKAN},
+    "elements/absent": {"elements", *SUPPORT},
+    **{f"elements/{name}": ELEMENT for name in (
+        "analytics", "check", "composite", "elements.h", "export", "import", "infer", "overlay.cpp",
+        "pose", "segment.cpp")},
+}
+GOVERNED = re.compile(r'^#include ["<]((?:kernels|elements|plugin|tools|tests|pipelines|gst|glib|'
+                      r'hwy|vulkan)\b[^">]*)', re.MULTILINE)
+
+
+def violations(path: str, text: str) -> list[str]:
+    layer = next((name for name in ALLOWED if path.startswith(name)), None)
+    if layer is None:
+        return [f"{path} is in no layer"]
+    allowed = (layer, *ALLOWED[layer])
+    return [f"{path} includes {header}" for header in GOVERNED.findall(text)
+            if not header.startswith(allowed)]
+
+
+class Layers(unittest.TestCase):
+    def test_every_include_points_down(self) -> None:
+        sources = [path for folder in ("kernels", "elements", "plugin", "tools", "pipelines")
+                   for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h")]
+        self.assertGreater(len(sources), 200)
+        self.assertEqual([found for path in sources
+                          for found in violations(str(path.relative_to(ROOT)), path.read_text())],
+                         [])
+
+    def test_notices_one_that_points_up_or_sideways(self) -> None:
+        for path, header in (("kernels/core/a.cpp", "kernels/infer/graph.h"),
+                             ("kernels/vision/a.cpp", "kernels/cpu/cpu.h"),
+                             ("kernels/cpu/a.cpp", "gst/gst.h"),
+                             ("elements/support/a.cpp", "elements/pose/report.h"),
+                             ("elements/pose/a.cpp", "kernels/vulkan/device.h"),
+                             ("elements/new/a.cpp", "vector")):
+            self.assertEqual(len(violations(path, f"#include <{header}>")), 1, path)
