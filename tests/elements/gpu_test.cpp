@@ -160,7 +160,10 @@ TEST_P(Gpu, Fp16ChangesTheMaskALittle) {
   const cv::Mat1f exact = mask(kCpu.segment());
   const cv::Mat1f halves = mask(backend().segment("precision=fp16"));
   EXPECT_GT(cv::norm(halves, exact, cv::NORM_INF), 0.1 / 255);
-  EXPECT_LE(cv::norm(halves, exact, cv::NORM_INF), 5.0 / 255);
+  // The model magnifies the rounding at the few pixels where it is unsure.
+  EXPECT_LE(cv::norm(halves, exact, cv::NORM_INF), 0.1);
+  EXPECT_LE(cv::norm(halves, exact, cv::NORM_L1) / exact.total(), 0.25 / 255);
+  EXPECT_GT(iou(halves > 0.5, exact > 0.5), 0.999);
 }
 
 TEST(Fp16, IsRefusedOnTheCpu) {

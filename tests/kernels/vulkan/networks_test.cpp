@@ -338,22 +338,23 @@ class HalfRun {
   std::map<std::string, std::vector<float>> outputs_;
 };
 
+// No rule gives a network's error, so the limits hold that of docs/performance.md from doubling.
 TEST_P(StandardModels, StayCloseToTfliteInFp16) {
   CAMEO_NEED_FILE(data_path("tensors"));
   CAMEO_NEED_FILE(model_path("pose_landmark_heavy"));
   const auto halves = vulkan::create_backend(*backend().gpu(), nullptr, Precision::fp16);
-  HalfRun(*halves, "selfie_segmentation").expect_mask("activation_10", false, 99, 99);
-  HalfRun(*halves, "selfie_segmentation_landscape").expect_mask("segment_back", false, 99, 99);
+  HalfRun(*halves, "selfie_segmentation").expect_mask("activation_10", false, 8, 0.02F);
+  HalfRun(*halves, "selfie_segmentation_landscape").expect_mask("segment_back", false, 8, 0.02F);
 
   // The best anchor's row has a box, and then four points.
   const HalfRun detector(*halves, "pose_detection", -1);
   const std::vector<float> scores = detector.recorded("Identity_1");
-  detector.expect_points(12 * (std::ranges::max_element(scores) - scores.begin()) + 4, 4, 2, 99);
+  detector.expect_points(12 * (std::ranges::max_element(scores) - scores.begin()) + 4, 4, 2, 0.05F);
 
   for (const char* size : {"lite", "full", "heavy"}) {
     const HalfRun landmarks(*halves, text("pose_landmark_", size));
-    landmarks.expect_points(0, 33, 5, 99);
-    landmarks.expect_mask("Identity_2", true, 99, 99);
+    landmarks.expect_points(0, 33, 5, 0.5F);
+    landmarks.expect_mask("Identity_2", true, 100, 0.06F);
   }
 }
 
