@@ -27,7 +27,7 @@ ALLOWED = {
     "plugin/vulkan_api.cpp": {"gst", "plugin", "elements/support/frame_view.h",
                               "kernels/vulkan/shared_buffer.h", *CORE},
     "plugin": {"gst", "kernels/vision/pose.h", *CORE},
-    "pipelines": {"gst", "vulkan"},
+    "pipelines": {"glib", "gst", "vulkan"},
 }
 SUPPORT = {"gst", "elements/support", "plugin/metas.h", *ENTRIES, *VISION}
 ELEMENT = {"elements/elements.h", "elements/analytics/analytics.h", *SUPPORT}

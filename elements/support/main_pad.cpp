@@ -51,7 +51,9 @@ MainPad::MainPad(GstAggregator* aggregator, std::function<void(GstEvent*)> on_ou
       pad_(GST_AGGREGATOR_PAD(gst_pad_new_from_template(
           gst_element_get_pad_template(GST_ELEMENT(aggregator), "sink"), "sink"))),
       base_chain_(GST_PAD_CHAINFUNC(pad())),
+      base_event_(GST_PAD_EVENTFULLFUNC(pad())),
       on_output_(std::move(on_output)) {
+  gst_pad_set_event_full_function_full(pad(), receive_event, this, nullptr);
   gst_pad_set_chain_function_full(pad(), chain, this, nullptr);
   gst_element_add_pad(GST_ELEMENT(aggregator), pad());
   link_inside(pad(), aggregator->srcpad);
@@ -92,6 +94,10 @@ GstPadProbeReturn MainPad::correct_event(GstPad* pad, GstPadProbeInfo* info, gpo
   GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
   // A probe for flushes also sees those that go upstream.
   if ((info->type & GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM) == 0) return GST_PAD_PROBE_OK;
+  if ((info->type & GST_PAD_PROBE_TYPE_EVENT_FLUSH) != 0 &&
+      gst_event_get_seqnum(event) == self->own_flush_) {
+    return GST_PAD_PROBE_DROP;
+  }
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START && self->stream_start_) {
     GST_PAD_PROBE_INFO_DATA(info) = gst_event_ref(self->stream_start_.get());
     gst_event_unref(event);
@@ -114,6 +120,29 @@ GstFlowReturn MainPad::chain(GstPad* pad, GstObject* parent, GstBuffer* buffer) 
   if (flow != GST_FLOW_OK || !self->unlinked_) return flow;
   self->told_upstream_ = true;
   return GST_FLOW_NOT_LINKED;
+}
+
+// A filter plays a new stream after the end of one, as when a source that has failed comes back.
+// The base class stays stopped until it is flushed, so it gets a flush that downstream never sees.
+GstFlowReturn MainPad::receive_event(GstPad* pad, GstObject* parent, GstEvent* event) {
+  auto* self = static_cast<MainPad*>(pad->eventdata);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) self->ended_ = true;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START && self->ended_) {
+    // The task holds this lock until it has pushed the last frames and the end.
+    GstPad* source = self->aggregator_->srcpad;
+    while (gst_pad_get_task_state(source) == GST_TASK_STARTED) {
+      GST_PAD_STREAM_LOCK(source);
+      GST_PAD_STREAM_UNLOCK(source);
+      g_thread_yield();
+    }
+    self->own_flush_ = gst_util_seqnum_next();
+    for (GstEvent* made : {gst_event_new_flush_start(), gst_event_new_flush_stop(FALSE)}) {
+      const auto flush = own(made);
+      gst_event_set_seqnum(made, self->own_flush_);
+      if (!GST_PAD_IS_FLUSHING(pad)) self->flush_all(made);
+    }
+  }
+  return self->base_event_(pad, parent, event);
 }
 
 bool MainPad::forward(GstEvent* event) {
@@ -163,6 +192,7 @@ void MainPad::reset() {
   base_owes_segment_ = true;
   unlinked_ = false;
   told_upstream_ = false;
+  ended_ = false;
 }
 
 // A seek's flush then comes back through the pad. The base class would flush first, and stay

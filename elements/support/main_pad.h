@@ -42,15 +42,19 @@ class MainPad : Pinned {
  private:
   static GstPadProbeReturn correct_event(GstPad* pad, GstPadProbeInfo* info, gpointer data);
   static GstFlowReturn chain(GstPad* pad, GstObject* parent, GstBuffer* buffer);
+  static GstFlowReturn receive_event(GstPad* pad, GstObject* parent, GstEvent* event);
   bool forward(GstEvent* event);
   bool flush_all(GstEvent* event);
 
   GstAggregator* aggregator_;
   GstAggregatorPad* pad_;
   GstPadChainFunction base_chain_;
+  GstPadEventFullFunction base_event_;
   std::function<void(GstEvent*)> on_output_;
   std::atomic<bool> unlinked_{false};
   std::atomic<bool> told_upstream_{false};
+  std::atomic<bool> ended_{false};
+  std::atomic<guint32> own_flush_{GST_SEQNUM_INVALID};
 
   // The rest belongs to the source pad's thread.
   Ref<GstEvent> stream_start_;  // Upstream's own events.

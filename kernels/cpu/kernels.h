@@ -74,7 +74,6 @@ void run(const BoundLayer& layer, const Mean& op, Workspace& workspace);
 void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace);
 void run(const BoundLayer& layer, const Clear& op, Workspace& workspace);
 
-void run(const Sample& sample, Workspace& workspace);
 void run(const SampleRegion& sample, Workspace& workspace);
 void run(const Draw& draw, Workspace& workspace);
 

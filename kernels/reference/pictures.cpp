@@ -6,25 +6,6 @@
 
 namespace cameo::reference {
 
-void run(const Sample& sample) {
-  const Frame& frame = sample.frame;
-  const ColourMatrix matrix = rgb_from_codes(*frame.format, frame.colorimetry);
-  const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
-  float* out = sample.to->write_floats() + sample.to_offset / sizeof(float);
-  for (int y = 0; y < sample.size.height; ++y) {
-    for (int x = 0; x < sample.size.width; ++x) {
-      std::array<float, 3> code{};
-      for (int c = 0; c < 3; ++c) {
-        code[c] = bilinear(sample.axis_x(c).tap(x), sample.axis_y(c).tap(y), components[c]);
-      }
-      for (const auto& row : matrix) {
-        *out++ = clamp_share(row[0] * code[0] + row[1] * code[1] + row[2] * code[2] + row[3]);
-      }
-      *out++ = 0;
-    }
-  }
-}
-
 void run(const SampleRegion& sample) {
   const Frame& frame = sample.frame;
   const ColourMatrix matrix = rgb_from_codes(*frame.format, frame.colorimetry);

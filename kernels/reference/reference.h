@@ -14,7 +14,6 @@ std::unique_ptr<Backend> create_backend();
 
 void run(const Plan& plan, const Layer& layer, uint8_t* arena);
 
-void run(const Sample& sample);
 void run(const SampleRegion& sample);
 void run(const Draw& draw);
 

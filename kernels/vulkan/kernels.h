@@ -9,7 +9,6 @@
 namespace cameo::vulkan {
 
 void record(Recorder& recorder, const CopyFrame& copy);
-void record(Recorder& recorder, const Sample& sample);
 void record(Recorder& recorder, const SampleRegion& sample);
 void record(Recorder& recorder, const RefinePoints& refine);
 void record(Recorder& recorder, const Paint& paint);

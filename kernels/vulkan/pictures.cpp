@@ -16,9 +16,6 @@ constexpr uint32_t kPaintShader[] =
 constexpr uint32_t kRefinePointsShader[] =
 #include "kernels/vulkan/refine_points.spv.inc"
     ;
-constexpr uint32_t kSampleShader[] =
-#include "kernels/vulkan/sample.spv.inc"
-    ;
 constexpr uint32_t kSampleRegionShader[] =
 #include "kernels/vulkan/sample_region.spv.inc"
     ;
@@ -59,38 +56,6 @@ void record(Recorder& recorder, const Paint& paint) {
   } push{static_cast<int>(paint.to.size.area()), paint.channels,
          from.lead() / uint32_t{sizeof(float)}, paint.low, 1 / (paint.high - paint.low)};
   recorder.dispatch({kPaintShader}, {mask_range(paint.to), from}, push, push.pixels);
-}
-
-void record(Recorder& recorder, const Sample& sample) {
-  const Frame& frame = sample.frame;
-  const size_t row_bytes = cell_bytes({sample.size.width, 1});
-  require(sample.to_offset % cell_bytes({1, 1}) == 0, "a sample's output is not aligned to quads");
-  const auto bands_of = [&](int begin, int end) {
-    Bands bands;
-    for (int c = 0; c < 3; ++c) {
-      bands[c] = {frame, frame.format->components[c].plane, sample.axis_y(c).tap(begin).first,
-                  sample.axis_y(c).tap(end - 1).second};
-    }
-    return bands;
-  };
-  in_bands(recorder, sample.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
-    const Range to{sample.to, sample.to_offset + begin * row_bytes, (end - begin) * row_bytes};
-    const struct {
-      ColourMatrix matrix;
-      Size frame, size;
-      std::array<Source, 3> sources;
-      int first_row, end_row;
-      uint32_t lead;
-    } push{rgb_from_codes(*frame.format, frame.colorimetry),
-           frame.size,
-           sample.size,
-           sources_of(frame, bands),
-           begin,
-           end,
-           to.lead()};
-    recorder.dispatch({kSampleShader}, {to, bands[0].range, bands[1].range, bands[2].range}, push,
-                      static_cast<size_t>(end - begin) * sample.size.width);
-  });
 }
 
 // Any output may read any row, so a large frame is split by its own rows. Each dispatch then makes

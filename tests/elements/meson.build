@@ -29,12 +29,12 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # Each program's sources. Most of a source's time in the compiler and in clang-tidy goes into its
 # headers, so a source holds many cases.
 element_tests = {}
-foreach name : ['agreement', 'errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models', 'pose',
-                'pose_results', 'streaming']
+foreach name : ['agreement', 'errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models',
+                'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
 element_tests += {'resources': files('resources_test.cpp', '../support/allocations.cpp')}
-foreach folder : ['check', 'composite', 'formats', 'segment', 'uptime']
+foreach folder : ['check', 'composite', 'formats', 'pose', 'segment', 'uptime']
   subdir(folder)
 endforeach
 

@@ -4,6 +4,7 @@ import socket
 import struct
 import subprocess
 import time
+from itertools import zip_longest
 
 from tests.pipelines.recipes import PIPELINES, RecipeTest
 from tests.pipelines.videos import FACE, FLAG
@@ -121,15 +122,19 @@ class KeyAndFillRtp(RtpTest):
         self.wait_for_port(receiver)
         sender = self.start(self.SCRIPT, "send", "%s:%d" % network[0].getsockname(), "qos=false")
 
+        keys: list[list[bytearray]] = []
         for frame in range(self.FRAMES):
-            bursts = [self.read_frame(each) for each in network]
-            late = key_slips_at is not None and frame >= key_slips_at
-            for packet in bursts[1] if late else []:
+            fill, key = (self.read_frame(each) for each in network)
+            if frame == key_slips_at:
+                keys += [[], []]
+            for packet in key if keys else []:
                 [stamp] = struct.unpack_from(">I", packet, 4)
                 struct.pack_into(">I", packet, 4, (stamp + 2 * 90000 // self.RATE) % 2**32)
-            for pair in zip(*bursts):
+            keys.append(key)
+            for pair in zip_longest(fill, keys.pop(0)):
                 for packet, address in zip(pair, addresses):
-                    network[0].sendto(packet, address)
+                    if packet:
+                        network[0].sendto(packet, address)
         self.assertEqual(sender.wait(timeout=300), 0, self.log.read_text())
         time.sleep(1)
         receiver.send_signal(signal.SIGINT)

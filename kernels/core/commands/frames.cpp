@@ -7,15 +7,6 @@
 #include "kernels/core/error.h"
 
 namespace cameo {
-namespace {
-
-// From `target` samples stretched over `pixels` to a component's own samples.
-Axis into_component(int target, int pixels, int shift, int site) {
-  return {2 * int64_t{pixels}, pixels - int64_t{site} * target, int64_t{2} * target << shift,
-          divide_up(pixels, 1 << shift)};
-}
-
-}  // namespace
 
 void RunProgram::check() const { require(program != nullptr, "there is no program"); }
 
@@ -30,14 +21,10 @@ void CopyFrame::check() const {
   require(from.format == to.format && from.size == to.size, "a copy changes format or size");
 }
 
-void Sample::check() const {
+void SampleRegion::check() const {
   frame.check();
   require(size.within_limits(), "a sample has no legal size");
   check_range(to, to_offset, cell_bytes(size));
-}
-
-void SampleRegion::check() const {
-  Sample{frame, to, to_offset, size}.check();
   require(to_frame.inverse().has_value(), "a region is not finite");
 }
 
@@ -74,16 +61,6 @@ Draw::Lattice Draw::lattice(int component) const {
   const float down = 1 << to.format->components[component].shift_y;
   return {across, down, 0.5F * aspect * to.site_x(component), 0.5F * to.site_y(component),
           std::max(across, down)};
-}
-
-Axis Sample::axis_x(int component) const {
-  return into_component(size.width, frame.size.width, frame.format->components[component].shift_x,
-                        frame.site_x(component));
-}
-
-Axis Sample::axis_y(int component) const {
-  return into_component(size.height, frame.size.height, frame.format->components[component].shift_y,
-                        frame.site_y(component));
 }
 
 Affine SampleRegion::to_samples(int component) const {

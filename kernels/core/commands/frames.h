@@ -48,24 +48,9 @@ struct CopyFrame {
   void inputs(const InputVisitor& visit) { visit(from); }
 };
 
-// Both samplers read an interlaced frame as it is woven. Frame::field() gives them one moment.
-
-// Stretches a frame bilinearly into a tensor of (R, G, B, 0), each clipped to 0..1.
-struct Sample {
-  Frame frame;
-  BufferPtr to;
-  size_t to_offset = 0;
-  Size size;
-
-  Axis axis_x(int component) const;
-  Axis axis_y(int component) const;
-
-  void check() const;
-  void inputs(const InputVisitor& visit) { visit(frame); }
-};
-
 // Samples any region of a frame bilinearly, into a tensor of (R, G, B, 0). Each is clipped to 0..1
-// and then stretched to low..1.
+// and then stretched to low..1. An interlaced frame is read as it is woven: Frame::field() gives
+// one moment.
 struct SampleRegion {
   Frame frame;
   BufferPtr to;
@@ -151,7 +136,7 @@ struct Draw {
 };
 
 using FrameCommand =
-    std::variant<RunProgram, CopyBytes, CopyFrame, Sample, SampleRegion, RefinePoints, Paint, Draw>;
+    std::variant<RunProgram, CopyBytes, CopyFrame, SampleRegion, RefinePoints, Paint, Draw>;
 
 // These gain nothing from vectors, so the CPU shares the reference's definition.
 void copy_bytes(const CopyBytes& copy);

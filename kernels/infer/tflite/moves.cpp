@@ -126,12 +126,10 @@ void batch_to_space(const Importer& in) {
 }
 
 void concat(const Importer& in) {
-  constexpr size_t kMostParts = 256;
   const auto& options = required(in.op.options_as_ConcatOptions());
   const Operand first = in.input();
   const int axis = first.axis(options.axis());
   Concat joined{plain_axis(first, axis, "joining batches is not supported"), {}};
-  expect(in.op.inputs()->size() <= kMostParts, "it joins more than 256 tensors");
   Dimensions to = first.dimensions;
   int64_t total = 0;
   for (unsigned position = 0; position < in.op.inputs()->size(); ++position) {

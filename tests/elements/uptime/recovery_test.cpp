@@ -86,7 +86,7 @@ TEST_P(Recovery, ByRestartingTheSourceAfterItsEndHasPassed) {
   expect_recovery(pipeline, [&] {
     pipeline.forget_error();
     EXPECT_TRUE(pipeline.drain().empty());
-    // A sink that has ended needs a flush, as after any filter.
+    // An appsink that has ended needs this, whatever comes before it.
     gst_pad_send_event(pipeline.pad("out", "sink").get(), gst_event_new_flush_start());
     gst_pad_send_event(pipeline.pad("out", "sink").get(), gst_event_new_flush_stop(FALSE));
     restart_source(pipeline);

@@ -1,18 +1,10 @@
-// Holds Sample and CopyBytes to the reference, and the CPU's runs of slots to single ones.
+// Holds CopyBytes, and SampleArea at extreme sizes, to the reference, and the CPU's runs of slots
+// to single ones.
 #include "kernels/cpu/slots.h"
 #include "tests/kernels/backends/picture_case.h"
 
 namespace cameo::test {
 namespace {
-
-// As a tensor, it fits the smallest binding.
-Size random_size(Random& random) {
-  if (random.one_in(4)) return {random.integer(1, 4), random.integer(1, 4)};
-  if (random.one_in(3)) {
-    return {random.pick({16, 32, 64, 128}) + random.integer(-1, 1), random.integer(1, 20)};
-  }
-  return {random.integer(1, 70), random.integer(1, 50)};
-}
 
 // Some results are followed by floats that must stay as they are.
 size_t random_tail(Random& random) { return random.one_in(2) ? 64 : 0; }
@@ -22,12 +14,13 @@ class Pictures : public PictureTest {
   void verify_sample(int seed, const Format& format, Size from, Size to) {
     const auto make = [&](PictureCase& test) {
       const size_t offset = kTensorAlignment * test.random.integer(0, 2);
-      return Sample{test.source(test.broadcast_info(format, from)),
-                    test.nan_output(offset + cell_bytes(to) + random_tail(test.random)), offset,
-                    to};
+      return SampleArea{test.source(test.broadcast_info(format, from)),
+                        {.size = from},
+                        test.nan_output(offset + cell_bytes(to) + random_tail(test.random)),
+                        offset,
+                        to};
     };
-    // Three interpolations of each code, and a matrix whose terms add up to as much as 4.
-    verify_floats(seed, make, std::mem_fn(&Sample::to), {16 * kEpsilon});
+    verify_floats(seed, make, std::mem_fn(&SampleArea::to), {1e-5F});
   }
 };
 
@@ -40,17 +33,6 @@ TEST_P(Pictures, CopyBytes) {
                      count * sizeof(float)};
   };
   for_each_seed(30, [&](int seed) { verify_floats(seed, make, std::mem_fn(&CopyBytes::to), {}); });
-}
-
-TEST_P(Pictures, Sample) {
-  for_each_seed(81, [&](int seed) {
-    Random random(~seed);
-    const Size size = random_size(random);
-    const int scale = random.integer(1, 4);
-    const Size from{size.width * scale - random.integer(0, scale - 1),
-                    size.height * scale - random.integer(0, scale - 1)};
-    verify_sample(seed, all_formats()[seed % all_formats().size()], from, random_size(random));
-  });
 }
 
 // Even without padding, these frames take several of the smallest bindings.

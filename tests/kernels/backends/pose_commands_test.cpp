@@ -231,17 +231,18 @@ TEST(ReferenceSampleRegion, WarpsAsOpenCvDoesWithEitherBorder) {
   }
 }
 
-// Sample's matrices and sitings have their own tests.
-TEST(ReferenceSampleRegion, IsSampleForAStretchInEveryFormatAndBlackOutside) {
+// Matrices and sitings have their own tests. Areas are bilinear too, where they enlarge.
+TEST(ReferenceSampleRegion, IsSampleAreaForAnEnlargementInEveryFormatAndBlackOutside) {
   const auto scalar = reference::create_backend();
   for (int seed = 0; seed < 56; ++seed) {
     PictureCase test(*scalar, seed, false);
     const Frame frame = test.source(test.info(format_for(seed), size_for(test.random)));
-    const Size size = size_for(test.random);
+    const Size size{frame.size.width + seed % 7, frame.size.height + seed % 5};
     const BufferPtr actual = allocate_host(cell_bytes(size));
     const BufferPtr expected = allocate_host(cell_bytes(size));
     run(SampleRegion{frame, actual, 0, size, Affine::stretch(size, frame.size)});
-    run(Sample{frame, expected, 0, size});
+    scalar->submit(
+        std::array<Command, 1>{SampleArea{frame, {.size = frame.size}, expected, 0, size}});
     EXPECT_TRUE(agree(floats_of(actual), floats_of(expected), {4 * 70 * kEpsilon}))
         << test.description();
     run(SampleRegion{frame, actual, 0, size, {.x0 = frame.size.width + 2.0}, true});

@@ -102,7 +102,7 @@ TEST(Commands, MustLieInsideTheirBuffers) {
 
   const Command good[] = {
       CopyBytes{cells.buffer, 72, mask.buffer, 24},
-      Sample{frame, cells.buffer, 0, size},
+      SampleRegion{frame, cells.buffer, 0, size},
   };
   for (const Command& command : good) EXPECT_NO_THROW(check(command)) << &command - good;
 
@@ -111,8 +111,8 @@ TEST(Commands, MustLieInsideTheirBuffers) {
       CopyBytes{cells.buffer, 73, mask.buffer, 24},
       CopyBytes{cells.buffer, SIZE_MAX, mask.buffer, 24},
       CopyBytes{cells.buffer, 0, mask.buffer, 25},
-      Sample{frame, cells.buffer, 4, size},
-      Sample{frame, cells.buffer, 0, {0, 2}},
+      SampleRegion{frame, cells.buffer, 4, size},
+      SampleRegion{frame, cells.buffer, 0, {0, 2}},
   };
   for (const Command& command : bad) {
     EXPECT_TRUE(refuses([&] { check(command); }, Fault::internal)) << &command - bad;

@@ -86,7 +86,8 @@ TEST(ReferenceSampleArea, PlacesChromaAsBilinearSamplingDoes) {
     const Frame frame{{find_format("NV12"), {16, 8}, {.cosited_x = cosited, .cosited_y = !cosited}},
                       {{{borrow(bytes), 0, 16}, {borrow(bytes), 128, 16}}}};
     const Size size{23, 19};
-    const Sample plain{frame, allocate_host(cell_bytes(size)), 0, size};
+    const SampleRegion plain{frame, allocate_host(cell_bytes(size)), 0, size,
+                             Affine::stretch(size, frame.size)};
     const SampleArea area{frame, {.size = frame.size}, allocate_host(cell_bytes(size)), 0, size};
     reference::run(plain);
     reference::run(area);

@@ -69,7 +69,7 @@ testing::AssertionResult matches(const cv::Mat& actual, const cv::Mat& expected,
 
 cv::Mat sampled(const Frame& frame, Size size) {
   const cv::Mat quads(size.height, size.width, CV_32FC4);
-  reference::run(Sample{frame, borrow(quads), 0, size});
+  reference::run(SampleRegion{frame, borrow(quads), 0, size, Affine::stretch(size, frame.size)});
   return without_fourth(quads);
 }
 

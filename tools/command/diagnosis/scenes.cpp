@@ -85,8 +85,6 @@ Results sampling(Backend& backend) {
   const Grid to = new_grid(backend, kSmall, 4);
   for (const char* format : kFormats) {
     const Frame frame = figure_frame(format, kFrame);
-    submit(backend, Sample{frame, to.buffer, 0, kSmall});
-    results.push_back(floats_of(text("Sample in ", format), to, 4));
     results.push_back(floats_of(text("SampleArea in ", format), sampled(backend, frame), 4));
     submit(backend, SampleRegion{frame, to.buffer, 0, kSmall, {2.5, 0.5, 20, -0.5, 2.5, 50}});
     results.push_back(floats_of(text("SampleRegion in ", format), to, 4));

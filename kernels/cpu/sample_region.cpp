@@ -1,8 +1,8 @@
-// Samples a frame into a model's input, converting only the pixels that the model sees.
+// Samples a region of a frame into a model's input, converting only the pixels that the model sees.
 #include "kernels/cpu/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/sample.cpp"
+#define HWY_TARGET_INCLUDE "kernels/cpu/sample_region.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/cpu/vectors-inl.h"
@@ -10,29 +10,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
-
-// One component's taps along a row, with positions in slots.
-struct Columns {
-  int* first;
-  int* second;
-  float* weight;
-};
-
-Columns columns_of(const Sample& sample, int index, Workspace& workspace) {
-  const int width = sample.size.width;
-  const Component& component = sample.frame.format->components[index];
-  const Columns columns{workspace.take<int>(width), workspace.take<int>(width),
-                        workspace.take<float>(width)};
-  const Axis axis = sample.axis_x(index);
-  for (int x = 0; x < width; ++x) {
-    const Tap tap = axis.tap(x);
-    columns.first[x] = component.offset + tap.first * component.step;
-    columns.second[x] = component.offset + tap.second * component.step;
-    columns.weight[x] = tap.weight;
-  }
-  std::fill_n(columns.weight + width, kLanes, 0.0F);
-  return columns;
-}
 
 // The four codes around each of several outputs. A vector gather would read whole words, and so
 // past the end of a frame. Single loads put them into as few words as will hold them instead.
@@ -73,19 +50,7 @@ struct Corners {
   }
 };
 
-template <Packing kPacking>
-void interpolate_row(const Columns columns, const uint8_t* upper, const uint8_t* lower, float down,
-                     int width, const Corners<kPacking> corners, float* HWY_RESTRICT codes) {
-  for (int x = 0; x < width; ++x)
-    corners.load(x, upper, lower, columns.first[x], columns.second[x]);
-  const Floats d;
-  for (int x = 0; x < width; x += kLanes) {
-    hn::StoreU(corners.interpolate(x, hn::LoadU(d, columns.weight + x), hn::Set(d, down)), d,
-               codes + x);
-  }
-}
-
-// The same along any line through a component. `inside` gets each output's share of the picture.
+// Along any line through a component. `inside` gets each output's share of the picture.
 template <Packing kPacking>
 void interpolate_line(const Rows plane, const Component component, Size size, Point start,
                       Point step, int width, float* HWY_RESTRICT codes,
@@ -126,7 +91,7 @@ void interpolate_line(const Rows plane, const Component component, Size size, Po
 
 // `codes` holds a row for each component, `pitch` apart. `inside` may be null.
 void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, int width, float* to,
-                 const float* inside = nullptr, float low = 0) {
+                 const float* inside, float low) {
   const Floats d;
   for (int x = 0; x < width; x += kLanes) {
     const auto primary = [&](const std::array<float, 4>& row) HWY_ATTR {
@@ -145,35 +110,6 @@ void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, i
                           d, whole ? pixels : tail);
     if (!whole) std::copy_n(tail, (width - x) * kQuad, pixels);
   }
-}
-
-void run_sample(const Sample& sample, Workspace& workspace) {
-  const Format& format = *sample.frame.format;
-  const int width = sample.size.width;
-  const size_t pitch = round_up(width, kLanes);
-  const auto planes = map_planes(sample.frame, Access::read);
-  const ColourMatrix matrix = rgb_from_codes(format, sample.frame.colorimetry);
-  const std::array columns{columns_of(sample, 0, workspace), columns_of(sample, 1, workspace),
-                           columns_of(sample, 2, workspace)};
-  const auto corners = workspace.take_per_thread<uint32_t>(2 * pitch);
-  const auto codes = workspace.take_per_thread<float>(3 * pitch);
-  float* to = sample.to->write_floats() + sample.to_offset / sizeof(float);
-
-  const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
-    for (int y = begin; y < end; ++y) {
-      for (int c = 0; c < 3; ++c) {
-        const Rows& plane = planes[format.components[c].plane];
-        const Tap down = sample.axis_y(c).tap(y);
-        with_packing(format.packing, [&](auto packing) HWY_ATTR {
-          interpolate_row<packing()>(columns[c], plane[down.first], plane[down.second], down.weight,
-                                     width, {corners[thread], corners[thread] + pitch},
-                                     codes[thread] + c * pitch);
-        });
-      }
-      convert_row(matrix, codes[thread], pitch, width, to + ptrdiff_t{y} * width * kQuad);
-    }
-  };
-  workspace.pool.run_ranges(sample.size.height, grain_for(64 * pitch), rows);
 }
 
 void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
@@ -212,15 +148,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cameo::cpu {
 
-HWY_EXPORT(run_sample);
 HWY_EXPORT(run_sample_region);
 
 void run(const SampleRegion& sample, Workspace& workspace) {
   HWY_DYNAMIC_DISPATCH(run_sample_region)(sample, workspace);
-}
-
-void run(const Sample& sample, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_sample)(sample, workspace);
 }
 
 }  // namespace cameo::cpu
