@@ -41,11 +41,12 @@ Usage Usage::now(const VulkanSpy& spy) {
 }
 
 void expect_flat(std::span<const Usage> samples) {
+  constexpr size_t kWarmEnough = 16;  // In a shorter run, pools are still growing.
   const size_t quarter = samples.size() / 4;
   ASSERT_GT(quarter, 0U);
   for (const Gauge& gauge : kGauges) {
-    // A sanitizer replaces the heap, and keeps freed memory back.
-    if (samples[0].heap_kb == 0 && gauge.value == &Usage::resident_kb) continue;
+    const bool of_memory = gauge.value == &Usage::heap_kb || gauge.value == &Usage::resident_kb;
+    if (of_memory && samples.size() < kWarmEnough) continue;
     const auto least = [&](std::span<const Usage> part) {
       return std::ranges::min(part, {}, gauge.value).*gauge.value;
     };

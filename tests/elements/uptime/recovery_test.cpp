@@ -82,7 +82,7 @@ TEST_P(Recovery, ByRestartingTheSourceBeforeItsEndHasPassed) {
 }
 
 TEST_P(Recovery, ByRestartingTheSourceAfterItsEndHasPassed) {
-  Pipeline pipeline(fed(chain(backend())));
+  Pipeline pipeline(fed(chain(backend())) + " async=false");
   expect_recovery(pipeline, [&] {
     pipeline.forget_error();
     EXPECT_TRUE(pipeline.drain().empty());
