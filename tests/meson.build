@@ -32,8 +32,8 @@ opencv_dep = declare_dependency(include_directories: opencv_headers, dependencie
 test_support_dep = declare_dependency(include_directories: root_include, dependencies: gtest_dep)
 
 # The time goes into the kernels, which keep the project's optimisation. GoogleTest's macros compile
-# several times as fast at this level.
-quick_compile = ['optimization=1']
+# several times as fast at this level, or under a sanitizer at the next one down.
+quick_compile = [get_option('b_sanitize') == 'none' ? 'optimization=1' : 'optimization=0']
 
 model_file_dep = declare_dependency(
   link_with: static_library(
@@ -51,6 +51,6 @@ if not json_dep.found()
   subdir_done()
 endif
 
-foreach folder : ['elements', 'guest', 'bench', 'fuzz', 'tools', 'install']
+foreach folder : ['sanitizers', 'elements', 'guest', 'bench', 'fuzz', 'tools', 'install']
   subdir(folder)
 endforeach

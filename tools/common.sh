@@ -74,12 +74,14 @@ provide_test_files() {
   export CAMEO_TEST_DATA CAMEO_MODEL_DIR CAMEO_TEST_ASTRONAUT=$astronaut
 }
 
-# provide_conda FOLDER PACKAGE...: makes an environment from conda-forge, unless it is there.
+# provide_conda FOLDER PACKAGE...: makes an environment from conda-forge, unless it is there. The
+# caller may set $otherwise to another cure for a missing micromamba.
 provide_conda() {
   local folder=$1
   shift
   if [[ $(cat "$folder/.packages" 2>/dev/null) == "$*" ]]; then return; fi
-  have micromamba || die "micromamba is missing. Install it: it makes an environment with $*"
+  have micromamba || die "an environment with $* is made by micromamba, which is missing." \
+    "Install it${otherwise:+, or $otherwise}."
   rm -rf -- "$folder"
   micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@"
   echo "$*" >"$folder/.packages"
@@ -89,6 +91,7 @@ provide_conda() {
 provide_peer() {
   if [[ -z ${peer:-} ]]; then
     peer=$build/peer
+    local otherwise="name such an environment with --peer-env"
     provide_conda "$peer" python=3.11 tensorflow-cpu=2.19 py-opencv ffmpeg
   fi
   [[ -x $peer/bin/python ]] || die "$peer is no Python environment: it has no bin/python"

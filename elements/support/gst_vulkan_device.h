@@ -2,6 +2,8 @@
 #pragma once
 
 #include <gst/video/video.h>
+// First, or GStreamer's headers would give handles other types than the kernels have.
+#include <vulkan/vulkan.h>
 
 // In GStreamer 1.22, gstvkqueue.h does not declare its linkage. What it needs is included above.
 extern "C" {

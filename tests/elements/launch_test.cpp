@@ -1,10 +1,10 @@
 // The elements as a user meets them: from gst-launch-1.0, on real clips, with their defaults.
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 
 #include <opencv2/imgproc.hpp>
 
 #include "tests/elements/support/backends.h"
+#include "tests/elements/support/launch.h"
 #include "tests/elements/support/picture.h"
 #include "tests/elements/support/pipeline.h"
 #include "tests/elements/support/scratch.h"
@@ -15,38 +15,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-struct Launched {
-  int status;
-  std::string output;
-};
-
-// Runs gst-launch-1.0 with these variables added to the environment.
-Launched launch(const std::string& description, const std::vector<std::string>& variables = {}) {
-  std::vector<std::string> words{"env", "LC_ALL=C", "G_DEBUG=fatal-warnings"};
-  words.insert(words.end(), variables.begin(), variables.end());
-  words.insert(words.end(), {"timeout", "--kill-after=5", "500"});
-  // A plugin that is built with a sanitizer needs its library.
-  if (const char* library = g_getenv("CAMEO_TEST_PRELOAD")) {
-    words.insert(words.end(), {"env", std::string("LD_PRELOAD=") + library});
-  }
-  words.insert(words.end(), {"gst-launch-1.0", "--no-fault"});
-  std::string command;
-  for (const std::string& word : words) command += take_string(g_shell_quote(word.c_str())) + " ";
-  command += description;
-
-  gchar* out = nullptr;
-  gchar* err = nullptr;
-  int status = 0;
-  if (!g_spawn_command_line_sync(command.c_str(), &out, &err, &status, nullptr)) {
-    throw std::runtime_error("This cannot be run: " + command);
-  }
-  Launched launched{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                    take_string(out) + take_string(err)};
-  // The validation layer's messages are looked for in this program's output.
-  std::cout << launched.output;
-  return launched;
-}
 
 // gst-launch-1.0 has one status for an error while playing and another for one at the start.
 const auto kFailedCleanly = testing::AnyOf(1, 255);

@@ -1,19 +1,15 @@
-element_test_deps = [test_support_dep, opencv_dep, cameo_lib_dep, gst_deps]
+element_test_deps = [sanitizer_dep, test_support_dep, opencv_dep, cameo_lib_dep, gst_deps]
 foreach name : ['gstreamer-app-1.0', 'gstreamer-check-1.0', 'vulkan']
   element_test_deps += dependency(name, include_type: 'system')
 endforeach
 
-# The library is never linked. It keeps the source compiling in the other builds.
-glib_order_source = files('../sanitizers/glib_order.cpp')
-static_library('glib-order', glib_order_source, dependencies: gst_deps)
-
 element_test_support = static_library(
   'element-test-support',
   'support/backends.cpp',
+  'support/launch.cpp',
   'support/main.cpp',
   'support/picture.cpp',
   'support/pipeline.cpp',
-  get_option('b_sanitize') == 'thread' ? glib_order_source : [],
   dependencies: element_test_deps,
   override_options: quick_compile,
 )

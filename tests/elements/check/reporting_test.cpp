@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "tests/elements/check/rig.h"
+#include "tests/elements/support/launch.h"
 
 namespace cameo::test {
 namespace {
@@ -16,20 +17,6 @@ GstFlowReturn push(Rig& rig, int number, bool legal) {
   Picture picture = flat("I420", {32, 16}, {100.0 + number % 2, 128, 128}, "bt709");
   if (!legal) picture.components[0](3, 5) = 0;
   return rig.video().push(at(thirtieths(number), frame_of(picture)));
-}
-
-struct Launched {
-  int status;
-  std::string output;
-};
-
-Launched launch(const std::string& description) {
-  gchar* out = nullptr;
-  gchar* errors = nullptr;
-  gint status = 0;
-  EXPECT_TRUE(g_spawn_command_line_sync(("timeout 300 gst-launch-1.0 " + description).c_str(), &out,
-                                        &errors, &status, nullptr));
-  return {WEXITSTATUS(status), take_string(out) + take_string(errors)};
 }
 
 TEST(Reporting, ReachesTheFileTheBusAndTheStats) {
