@@ -25,6 +25,7 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # Each program's sources. Most of a source's time in the compiler and in clang-tidy goes into its
 # headers, so a source holds many cases.
 element_tests = {}
+element_helpers = []
 foreach name : ['agreement', 'errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models',
                 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
@@ -50,7 +51,7 @@ endforeach
 subdir('transfer')
 subdir('soak')
 
-all_element_programs = []
+all_element_programs = element_helpers
 foreach name, program : element_programs
   all_element_programs += program
   test('elements-' + name, program, depends: cameo_plugin, env: element_test_env, protocol: 'gtest',

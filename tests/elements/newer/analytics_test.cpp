@@ -82,6 +82,8 @@ TEST_P(Analytics, ASegmentationLiesWhereTheMaskDoesAlsoWhenZoomedOrReused) {
   for (int i = 0; i < 6; ++i) {
     const Frame out = pipeline.process(frame_of(scene()));
     EXPECT_GT(iou(painted(out, &covered), composited(out)), 0.96) << i;
+    // The output's buffers are recycled, and must not keep what they carried.
+    EXPECT_EQ(all_of(out, gst_analytics_segmentation_mtd_get_mtd_type()).size(), 1U);
   }
   EXPECT_LT(covered.area(), kSize.area());
 }
@@ -108,7 +110,8 @@ TEST_P(Analytics, ASegmentationNamesItsRegionsAndIsReadBackOnlyWhenMapped) {
 }
 
 TEST_P(Analytics, APersonHasABoxATrackAndAMask) {
-  Pipeline pipeline(fed(pose_on(backend(), "model=lite mask=true") + as_mask(backend())));
+  // GStreamer 1.28.1 drops objects whenever metadata is copied, so no compositor follows.
+  Pipeline pipeline(fed(pose_on(backend(), "model=lite mask=true")));
   pipeline.process(at(GST_SECOND, frame_of(scene())));
   const Frame out = pipeline.process(at(2 * GST_SECOND, frame_of(scene())));
   const Pose pose = only_pose(out);
@@ -130,13 +133,13 @@ TEST_P(Analytics, APersonHasABoxATrackAndAMask) {
   GstClockTime last = 0;
   gst_analytics_tracking_mtd_get_info(&track, &id, &first, &last, nullptr);
   EXPECT_EQ(std::tuple(id, first, last), std::tuple(pose.id, GST_SECOND, 2 * GST_SECOND));
-  EXPECT_GT(iou(painted(out), composited(out)), 0.95);
+  const Frame shown = process(kCpu.composite("mode=mask refine=false") + kGray,
+                              {Owned<GstCaps>(gst_caps_ref(out.caps.get())),
+                               Owned<GstBuffer>(gst_buffer_ref(out.buffer.get()))});
+  EXPECT_GT(iou(painted(out), composited(shown)), 0.95);
 
-  // The output's buffers are recycled, and must not keep what they carried.
-  for (int i = 0; i < 4; ++i) {
-    const Frame empty = pipeline.process(frame_of(flat("NV12", kSize, {120, 128, 128}, "bt601")));
-    EXPECT_TRUE(all_of(empty, gst_analytics_od_mtd_get_mtd_type()).empty());
-  }
+  const Frame empty = pipeline.process(frame_of(flat("NV12", kSize, {120, 128, 128}, "bt601")));
+  EXPECT_TRUE(all_of(empty, gst_analytics_od_mtd_get_mtd_type()).empty());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Frames from another process, through unixfdsink and unixfdsrc.
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 
 #include "tests/elements/support/backends.h"
@@ -15,15 +16,14 @@ namespace {
 class Sender {
  public:
   Sender(const std::string& source, const std::string& socket) {
-    const std::string command =
-        "gst-launch-1.0 -q " + source +
-        " ! unixfdsink wait-for-connection=true socket-path=" + in_quotes(socket);
-    g_auto(GStrv) words = nullptr;
-    if (!g_shell_parse_argv(command.c_str(), nullptr, &words, nullptr) ||
-        !g_spawn_async(nullptr, words, nullptr,
-                       static_cast<GSpawnFlags>(G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD),
-                       nullptr, nullptr, &process_, nullptr)) {
-      throw std::runtime_error("This cannot be run: " + command);
+    std::string program =
+        std::filesystem::read_symlink("/proc/self/exe").parent_path() / "newer/unixfd-sender";
+    std::string description =
+        source + " ! unixfdsink name=out wait-for-connection=true socket-path=" + in_quotes(socket);
+    std::array<char*, 3> words{program.data(), description.data(), nullptr};
+    if (!g_spawn_async(nullptr, words.data(), nullptr, G_SPAWN_DO_NOT_REAP_CHILD, nullptr, nullptr,
+                       &process_, nullptr)) {
+      throw std::runtime_error("This cannot be run: " + program);
     }
     for (int i = 0; i < 6000 && !std::filesystem::exists(socket); ++i) g_usleep(10'000);
     g_usleep(100'000);  // From bind() to listen().
