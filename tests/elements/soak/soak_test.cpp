@@ -44,10 +44,10 @@ class Rounds {
   void play_one() {
     Pipeline& pipeline = chain_.pipeline();
     reshape("NV12,width=320,height=180");
-    pipeline.set("curtain", "contrast", "1");
+    chain_.show_person(true);
     step();
     seek();
-    pipeline.set("curtain", "contrast", "0");
+    chain_.show_person(false);
     {
       const SideBranch background(pipeline, "composite", "background");
       const SideBranch key(pipeline, "composite", "key");
@@ -93,7 +93,7 @@ class Rounds {
     chain_.pipeline().settle();
     const Owned<GstPad> pad = chain_.pipeline().pad("stamp", "sink");
     gst_pad_send_event(pad.get(), gst_event_new_flush_start());
-    EXPECT_TRUE(gst_element_seek_simple(chain_.pipeline().element("curtain"), GST_FORMAT_TIME,
+    EXPECT_TRUE(gst_element_seek_simple(chain_.pipeline().element("in"), GST_FORMAT_TIME,
                                         GST_SEEK_FLAG_FLUSH, 0));
     step();
   }

@@ -13,9 +13,8 @@ std::string describe(const Backend& backend, const std::string& pose, const Scra
   ModelFile means({1, 6, 8, 3});
   means.add(Op::mean, {0, means.integers({1, 2})}, {1, 3});
   const std::string on = " " + backend.properties() + " ! ";
-  return "filesrc location=" + in_quotes(astronaut_path()) +
-         " ! pngdec ! videoconvertscale ! video/x-raw,format=I420,width=160,height=160"
-         " ! imagefreeze ! videobalance name=curtain ! videoconvertscale add-borders=false"
+  return "videotestsrc name=in pattern=black ! video/x-raw,format=I420,width=160,height=160,"
+         "colorimetry=bt601 ! videoconvertscale add-borders=false"
          " ! capsfilter name=shape caps=video/x-raw,framerate=30/1"
          " ! cameocheck name=stamp stamp=true ! cameoimport" +
          on + backend.segment() + " ! " +
@@ -44,6 +43,13 @@ WholeChain::WholeChain(const Backend& backend, const std::string& pose_propertie
         return GST_BUS_DROP;
       },
       nullptr, nullptr);
+  pipeline_.watch(
+      "in", "src", GST_PAD_PROBE_TYPE_BUFFER,
+      [this,
+       person = bytes_of(frame_of(encode(astronaut({160, 160}), "I420")))](GstPadProbeInfo* info) {
+        if (!shows_person_) return;
+        gst_buffer_fill(GST_PAD_PROBE_INFO_BUFFER(info), 0, person.data(), person.size());
+      });
   pipeline_.watch("out", "sink", GST_PAD_PROBE_TYPE_BUFFER,
                   [this](GstPadProbeInfo* /*info*/) { ++frames_; });
 }
