@@ -22,6 +22,8 @@ std::string pattern(int frames) {
 
 // What avdec_h264 logs before it copies a frame out of a buffer of its own.
 constexpr const char* kDecoderCopies = "get output buffer";
+// From this version on it renders into no pool but its own.
+constexpr bool kDecoderAlwaysCopies = GST_CHECK_VERSION(1, 28, 1);
 
 // Runs a chain that ends in a file sink.
 class Recording {
@@ -155,7 +157,7 @@ TEST_F(Chain, BehindADecoderCopiesAndCreatesNothing) {
   Gate gate(pipeline);
   expect_steady(pipeline, gate);
   EXPECT_EQ(pipeline.stats("import").text("path"), "pool");
-  EXPECT_LE(log.count(kDecoderCopies), 3);
+  EXPECT_TRUE(kDecoderAlwaysCopies || log.count(kDecoderCopies) <= 3) << log.count(kDecoderCopies);
 }
 
 TEST_F(Chain, BehindADecoderWritesTheRightFile) {
@@ -221,7 +223,7 @@ TEST_F(Decoder, RendersIntoThePoolAndItsFramesReachAFileIntact) {
                                  if (++frames == 6) early_copies = log.count(kDecoderCopies);
                                });
     EXPECT_TRUE(recording.finish() == expected);
-    EXPECT_EQ(log.count(kDecoderCopies), early_copies);
+    EXPECT_EQ(log.count(kDecoderCopies) - early_copies, kDecoderAlwaysCopies ? kFrames - 6 : 0);
     const Stats stats = recording.pipeline().stats("import");
     EXPECT_EQ(stats.count("zero-copy"), guint64{kFrames});
     EXPECT_EQ(stats.count("copied"), 0U);
