@@ -1,6 +1,7 @@
-"""Holds the direction of includes between the layers of docs/architecture.md."""
+"""Holds the layers of docs/architecture.md apart: their includes, and their names."""
 import re
 import unittest
+from collections import Counter
 
 from tests.scripts import ROOT
 
@@ -58,12 +59,33 @@ def violations(path: str, text: str) -> list[str]:
             if not header.startswith(allowed)]
 
 
+def type_names(text: str) -> list[str]:
+    """Those that are defined in a named namespace."""
+    spaces: list[str] = []
+    names: list[str] = []
+    for line in text.splitlines():
+        if opened := re.match(r"namespace ([\w:]*) ?{$", line):
+            spaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            spaces.pop()
+        elif defined := re.match(r"(?:struct|class|enum class) (\w+) [^;]*{", line):
+            names += ["::".join([*spaces, defined[1]])] if all(spaces) else []
+    return names
+
+
 class Layers(unittest.TestCase):
+    SOURCES = [path for folder in ("kernels", "elements", "plugin", "tools", "pipelines")
+               for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h")]
+
+    def test_no_two_types_share_a_name(self) -> None:
+        """The linker would silently give both the same destructor."""
+        names = Counter(name for path in self.SOURCES for name in type_names(path.read_text()))
+        self.assertGreater(len(names), 200)
+        self.assertEqual([name for name, count in names.items() if count > 1], [])
+
     def test_every_include_points_down(self) -> None:
-        sources = [path for folder in ("kernels", "elements", "plugin", "tools", "pipelines")
-                   for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h")]
-        self.assertGreater(len(sources), 200)
-        self.assertEqual([found for path in sources
+        self.assertGreater(len(self.SOURCES), 200)
+        self.assertEqual([found for path in self.SOURCES
                           for found in violations(str(path.relative_to(ROOT)), path.read_text())],
                          [])
 

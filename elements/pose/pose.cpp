@@ -101,7 +101,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     const Settings current = settings();
     if (std::exchange(state().flushed, false)) tracker().drop_tracks();
     if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
-    vision::People people =
+    vision::Tracked people =
         tracker().track(frame, state().orientation.current(), seconds_since_last(buffer), current);
     if (people.detected) stats().add("detections", 1);
 

@@ -113,8 +113,8 @@ void PoseTracker::prepare(const FrameInfo& info, const Tracking& tracking) {
   });
 }
 
-People PoseTracker::track(const Frame& frame, Orientation orientation, double seconds,
-                          const Tracking& tracking) {
+Tracked PoseTracker::track(const Frame& frame, Orientation orientation, double seconds,
+                           const Tracking& tracking) {
   ++frame_;
   const Scene scene(frame, orientation);
   if (std::exchange(orientation_, orientation) != orientation) drop_tracks();
@@ -134,7 +134,7 @@ People PoseTracker::track(const Frame& frame, Orientation orientation, double se
   if (!tracking.smoothing) reset_filters();
   std::erase_if(lost_, [&](const Memory& memory) { return frame_ - memory.frame > kPatience; });
 
-  People people;
+  Tracked people;
   const Sight sight = Sight::of(frame, scene);
   follow(sight, tracking);
   if (tracks_.size() < tracking.max_poses &&

@@ -19,7 +19,7 @@ struct Tracking {
   bool smoothing = true;
 };
 
-struct People {
+struct Tracked {
   std::vector<Pose> poses;   // By id.
   std::optional<Mask> mask;  // Of all of them, if the landmark model makes masks.
   bool detected = false;     // Whether the detector ran.
@@ -36,8 +36,8 @@ class PoseTracker {
 
   // `seconds`, which is above 0, have passed since the last frame. People are looked for in the
   // upright picture, and reported in the frame as it is stored.
-  People track(const Frame& frame, Orientation orientation, double seconds,
-               const Tracking& tracking);
+  Tracked track(const Frame& frame, Orientation orientation, double seconds,
+                const Tracking& tracking);
 
   // For a gap in the stream: the next frame is not smoothed with earlier ones.
   void reset_filters();
