@@ -55,6 +55,7 @@ copy_tree() {
 }
 
 # Fetches the models, with the given options, unless the user has named a folder of their own.
+# shellcheck disable=SC2120
 provide_models() {
   if [[ -z ${CAMEO_MODEL_DIR:-} ]]; then
     "$root/tools/fetch-models" "$@"

@@ -149,8 +149,8 @@ class Bench(CommandTest):
                  for name in ("fp32", "fp16")]
         self.assertEqual([each["precision"] for each in found], ["fp32", "fp16"])
         single, half = [each["devices"][0]["models"][0] for each in found]
-        self.assertEqual([single[name] for name in ("recordings", "recorded-dispatches", "submits")],
-                         [1, 0, 1])
+        self.assertEqual(
+            [single[name] for name in ("recordings", "recorded-dispatches", "submits")], [1, 0, 1])
         self.assertTrue(0 < single["barriers"] < single["dispatches"])
         self.assertTrue(0.8 < single["device-bytes"] / single["bytes"] < 1)
         self.assertTrue(0.5 < half["device-bytes"] / single["device-bytes"] < 0.7)
