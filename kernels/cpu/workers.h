@@ -45,7 +45,7 @@ class Job : Pinned {
     return tasks.begin < tasks.end;
   }
 
-  std::atomic<Unclaimed> unclaimed_{};
+  std::atomic<Unclaimed> unclaimed_;
   std::atomic<int> unfinished_{0};
   std::atomic<bool> caller_sleeps_{false};
   std::mutex mutex_;
