@@ -63,25 +63,24 @@ class Lines {
 #pragma GCC unroll 6
       for (int plane = 0; plane < kCount; ++plane) {
         const Vector lower = read(plane, i);
-        lines_[i - 1][plane] = {upper[plane], hn::Sub(lower, upper[plane])};
+        lines_[i - 1][plane][kStart] = upper[plane];
+        lines_[i - 1][plane][kSlope] = hn::Sub(lower, upper[plane]);
         upper[plane] = lower;
       }
     }
   }
 
   HWY_INLINE Vector at(int plane, int row) const {
-    const Line& line = lines_[gaps_.uppers[row]][plane];
-    return hn::MulAdd(line.slope, hn::Set(Floats(), gaps_.weights[row]), line.start);
+    const auto& line = lines_[gaps_.uppers[row]][plane];
+    return hn::MulAdd(line[kSlope], hn::Set(Floats(), gaps_.weights[row]), line[kStart]);
   }
 
  private:
-  struct Line {
-    Vector start;
-    Vector slope;
-  };
+  // A struct's implicit constructor would lack the target that NEON's vectors need.
+  enum { kStart, kSlope };
 
   const Gaps& gaps_;
-  Line lines_[kMostSources][kCount];
+  Vector lines_[kMostSources][kCount][2];
 };
 
 // Reads a vector of one component's codes from each of some rows, at the top of 16 bits.
