@@ -11,7 +11,10 @@ namespace cameo::test {
 namespace {
 
 // What a control panel does, from a thread of its own.
-void turn_knobs(const std::stop_token& stop, const Pipeline& pipeline) {
+void turn_knobs(const std::stop_token& stop, const Pipeline& pipeline, bool on_gpu) {
+  // The overlay stamps only the frames that it draws on. If those were left to chance, so would be
+  // the size of its pool of stamps, which on a GPU is a number of Vulkan objects.
+  const char* faint = on_gpu ? "0x1000ff00" : "0";
   for (Random random(1); !stop.stop_requested(); g_usleep(2000)) {
     const auto turn = [&](const char* element, const char* property, int least, int most) {
       pipeline.set(element, property, std::to_string(random.integer(least, most)));
@@ -29,7 +32,7 @@ void turn_knobs(const std::stop_token& stop, const Pipeline& pipeline) {
     turn("pose", "detect-interval", 20, 40);
     turn("overlay", "line-width", 0, 40);
     turn("check", "black-level", 0, 1);
-    pipeline.set("overlay", "tint", random.pick({"0", "0x40ff0000"}));
+    pipeline.set("overlay", "tint", random.pick({faint, "0x40ff0000"}));
     pipeline.stats(random.pick({"segment", "pose", "composite", "check"}));
   }
 }
@@ -120,7 +123,7 @@ TEST_P(Soak, HoldsNoMoreAtTheEnd) {
   Rounds rounds(backend());
   Pipeline& pipeline = rounds.chain().pipeline();
   pipeline.play();
-  const std::jthread panel(turn_knobs, std::cref(pipeline));
+  const std::jthread panel(turn_knobs, std::cref(pipeline), backend().is_vulkan());
   while (rounds.chain().frames() < frames || samples.size() < kFewestRounds) {
     rounds.play_one();
     samples.push_back(Usage::now(spy));
