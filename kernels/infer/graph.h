@@ -91,6 +91,12 @@ struct Output : Port {
   int value = kNoTensor;
 };
 
+// The input's values for black and white, by the file's metadata.
+struct StatedRange {
+  std::vector<Bounds> channels;  // One for all, one for each, or none if the file does not say.
+  bool damaged = false;
+};
+
 struct Limits {
   size_t file_bytes = size_t{512} << 20U;
   size_t operators = 10'000;
@@ -107,6 +113,7 @@ struct Graph {
   std::vector<Node> nodes;
   int input = kNoTensor;
   std::vector<Output> outputs;
+  StatedRange stated_range{};
 
   int add_value(Shape shape) {
     values.push_back({shape, {}});

@@ -39,6 +39,22 @@ Move interleave(Shape to) {
            {to.width, {0, 1}, {1, 0}}}};
 }
 
+// Black and white for each channel of the input. TFLite's own libraries give bytes the picture's
+// codes, whatever the metadata says.
+std::vector<Bounds> ranges_of(const Graph& graph, std::optional<Bounds> given, size_t channels) {
+  const Port& port = graph.input_port;
+  const std::optional<Bounds> codes = range_of_codes(port);
+  if (!given && codes && (port.type == "uint8" || port.scale == 0)) given = codes;
+  std::vector<Bounds> ranges = given ? std::vector{*given} : graph.stated_range.channels;
+  if (!given && (graph.stated_range.damaged || (ranges.size() > 1 && ranges.size() != channels))) {
+    throw Error(Fault::model, "The model ", graph.origin,
+                " has damaged metadata, so the range of its input is unknown. Copy the file again, "
+                "or set range, as in range=-1,1.");
+  }
+  ranges.resize(channels, ranges.empty() ? codes.value_or(Bounds{0, 1}) : Bounds{ranges.front()});
+  return ranges;
+}
+
 }  // namespace
 
 std::optional<Bounds> parse_range(const std::string& words, const char* property) {
@@ -82,21 +98,26 @@ Bounds take_pictures(Graph& graph, std::optional<Bounds> range) {
                 ", which is no picture. Use a model that takes 1, 3 or 4 channels of 2x2 to ",
                 kMaxSide, "x", kMaxSide, " pixels.");
   }
-  const auto [low, high] = range.value_or(range_of_codes(graph.input_port).value_or(Bounds{0, 1}));
-  const float gain = high - low;
-  const bool fits = shape.channels == 3 && low == 0 && high == 1;
+  const std::vector<Bounds> ranges = ranges_of(graph, range, shape.channels);
+  const auto [low, high] = ranges.front();
+  const bool fits = shape.channels == 3 && std::ranges::all_of(ranges, [](const Bounds& each) {
+                      return each.low == 0 && each.high == 1;
+                    });
   if (fits && !planar) return {low, high};
 
   const auto earlier = static_cast<ptrdiff_t>(graph.nodes.size());
   const int taken = std::exchange(graph.input, graph.add_value({shape.height, shape.width, 3}));
   int value = graph.input;
   if (shape.channels == 1) {
+    const float gain = high - low;
     value = mix_channels(graph, value, {0.299F * gain, 0.587F * gain, 0.114F * gain}, {low});
   } else if (!fits) {
-    std::vector<float> weights{gain, 0, 0, 0, gain, 0, 0, 0, gain, 0, 0, 0};
-    std::vector<float> bias{low, low, low, high};
-    weights.resize(size_t{3} * shape.channels);
-    bias.resize(shape.channels);
+    std::vector<float> weights(size_t{3} * shape.channels);
+    std::vector<float> bias(shape.channels, ranges.back().high);  // A fourth channel is opaque.
+    for (size_t c = 0; c < 3; ++c) {
+      weights[3 * c + c] = ranges[c].high - ranges[c].low;
+      bias[c] = ranges[c].low;
+    }
     value = mix_channels(graph, value, std::move(weights), std::move(bias));
   }
   if (planar) {

@@ -14,8 +14,9 @@ std::optional<Bounds> parse_range(const std::string& words, const char* property
 // The values of black and white for a port of integers, and else nothing.
 std::optional<Bounds> range_of_codes(const Port& port);
 
-// Gives the graph an input of (R, G, B) in 0..1. Without a `range`, floats get 0..1 and integers
-// their codes. Returns the range that applies. Throws unless the model takes a picture.
+// Gives the graph an input of (R, G, B) in 0..1. Without a `range`, the file's metadata decides,
+// and else floats get 0..1 and integers their codes. Returns the first channel's range. Throws
+// unless the model takes a picture.
 Bounds take_pictures(Graph& graph, std::optional<Bounds> range);
 
 // An output as rows, columns and channels, if it is a picture. Its channels are taken to come first

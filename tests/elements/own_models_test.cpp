@@ -123,6 +123,39 @@ TEST_P(OwnModels, TheInputGetsItsOwnTypeAndRange) {
   EXPECT_THAT(seen(quantised), near({100, 23.5F, -27.5F}));
 }
 
+TEST_P(OwnModels, TheInputGetsTheRangeThatTheMetadataStates) {
+  ModelFile model = means();
+  const auto seen = [&](const std::string& more = "") {
+    return tensor_of(process(infer(model, more), orange()));
+  };
+  model.means = model.deviations = {127.5F};
+  EXPECT_THAT(seen(), near({1, -0.2F, -1}));
+  EXPECT_THAT(seen("range=0,1"), near({1, 0.4F, 0}));
+  model.means = {55, 2, 100};
+  model.deviations = {100, 50, 25};
+  EXPECT_THAT(seen(), near({2, 2, -4}));
+  model.deviations = {0};
+  EXPECT_THAT(error_of(infer(model)), AllOf(HasSubstr("damaged metadata"), HasSubstr("set range")));
+}
+
+// Its metadata has 127.5 for both the mean and the deviation.
+TEST(PublishedModel, GetsTheRangeThatItsMetadataStates) {
+  const std::string path = data_path("models/deeplab.tflite");
+  CAMEO_NEED_FILE(path);
+  const auto result = [&](const std::string& range) {
+    return tensor_of(process("cameoinfer backend=cpu model=" + in_quotes(path) + range, orange()));
+  };
+  EXPECT_TRUE(result("") == result(" range=-1,1"));
+}
+
+TEST_P(OwnModels, WhatCannotBeAMaskIsRefused) {
+  const ModelFile heat_maps = scores(Floats(17, 1), Floats(17));
+  EXPECT_THAT(error_of(with("cameosegment", heat_maps)), HasSubstr("17 keypoints"));
+  EXPECT_THAT(error_of(with("cameosegment", scores(Floats(32, 1), Floats(32)))),
+              HasSubstr("is no mask"));
+  EXPECT_THAT(mask_from(heat_maps, "person-class=3"), near({1.0F / 17, 1.0F / 17}));
+}
+
 TEST_P(OwnModels, TensorsRideOnTheUntouchedFrameInOrder) {
   ModelFile two = means();
   two.outputs.push_back(0);

@@ -6,6 +6,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/infer/tflite/reader.h"
 #include "kernels/vision/landmarker.h"
+#include "kernels/vision/matte/model.h"
 #include "kernels/vision/model_path.h"
 #include "kernels/vision/model_runner.h"
 #include "kernels/vulkan/vulkan.h"
@@ -80,7 +81,10 @@ std::string pipeline_for(vision::PictureModel model, const std::string& options)
     work = "cameopose" + options + " ! cameooverlay";
   } else if (draws && model.output_shape().channels > 1) {
     work = "cameoinfer" + options + " output=image";
-  } else if (has_classes || (draws && first == model.output_shape())) {
+  } else if ((has_classes || (draws && first == model.output_shape())) && works([&] {
+               vision::load_segmenter(path,
+                                      {.limits = limits, .trial = cpu::create_backend(1).get()});
+             })) {
     work = "cameosegment" + options + " ! cameocomposite mode=blur";
   }
   return "gst-launch-1.0 autovideosrc ! videoconvert ! " + work + " ! videoconvert ! autovideosink";

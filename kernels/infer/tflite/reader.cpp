@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/infer/tflite/file.h"
+#include "kernels/infer/tflite/metadata.h"
 #include "kernels/infer/tflite/operators.h"
 
 namespace cameo::infer {
@@ -117,6 +118,7 @@ void import(const tflite::Model& model, Graph& graph) {
   TensorTable tensors(model, subgraph, graph);
   refuse_oversized(subgraph, tensors, graph);
   add_input(subgraph, tensors, graph);
+  graph.stated_range = stated_range(model);
   for (unsigned index = 0; index < operators; ++index) {
     const tflite::Operator& op = *subgraph.operators()->Get(index);
     graph.operators.push_back(operator_name(code_of(model, op)));

@@ -1,6 +1,7 @@
 #include "kernels/vision/matte/model.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/core/error.h"
 #include "kernels/infer/network.h"
@@ -40,22 +41,48 @@ bool ends_in_probabilities(const infer::Graph& graph, int value) {
   return false;
 }
 
-// A model that was trained to give 0..1 may overshoot a little. Logits go far outside.
-bool gives_logits(Backend& backend, infer::Graph graph, int value) {
+// Whether `test` holds for a value of the model on any of three plain gray pictures.
+template <class Test>
+bool on_any_gray(Backend& backend, infer::Graph graph, int value, const Test& test) {
   graph.outputs = {{{}, value}};
   infer::optimise(graph);
   const infer::Network network(backend, std::move(graph));
-  std::vector<float> picture(network.input().elements());
-  for (const float gray : {0.1F, 0.5F, 0.9F}) {
-    std::fill(picture.begin(), picture.end(), gray);
-    network.write_input(picture);
+  return std::ranges::any_of(std::array{0.1F, 0.5F, 0.9F}, [&](float gray) {
+    network.write_input(std::vector<float>(network.input().elements(), gray));
     backend.submit(std::array<Command, 1>{network.run()});
-    const std::vector<float> scores = network.read_output(0);
-    if (std::any_of(scores.begin(), scores.end(), [](float x) { return x < -1 || x > 2; })) {
-      return true;
-    }
+    return test(network.read_output(0));
+  });
+}
+
+// A model that was trained to give 0..1 may overshoot a little. Logits go far outside.
+bool are_logits(const std::vector<float>& scores) {
+  return std::ranges::any_of(scores, [](float x) { return x < -1 || x > 2; });
+}
+
+bool leaves_background(const std::vector<float>& mask) {
+  return std::accumulate(mask.begin(), mask.end(), 0.0) < 0.9 * static_cast<double>(mask.size());
+}
+
+template <class... Parts>
+[[noreturn]] void refuse_as_no_mask(const infer::Graph& graph, const Parts&... cause) {
+  throw Error(
+      Fault::model, "The model ", graph.origin, " is not supported as a segmenter: ", cause...,
+      ". Use a model that segments people, or run this one with cameoinfer. If it does give "
+      "a mask, set person-class or scores to say how to read it.");
+}
+
+// Pose models and the backbones of classifiers also have outputs with rows and columns.
+void check_shape(const infer::Graph& graph, Shape scores) {
+  constexpr int kCocoKeypoints = 17;
+  constexpr int kLargestCell = 20;  // Segmenters have a stride of 16 at most.
+  const Shape input = graph.shape(graph.input);
+  if (scores.channels == kCocoKeypoints) {
+    refuse_as_no_mask(graph, "its output looks like the heat maps of 17 keypoints, and is no mask");
   }
-  return false;
+  if (scores.width * kLargestCell < input.width && scores.height * kLargestCell < input.height) {
+    refuse_as_no_mask(graph, "its output of ", scores.width, "x", scores.height,
+                      " is too coarse for a mask");
+  }
 }
 
 // The first output that is a picture. For a map of classes, the scores that it was made from.
@@ -101,17 +128,27 @@ infer::Graph read_segmenter(const std::string& path, const ModelOptions& options
   infer::take_pictures(graph, options.range);
   int value = scores_of(graph);
   const Shape shape = graph.shape(value);
+  const bool automatic = options.scores == Scores::automatic;
+  // A user who says how to read the output knows that it is a mask.
+  const bool guessed = automatic && options.person_class == ModelOptions::kAutomatic;
+  if (guessed) check_shape(graph, shape);
+  const bool probabilities = ends_in_probabilities(graph, value);
   bool logits = options.scores == Scores::logits;
-  if (options.scores == Scores::automatic && !ends_in_probabilities(graph, value)) {
+  if (automatic && !probabilities) {
     logits = shape.channels > 1 ||
-             (options.trial != nullptr && gives_logits(*options.trial, graph, value));
+             (options.trial != nullptr && on_any_gray(*options.trial, graph, value, are_logits));
   }
   if (logits) {
     value = shape.channels > 1 ? graph.add_node({value}, shape, Softmax{})
                                : graph.add_node({.input = value, .before = Activation::logistic},
                                                 shape, Elementwise{});
   }
-  graph.outputs = {{{"mask"}, select_person(graph, value, options.person_class)}};
+  const int mask = select_person(graph, value, options.person_class);
+  if (guessed && options.trial != nullptr && !(probabilities && shape.channels == 1) &&
+      !on_any_gray(*options.trial, graph, mask, leaves_background)) {
+    refuse_as_no_mask(graph, "its output is no mask, since it marks all of an empty picture");
+  }
+  graph.outputs = {{{"mask"}, mask}};
   infer::optimise(graph);
   return graph;
 }

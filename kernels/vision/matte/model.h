@@ -22,8 +22,8 @@ struct ModelOptions {
   std::optional<Bounds> range;
   Scores scores = Scores::automatic;
   int person_class = kAutomatic;
-  // Tries a model whose one channel could be either kind of score. Without it, that is taken for a
-  // probability.
+  // Tries the model on gray pictures, to tell logits from probabilities and to refuse an output
+  // that is no mask. Without it, one channel is taken for a probability.
   Backend* trial = nullptr;
 };
 

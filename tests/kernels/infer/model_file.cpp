@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/infer/tflite/metadata_generated.h"
 #include "kernels/infer/tflite/schema_generated.h"
 
 namespace cameo::test {
@@ -122,6 +123,19 @@ Offset<tflite::Operator> write_operator(FlatBufferBuilder& out, const ModelFile:
       op.code == Op::custom && op.options.present ? &custom : nullptr);
 }
 
+std::vector<uint8_t> metadata_of(const std::vector<float>& means,
+                                 const std::vector<float>& deviations) {
+  namespace metadata = tflite::metadata;
+  FlatBufferBuilder out;
+  const std::vector steps{
+      metadata::CreateStep(out, metadata::Options::Normalisation,
+                           metadata::CreateNormalisationDirect(out, &means, &deviations).Union())};
+  const std::vector inputs{metadata::CreateTensorDirect(out, &steps)};
+  const std::vector graphs{metadata::CreateSubgraphDirect(out, &inputs)};
+  metadata::FinishModelBuffer(out, metadata::CreateModelDirect(out, &graphs));
+  return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
+}
+
 }  // namespace
 
 int ModelFile::add(Op code, const std::vector<int>& arguments, const std::vector<int>& shape,
@@ -182,7 +196,14 @@ std::vector<uint8_t> ModelFile::bytes() const {
     graphs.push_back(
         tflite::CreateSubgraphDirect(out, &stored_tensors, &inputs, &outputs, &stored_operators));
   }
-  tflite::FinishModelBuffer(out, tflite::CreateModelDirect(out, 3, &codes, &graphs, &buffers));
+  std::vector<Offset<tflite::NamedBuffer>> metadata;
+  if (!means.empty()) {
+    const std::vector<uint8_t> stored = metadata_of(means, deviations);
+    metadata.push_back(tflite::CreateNamedBufferDirect(out, "TFLITE_METADATA", buffers.size()));
+    buffers.push_back(tflite::CreateBytesDirect(out, &stored));
+  }
+  tflite::FinishModelBuffer(
+      out, tflite::CreateModelDirect(out, 3, &codes, &graphs, &buffers, &metadata));
   return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
 }
 

@@ -120,6 +120,9 @@ struct ModelFile {
   std::vector<int> inputs{0};
   std::vector<int> outputs;
   bool has_graph = true;
+  // For TFLITE_METADATA, if there are any: the input is (code - mean) / deviation.
+  std::vector<float> means;
+  std::vector<float> deviations;
 
   template <class T = float>
   int constant(const std::vector<int>& shape, const std::vector<T>& values,
