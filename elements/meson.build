@@ -23,11 +23,11 @@ element_sources = frame_view_source + files(
   'support/frame_maker.cpp',
   'support/gpu_memory.cpp',
   'support/guard.cpp',
-  'support/line_file.cpp',
-  'support/main_pad.cpp',
   'support/memory_caps.cpp',
+  'support/orientation.cpp',
   'support/pools.cpp',
   'support/qos.cpp',
+  'support/report_file.cpp',
   'support/stamps.cpp',
   'support/stats.cpp',
 )

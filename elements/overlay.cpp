@@ -7,7 +7,6 @@
 #include "elements/support/filter.h"
 #include "elements/support/frame_maker.h"
 #include "elements/support/frame_view.h"
-#include "elements/support/orientation.h"
 #include "elements/support/stamps.h"
 #include "kernels/vision/rehearsal.h"
 #include "plugin/metas.h"
@@ -22,7 +21,6 @@ struct OverlayState {
   std::optional<vision::Overlay> overlay;
   std::optional<StampRelay> stamps;
   Downstream downstream;
-  OrientationTag orientation;
 };
 
 class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlayState> {
@@ -55,7 +53,6 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     Self::bind<&OverlayElement::set_caps>(klass->set_caps);
     Self::bind<&OverlayElement::decide_allocation>(klass->decide_allocation);
     Self::bind<&OverlayElement::propose_allocation>(klass->propose_allocation);
-    Self::bind<&OverlayElement::sink_event>(klass->sink_event);
   }
 
   using Filter::Filter;
@@ -81,11 +78,6 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     return true;
   }
 
-  bool sink_event(GstEvent* event) {
-    if (is_started()) state().orientation.follow(event);
-    return Filter::sink_event(event);
-  }
-
   bool decide_allocation(GstQuery* query) {
     state().downstream = decline_pools(query);
     return true;
@@ -103,8 +95,8 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     OverlayState& current = state();
     const VideoInfo& info = current.frames->info();
     const Frame frame = view_frame(input, info, Access::read);
-    std::vector<Stroke> strokes = vision::strokes_of(poses_on(input, frame.size), style, frame,
-                                                     current.orientation.current());
+    std::vector<Stroke> strokes =
+        vision::strokes_of(poses_on(input, frame.size), style, frame, orientation());
     const std::vector<Mask> masks =
         style.tint >> 24U != 0 ? masks_on(input, frame.size) : std::vector<Mask>();
     if (strokes.empty() && masks.empty() && current.downstream.can_read(input, info)) {

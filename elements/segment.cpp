@@ -5,7 +5,6 @@
 #include "elements/analytics/analytics.h"
 #include "elements/elements.h"
 #include "elements/support/analyser.h"
-#include "elements/support/orientation.h"
 #include "elements/support/verify_query.h"
 #include "kernels/core/error.h"
 #include "kernels/cpu/cpu.h"
@@ -71,7 +70,6 @@ struct Reusable {
 struct SegmentState {
   vision::Models models;
   std::optional<vision::Segmenter> segmenter;
-  OrientationTag orientation;
   std::optional<Reusable> last;
   uint64_t frames = 0;
   uint32_t verify_interval = 0;
@@ -99,7 +97,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     table.string("model", "auto (by the crop's shape), general, landscape, or a .tflite file",
                  &Settings::model, Change::at_start);
     table.string("range",
-                 "The model's inputs for black and white, as in -1,1 (auto = 0,1 or codes)",
+                 "The model's inputs for black and white, as in -1,1 (auto = as the model says)",
                  &Settings::range, Change::at_start);
     table.choice("scores", "What the model's output holds", &Settings::scores, "GstCameoScores",
                  kScores, Change::at_start);
@@ -119,7 +117,6 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
         GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
         "Attaches a mask of the people to each frame", "The Cameo authors");
     bind_analyser(klass);
-    Shell<Segment>::bind<&Segment::sink_event>(klass->sink_event);
     Shell<Segment>::bind<&Segment::src_event>(klass->src_event);
   }
 
@@ -174,27 +171,22 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     current.last = Reusable{record, wanted.orientation};
   }
 
- private:
-  // Only serialized events touch the state, since they hold the stream lock.
-  bool sink_event(GstEvent* event) {
-    if (GST_EVENT_IS_SERIALIZED(event) && is_started()) {
-      state().orientation.follow(event);
-      const GstEventType type = GST_EVENT_TYPE(event);
-      if (type == GST_EVENT_STREAM_START || type == GST_EVENT_FLUSH_STOP ||
-          type == GST_EVENT_SEGMENT) {
-        state().forget_frames();
-      }
+  void follow(GstEvent* event) {
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_STREAM_START || type == GST_EVENT_FLUSH_STOP ||
+        type == GST_EVENT_SEGMENT) {
+      state().forget_frames();
     }
-    return Analyser::sink_event(event);
   }
 
+ private:
   bool src_event(GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) downstream_changed_ = true;
-    return parent()->src_event(base(), event);
+    return Analyser::src_event(event);
   }
 
   vision::SegmentOptions options(const Settings& chosen) const {
-    return {chosen.zoom, chosen.smoothing, state().orientation.current()};
+    return {chosen.zoom, chosen.smoothing, orientation()};
   }
 
   // A frame that a checker wants is owed to it until the model next runs.

@@ -14,13 +14,18 @@ if has_vulkan
   library_deps += vulkan_loader_dep.partial_dependency(compile_args: true)
 endif
 
+# GStreamer brings in libunwind, whose unwinder has the same names as libgcc_s's. The order in which
+# a program loads its libraries decides which of the two the shared libstdc++ uses, and an exception
+# that meets both crashes. So the library and the plugin each carry a C++ runtime of their own.
+own_runtime = ['-static-libstdc++', '-static-libgcc']
+
 # Hidden visibility alone would leave the standard library's templates exported.
 cameo_lib = shared_library(
   'gstcameo-1.0', library_sources,
   include_directories: plugin_include,
   dependencies: library_deps,
   gnu_symbol_visibility: 'inlineshidden',
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'library.map',
+  link_args: [own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / 'library.map'],
   link_depends: 'library.map',
   version: '0.1.0',
   install: true,
@@ -68,7 +73,7 @@ cameo_plugin = shared_library(
              '-DCAMEO_ORIGIN="@0@"'.format(get_option('package-origin'))],
   dependencies: [plugin_deps, metas_dep, vulkan_dep, gst_vulkan_dep],
   gnu_symbol_visibility: 'inlineshidden',
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
+  link_args: [own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map'],
   link_depends: 'plugin.map',
   install: true,
   install_dir: plugin_dir,

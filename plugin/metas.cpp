@@ -59,11 +59,14 @@ GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index) {
   return nullptr;
 }
 
-const float* map_floats(Buffer& values, GError** error) noexcept try {
-  return values.read_floats();
-} catch (const std::exception& failure) {
-  g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, failure.what());
-  return nullptr;
+Buffer::Fail into(GError** error) {
+  return [error](const char* message) {
+    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, message);
+  };
+}
+
+const float* map_floats(Buffer& values, GError** error) {
+  return reinterpret_cast<const float*>(values.try_read(into(error)));
 }
 
 std::span<const vision::Pose> poses_on(GstBuffer* buffer, Size frame) {

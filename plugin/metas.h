@@ -69,8 +69,10 @@ void attach_tensor(GstBuffer* buffer, TensorRecord record);
 
 // The metadata of this type at this place in the order of attaching, or null.
 GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index);
+// Turns a buffer's failure into a GError.
+Buffer::Fail into(GError** error);
 // Null, with an error, if the GPU has failed.
-const float* map_floats(Buffer& values, GError** error) noexcept;
+const float* map_floats(Buffer& values, GError** error);
 
 // The masks and the poses that a frame of this size can use.
 std::vector<Mask> masks_on(GstBuffer* buffer, Size frame);

@@ -22,7 +22,10 @@ struct GstCameoVulkanView {
     }
     const auto buffer = std::static_pointer_cast<cameo::vulkan::SharedBuffer>(plane.buffer);
     if (std::find(buffers.begin(), buffers.end(), buffer) == buffers.end()) {
-      buffer->publish();
+      std::string failure;
+      if (!buffer->try_publish([&](const char* message) { failure = message; })) {
+        throw cameo::Error(cameo::Fault::device, failure);
+      }
       buffers.push_back(buffer);
     }
     planes.push_back({buffer->get(), plane.offset, bytes, static_cast<guint32>(plane.stride),
@@ -39,7 +42,7 @@ auto reporting(GError** error, const Body& body) noexcept -> decltype(body()) {
   try {
     return body();
   } catch (const std::exception& failure) {
-    g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, failure.what());
+    cameo::into(error)(failure.what());
     return {};
   }
 }
@@ -57,11 +60,15 @@ GstCameoVulkanView* gst_cameo_vulkan_view_new_for_frame(GstBuffer* buffer, const
           cameo::Fault::frame,
           "Cameo has no frames of this format or size. Take the info from the buffer's caps.");
     }
-    const cameo::Frame frame = cameo::view_frame(buffer, {described, *info}, cameo::Access::read);
+    const auto frame = cameo::view_in_place(buffer, {described, *info}, cameo::Access::read);
+    if (!frame) {
+      throw cameo::Error(cameo::Fault::frame,
+                         "Its crop or its alignment is one that a shader cannot read. Map it.");
+    }
     auto view = std::make_unique<GstCameoVulkanView>();
     view->frame = cameo::own(gst_buffer_ref(buffer));
-    for (int i = 0; i < frame.format->plane_count(); ++i)
-      view->add(frame.planes[i], frame.plane_bytes(i), frame.size);
+    for (int i = 0; i < frame->format->plane_count(); ++i)
+      view->add(frame->planes[i], frame->plane_bytes(i), frame->size);
     return view.release();
   });
 }
@@ -121,10 +128,8 @@ void gst_cameo_vulkan_view_record_release(const GstCameoVulkanView* view,
 
 gboolean gst_cameo_vulkan_view_wait(const GstCameoVulkanView* view, GError** error) {
   g_return_val_if_fail(view != nullptr, FALSE);
-  return reporting(error, [&] {
-    for (const auto& buffer : view->buffers) buffer->wait();
-    return TRUE;
-  });
+  return std::ranges::all_of(
+      view->buffers, [&](const auto& buffer) { return buffer->try_wait(cameo::into(error)); });
 }
 
 void gst_cameo_vulkan_view_lock_queue(const GstCameoVulkanView* view) {

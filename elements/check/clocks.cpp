@@ -114,11 +114,7 @@ void Clocks::follow_event(GstPad* pad, GstEvent* event) {
     stream->ended = false;
     stream->live.reset();
   } else if (type == GST_EVENT_GAP) {
-    GstClockTime start = 0;
-    GstClockTime duration = 0;
-    gst_event_parse_gap(event, &start, &duration);
-    stream->cadence.excuse_until(if_valid(start).value_or(0) +
-                                 if_valid(duration).value_or(std::llround(stream->period)));
+    stream->cadence.announce_gap();
     stream->after_break = true;
   } else if (type == GST_EVENT_FLUSH_STOP) {
     stream->reached.reset();

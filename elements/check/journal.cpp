@@ -109,10 +109,16 @@ Journal::Journal(GstElement* element, Stats& stats, const CheckSettings& setting
       checks_(settings.checks),
       action_(settings.action),
       location_(settings.location) {
-  if (!location_.empty()) file_ = std::make_unique<LineFile>(location_);
+  if (!location_.empty()) file_ = open(location_, ReportFile::Earlier::replace);
 }
 
 Journal::~Journal() { post(); }
+
+std::unique_ptr<ReportFile> Journal::open(const std::string& path, ReportFile::Earlier earlier) {
+  return std::make_unique<ReportFile>(element_, path, earlier, [this](const std::string& words) {
+    say(GST_MESSAGE_WARNING, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE, words);
+  });
+}
 
 bool Journal::follow(const CheckSettings& settings) {
   const std::lock_guard lock(mutex_);
@@ -123,6 +129,7 @@ bool Journal::follow(const CheckSettings& settings) {
         findings);
     record(findings);
   }
+  if (file_) file_->begin();
   checks_ = settings.checks;
   action_ = settings.action;
   return std::exchange(location_, settings.location) != settings.location;
@@ -131,8 +138,7 @@ bool Journal::follow(const CheckSettings& settings) {
 void Journal::rotate() {
   const std::lock_guard lock(mutex_);
   try {
-    file_ = location_.empty() ? nullptr
-                              : std::make_unique<LineFile>(location_, LineFile::Content::keep);
+    file_ = location_.empty() ? nullptr : open(location_, ReportFile::Earlier::keep);
     file_failing_ = false;
   } catch (const Error& error) {
     say(GST_MESSAGE_WARNING, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
@@ -241,10 +247,10 @@ void Journal::warn(const std::string& message) {
 void Journal::publish(const Json& line) {
   outbox_.push_back(
       gst_message_new_element(GST_OBJECT(element_), structure_of("cameo-check", line)));
-  if (!file_) return;
+  // A run that never had a frame leaves the last report alone.
+  if (!file_ || (file_->holds_earlier_report() && line["kind"] == "summary")) return;
   try {
-    if (file_->has_moved())
-      file_ = std::make_unique<LineFile>(file_->path(), LineFile::Content::keep);
+    if (file_->has_moved()) file_ = open(file_->path(), ReportFile::Earlier::keep);
     file_->write(line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
     file_failing_ = false;
   } catch (const Error& error) {

@@ -6,7 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "elements/check/settings.h"
-#include "elements/support/line_file.h"
+#include "elements/support/report_file.h"
 #include "kernels/vision/measure/conditions.h"
 #include "kernels/vision/measure/drift_fit.h"
 
@@ -30,7 +30,7 @@ class Journal : Pinned {
   Journal(GstElement* element, Stats& stats, const CheckSettings& settings);
   ~Journal();
 
-  // Takes over the checks and the action. Returns whether rotate() is due.
+  // For each frame. Takes over the checks and the action. Returns whether rotate() is due.
   bool follow(const CheckSettings& settings);
   // Goes on in the file that `location` names now. If that fails it warns, and keeps the old one.
   void rotate();
@@ -50,6 +50,7 @@ class Journal : Pinned {
   bool failed() const { return failed_; }
 
  private:
+  std::unique_ptr<ReportFile> open(const std::string& path, ReportFile::Earlier earlier);
   void record(const std::vector<vision::Finding>& findings);
   void publish(const nlohmann::ordered_json& line);
   void say(GstMessageType type, GQuark domain, int code, const std::string& words);
@@ -59,11 +60,11 @@ class Journal : Pinned {
   std::string name_;
   std::atomic<bool> failed_{false};
 
-  std::mutex mutex_;  // Guards all that follows. Only that of `stats_` is taken under it.
+  std::mutex mutex_;  // Guards all that follows. No message is posted under it.
   uint32_t checks_;
   Action action_;
   std::string location_;
-  std::unique_ptr<LineFile> file_;
+  std::unique_ptr<ReportFile> file_;
   bool file_failing_ = false;
   bool closed_ = false;
   vision::Conditions conditions_;

@@ -6,7 +6,7 @@
 #include "elements/elements.h"
 #include "elements/support/frame_view.h"
 #include "elements/support/log.h"
-#include "elements/support/main_pad.h"
+#include "elements/support/pads.h"
 #include "elements/support/pools.h"
 #include "elements/support/qos.h"
 #include "elements/support/shell.h"
@@ -16,66 +16,78 @@ namespace {
 
 using Role = FrameQueue::Role;
 
-void add_request_template(gpointer klass, const char* name, GstPadDirection direction, GType type) {
+void add_request_template(gpointer klass, const char* name, GstPadDirection direction) {
   gst_element_class_add_pad_template(
-      GST_ELEMENT_CLASS(klass), gst_pad_template_new_with_gtype(name, direction, GST_PAD_REQUEST,
-                                                                own(picture_caps()).get(), type));
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new(name, direction, GST_PAD_REQUEST, own(picture_caps()).get()));
 }
 
+GstPad* new_pad(GstElement* element, const char* name) {
+  GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(element, name), name);
+  GST_OBJECT_FLAG_SET(pad, GST_PAD_FLAG_NEED_PARENT);
+  return pad;
+}
+
+// The main pad's thread does all the work.
 class Composite : public Element<CompositeSettings> {
  public:
-  using Parent = GstAggregator;
-  using ParentClass = GstAggregatorClass;
+  using Parent = GstElement;
+  using ParentClass = GstElementClass;
   static constexpr const char* kTypeName = "GstCameoComposite";
-  static GType parent_type() { return GST_TYPE_AGGREGATOR; }
+  static GType parent_type() { return GST_TYPE_ELEMENT; }
 
   static void describe(PropertyTable<Settings>& table) { describe_composite(table); }
 
   static void init_class(ParentClass* klass) {
-    GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
-        element_class, "Cameo compositor", "Filter/Effect/Video",
+        klass, "Cameo compositor", "Filter/Effect/Video",
         "Blurs, replaces or keys out the background behind the people in a mask",
         "The Cameo authors");
-    add_pad_template(klass, GST_PAD_SINK, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
-    add_pad_template(klass, GST_PAD_SRC, picture_caps(), GST_TYPE_AGGREGATOR_PAD);
-    add_request_template(klass, "background", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
-    add_request_template(klass, "mask", GST_PAD_SINK, GST_TYPE_AGGREGATOR_PAD);
-    add_request_template(klass, "key", GST_PAD_SRC, GST_TYPE_PAD);
-    using Self = Shell<Composite>;
-    Self::bind<&Composite::change_state, GST_STATE_CHANGE_FAILURE>(element_class->change_state);
-    Self::bind<&Composite::request_pad, nullptr>(element_class->request_new_pad);
-    element_class->release_pad = [](GstElement* self, GstPad* pad) {
-      Self::impl(self).release_pad(pad);
-    };
-    Self::bind<&Composite::start>(klass->start);
-    Self::bind<&Composite::stop>(klass->stop);
-    Self::bind<&Composite::flush, GST_FLOW_ERROR>(klass->flush);
-    Self::bind<&Composite::sink_event>(klass->sink_event);
-    Self::bind<&Composite::src_event>(klass->src_event);
-    Self::bind<&Composite::sink_query>(klass->sink_query);
-    Self::bind<&Composite::src_query>(klass->src_query);
-    Self::bind<&Composite::negotiate>(klass->negotiate);
-    Self::bind<&Composite::update_src_caps, GST_FLOW_ERROR>(klass->update_src_caps);
-    Self::bind<&Composite::negotiated_src_caps>(klass->negotiated_src_caps);
-    Self::bind<&Composite::decide_allocation>(klass->decide_allocation);
-    Self::bind<&Composite::propose_allocation>(klass->propose_allocation);
-    Self::bind<&Composite::aggregate, GST_FLOW_ERROR>(klass->aggregate);
+    add_pad_template(klass, GST_PAD_SINK, picture_caps());
+    add_pad_template(klass, GST_PAD_SRC, picture_caps());
+    add_request_template(klass, "background", GST_PAD_SINK);
+    add_request_template(klass, "mask", GST_PAD_SINK);
+    add_request_template(klass, "key", GST_PAD_SRC);
+    Self::bind<&Composite::change_state, GST_STATE_CHANGE_FAILURE>(klass->change_state);
+    Self::bind<&Composite::request_pad, nullptr>(klass->request_new_pad);
+    klass->release_pad = [](GstElement* self, GstPad* pad) { Self::impl(self).release_pad(pad); };
   }
 
-  explicit Composite(GstAggregator* base)
+  explicit Composite(GstElement* base)
       : Element(base),
-        base_(base),
-        main_(base, [this](GstEvent* event) { on_output(event); }),
+        sink_(new_pad(base, "sink")),
+        source_(new_pad(base, "src")),
         background_(base, Role::background, engine(), std::bind_front(&Composite::query, this)),
         mask_(base, Role::key, engine(), std::bind_front(&Composite::query, this)),
-        key_(element(), base->srcpad, std::bind_front(&Composite::send_upstream, this)),
-        pace_(base, main_.pad(), mask_),
-        caps_(base, main_.pad(), key_),
-        loader_(element(), [this] { return settings().background; }) {}
+        key_(base, source_, std::bind_front(&Composite::send_upstream, this)),
+        pace_(base, sink_, mask_),
+        caps_(base, sink_, source_, key_, engine()),
+        loader_(base, [this] { return settings().background; }) {
+    gst_pad_set_chain_function(sink_, (Self::on_pad<&Composite::chain, GST_FLOW_ERROR>));
+    gst_pad_set_event_full_function(sink_, (Self::on_pad<&Composite::sink_event, GST_FLOW_ERROR>));
+    gst_pad_set_query_function(sink_, Self::on_pad<&Composite::sink_query>);
+    gst_pad_set_event_function(source_, Self::on_pad<&Composite::src_event>);
+    gst_pad_set_query_function(source_, Self::on_pad<&Composite::src_query>);
+    // The pad refuses new frames by now, and is about to wait for the current one.
+    gst_pad_set_activatemode_function(
+        sink_, [](GstPad* /*pad*/, GstObject* self, GstPadMode mode, gboolean active) -> gboolean {
+          Self::impl(self).set_interrupted(!active);
+          return mode == GST_PAD_MODE_PUSH;
+        });
+    link_inside(sink_, source_);
+    link_inside(source_, sink_);
+    gst_element_add_pad(base, sink_);
+    gst_element_add_pad(base, source_);
+    void (*const on_latency)(GstElement*) = [](GstElement* self) {
+      Self::impl(self).announce_latency();
+    };
+    g_signal_connect(base, "notify::latency", G_CALLBACK(on_latency), nullptr);
+  }
 
  private:
-  // Exists only while streaming, and belongs to the source pad's thread.
+  using Self = Shell<Composite>;
+
+  // Exists only while streaming, and belongs to whoever holds the main pad's stream lock.
   struct State {
     explicit State(GstElement* element) : people(element), backdrop(element) {}
 
@@ -83,6 +95,8 @@ class Composite : public Element<CompositeSettings> {
     PeopleSource people;
     Backdrop backdrop;
     OrientationTag orientation;
+    GstSegment segment{};
+    bool ended = false;
     bool after_drop = false;
     bool on_air = false;
     bool warned_of_key = false;
@@ -94,7 +108,6 @@ class Composite : public Element<CompositeSettings> {
     PicturePtr background;
   };
 
-  static ParentClass* parent() { return Shell<Composite>::parent_class(); }
   std::array<SidePad*, 2> sides() { return {&mask_, &background_}; }
 
   Renderer& renderer() {
@@ -105,7 +118,7 @@ class Composite : public Element<CompositeSettings> {
   // A link that names no pad must not fall back on a request pad when the main one refuses it.
   GstPad* request_pad(GstPadTemplate* kind, const gchar* name, const GstCaps* /*caps*/) {
     const bool source = kind->direction == GST_PAD_SRC;
-    if (name == nullptr && !gst_pad_is_linked(source ? base_->srcpad : main_.pad())) return nullptr;
+    if (name == nullptr && !gst_pad_is_linked(source ? source_ : sink_)) return nullptr;
     if (source) return key_.request(kind);
     GstPad* pad = (g_str_equal(kind->name_template, "mask") ? mask_ : background_).request(kind);
     pace_.forget();
@@ -120,9 +133,14 @@ class Composite : public Element<CompositeSettings> {
     pace_.forget();
   }
 
+  // No pad is active while the state is made or destroyed.
   GstStateChangeReturn change_state(GstStateChange transition) {
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) set_interrupted(true);
-    return GST_ELEMENT_CLASS(parent())->change_state(element(), transition);
+    const bool starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+    if (starts) start();
+    const GstStateChangeReturn result = Self::parent_class()->change_state(element(), transition);
+    const bool failed = result == GST_STATE_CHANGE_FAILURE;
+    if (failed ? starts : transition == GST_STATE_CHANGE_PAUSED_TO_READY) stop();
+    return result;
   }
 
   void set_interrupted(bool interrupted) {
@@ -130,76 +148,108 @@ class Composite : public Element<CompositeSettings> {
     loader_.set_interrupted(interrupted);
   }
 
-  bool start() {
+  void start() try {
     engine().start(settings());
-    try {
-      loader_.start();
-    } catch (...) {
-      engine().stop();
-      throw;
-    }
+    loader_.start();
     state_ = std::make_unique<State>(element());
     pace_.forget();
-    return flush() == GST_FLOW_OK;
+    qos_.reset();
+  } catch (...) {
+    stop();
+    throw;
   }
 
-  bool stop() {
+  void stop() {
     state_.reset();
     caps_.reset();
     loader_.stop();
     for (SidePad* side : sides()) side->stop();
     engine().stop();
-    return true;
   }
 
-  GstFlowReturn flush() {
-    if (state_) {
-      state_->people.forget();
-      state_->renderer.reset();  // Refining remembers earlier frames.
-    }
+  void forget_frames() {
+    state_->people.forget();
+    state_->renderer.reset();  // Refining remembers earlier frames.
+    state_->ended = false;
     qos_.reset();
-    main_.reset();
     set_interrupted(false);
-    return GST_FLOW_OK;
   }
 
-  bool sink_event(GstAggregatorPad* /*pad*/, GstEvent* given) {
-    auto event = own(given);
-    if (GST_EVENT_IS_STICKY(given)) state_->orientation.follow(given);
-    if (GST_EVENT_TYPE(given) != GST_EVENT_CAPS) return main_.sink_event(std::move(event));
-    GstCaps* caps = nullptr;
-    gst_event_parse_caps(given, &caps);
+  void announce_latency() {
     pace_.forget();
-    if (mask_.pad())
-      gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(base_)));
-    return caps_.set_input(caps);
+    if (!mask_.pad()) return;
+    gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
   }
 
-  void on_output(GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) set_interrupted(true);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-      for (SidePad* side : sides()) side->queue().close();
+  GstFlowReturn sink_event(GstEvent* given) {
+    const auto event = own(given);
+    if (GST_EVENT_TYPE(given) == GST_EVENT_FLUSH_START) set_interrupted(true);
+    if (GST_EVENT_IS_SERIALIZED(given)) follow(given);
+    if (GST_EVENT_TYPE(given) == GST_EVENT_CAPS) return negotiate(settings());
+    const bool taken = gst_pad_push_event(source_, gst_event_ref(given));
+    key_.follow(given);
+    if (taken || (!gst_pad_is_linked(source_) && key_.linked())) return GST_FLOW_OK;
+    return is_flushing(source_) ? GST_FLOW_FLUSHING : GST_FLOW_ERROR;
+  }
+
+  void follow(GstEvent* event) {
+    State& state = *state_;
+    state.orientation.follow(sink_, event);
+    switch (GST_EVENT_TYPE(event)) {
+      case GST_EVENT_STREAM_START:
+        state.people.forget();
+        if (state.ended) forget_frames();
+        break;
+      case GST_EVENT_FLUSH_STOP:
+        forget_frames();
+        break;
+      case GST_EVENT_CAPS: {
+        GstCaps* caps = nullptr;
+        gst_event_parse_caps(event, &caps);
+        caps_.set_input(caps);
+        announce_latency();
+        break;
+      }
+      case GST_EVENT_SEGMENT:
+        gst_event_copy_segment(event, &state.segment);
+        break;
+      case GST_EVENT_EOS:
+        // No later frame would report a failure of the last ones.
+        engine().backend().drain();
+        for (SidePad* side : sides()) side->queue().close();
+        state.ended = true;
+        break;
+      default:
+        break;
     }
-    key_.follow(event);
+  }
+
+  GstFlowReturn negotiate(const Settings& current) {
+    if (const GstFlowReturn flow = loader_.wait_for_first(); flow != GST_FLOW_OK) return flow;
+    if (const GstFlowReturn flow = caps_.negotiate(current.mode); flow != GST_FLOW_OK) return flow;
+    renderer().prepare(current, mask_.pad() != nullptr, key_.linked(), loader_.loaded().picture);
+    return GST_FLOW_OK;
   }
 
   bool src_event(GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) qos_.observe(event);
-    return send_upstream(base_->srcpad, own(event));
+    return send_upstream(source_, own(event));
   }
 
   bool send_upstream(GstPad* from, Ref<GstEvent> event) {
-    if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEEK) return main_.src_event(std::move(event));
+    if (GST_EVENT_TYPE(event.get()) != GST_EVENT_SEEK) {
+      return gst_pad_push_event(sink_, event.release());
+    }
     // A pipeline sends one seek to the sinks of both the fill and the key.
     const guint32 number = gst_event_get_seqnum(event.get());
-    const bool by_fill = from == base_->srcpad;
+    const bool by_fill = from == source_;
     if ((by_fill ? seek_by_key_ : seek_by_fill_) == number) return true;
 
     const bool flushing = is_flushing_seek(event.get());
     for (SidePad* side : sides()) {
       if (flushing) side->queue().set_seeking(true);
     }
-    const bool made = main_.src_event(own(gst_event_ref(event.get())));
+    const bool made = gst_pad_push_event(sink_, gst_event_ref(event.get()));
     for (SidePad* side : sides()) {
       if (made) side->follow(event.get());
       if (flushing) side->queue().set_seeking(false);
@@ -212,64 +262,48 @@ class Composite : public Element<CompositeSettings> {
     return engine().query(query, settings(), pass_on);
   }
 
-  bool sink_query(GstAggregatorPad* pad, GstQuery* asked) {
-    if (GST_QUERY_TYPE(asked) != GST_QUERY_CAPS) {
-      return query(asked, [&] { return parent()->sink_query(base_, pad, asked); });
+  bool pass_query(GstPad* pad, GstQuery* asked) {
+    return query(asked, [&] { return gst_pad_query_default(pad, GST_OBJECT(element()), asked); });
+  }
+
+  // Upstream stops later than this element, and may still be negotiating. So no answer may depend
+  // on the state.
+  bool sink_query(GstQuery* asked) {
+    switch (GST_QUERY_TYPE(asked)) {
+      case GST_QUERY_CAPS:
+        caps_.answer_sink(asked, settings().mode);
+        return true;
+      case GST_QUERY_ALLOCATION:
+        if (is_flushing(sink_)) return false;
+        accept_any_layout(asked);
+        propose_pool(element(), asked, engine().gpu(), 1);
+        return true;
+      default:
+        return pass_query(sink_, asked);
     }
-    caps_.answer_sink(asked, settings().mode);
-    return true;
   }
 
   bool src_query(GstQuery* asked) {
-    if (GST_QUERY_TYPE(asked) == GST_QUERY_CAPS) {
-      caps_.answer_source(asked, settings().mode);
-      return true;
+    switch (GST_QUERY_TYPE(asked)) {
+      case GST_QUERY_CAPS:
+        caps_.answer_source(asked, settings().mode);
+        return true;
+      case GST_QUERY_LATENCY:
+        return pace_.answer_latency(asked, settings());
+      default:
+        return pass_query(source_, asked);
     }
-    const bool answered = query(asked, [&] { return main_.src_query(asked); });
-    if (answered && GST_QUERY_TYPE(asked) == GST_QUERY_LATENCY) pace_.observe(asked);
-    return answered;
   }
 
-  bool negotiate() { return caps_.negotiate(settings().mode); }
-
-  GstFlowReturn update_src_caps(GstCaps* downstream, GstCaps** result) {
-    *result = caps_.update_src_caps(downstream).release();
-    return GST_FLOW_OK;
-  }
-
-  bool negotiated_src_caps(GstCaps* caps) {
-    caps_.negotiated_src_caps(caps);
-    renderer().prepare(settings(), mask_.pad() != nullptr, key_.linked(), loader_.loaded().picture);
-    return true;
-  }
-
-  bool decide_allocation(GstQuery* query) {
-    decide_pool(query, engine().gpu());
-    return true;
-  }
-
-  bool propose_allocation(GstAggregatorPad* /*pad*/, GstQuery* /*decided*/, GstQuery* query) {
-    constexpr guint kHeld = 2;  // One frame waits on the pad while another is composited.
-    accept_any_layout(query);
-    propose_pool(element(), query, engine().gpu(), kHeld);
-    return true;
-  }
-
-  GstFlowReturn aggregate(gboolean /*timeout*/) {
-    auto input = own(gst_aggregator_pad_pop_buffer(main_.get()));
-    if (!input) {
-      if (!gst_aggregator_pad_is_eos(main_.get())) return GST_AGGREGATOR_FLOW_NEED_DATA;
-      // No later frame would report a failure of the last ones.
-      engine().backend().drain();
-      return GST_FLOW_EOS;
-    }
+  GstFlowReturn chain(GstBuffer* given) {
+    auto input = own(given);
     if (!caps_.input().caps) {
       throw Error(Fault::frame, "A buffer came before any caps. Set the caps on the source.");
     }
-    const GstSegment& segment = main_.get()->segment;
+    const GstSegment& segment = state_->segment;
     if (segment.format == GST_FORMAT_TIME) {
       const GstClockTime time = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, input->pts);
-      if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(base_), time);
+      if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element()), time);
     }
     const Settings current = settings();
     const bool dropped = current.qos && qos_.drops(element(), segment, input.get());
@@ -280,7 +314,6 @@ class Composite : public Element<CompositeSettings> {
       state_->after_drop = true;
       return GST_FLOW_OK;
     }
-    gst_aggregator_selected_samples(base_, input->pts, input->dts, input->duration, nullptr);
     Ref<GstBuffer> fill;
     Ref<GstBuffer> key;
     const GstFlowReturn flow = render(input.get(), *found, current, fill, key);
@@ -290,11 +323,10 @@ class Composite : public Element<CompositeSettings> {
 
   // Empty if a flush or a change of state ends the wait.
   std::optional<Sides> gather(const Span& frame, const Settings& current, bool dropped) {
-    const std::chrono::milliseconds timeout(current.stall_timeout_ms);
     const bool shown = current.mode == vision::Mode::replace && !current.bypass && !dropped;
     const auto key =
-        mask_.queue().take(frame, dropped ? Patience{} : pace_.for_key(frame, timeout));
-    const Patience patience = shown ? pace_.for_background(timeout) : Patience{};
+        mask_.queue().take(frame, dropped ? Patience{} : pace_.for_key(frame, current));
+    const Patience patience = shown ? pace_.for_background(current) : Patience{};
     if (shown) {
       background_.find_liveness();
       loader_.wait(patience.always);
@@ -319,10 +351,10 @@ class Composite : public Element<CompositeSettings> {
       engine().move_to(gpu);
     }
     // The output's pool moves too.
-    if (!caps_.prepare(current.mode, gpu != nullptr)) {
-      return GST_PAD_IS_FLUSHING(base_->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    if (gpu || caps_.is_due(current.mode)) {
+      if (const GstFlowReturn flow = negotiate(current); flow != GST_FLOW_OK) return flow;
     }
-    fill = acquire(own(gst_aggregator_get_buffer_pool(base_)).get());
+    fill = acquire(caps_.pool());
     if (!fill) return GST_FLOW_FLUSHING;
     const vision::Effect& effect = current;
     key = renderer().render({input, frame, state.orientation.current(), people, effect,
@@ -339,7 +371,8 @@ class Composite : public Element<CompositeSettings> {
       if (key) GST_BUFFER_FLAG_SET(key.get(), GST_BUFFER_FLAG_DISCONT);
     }
     const bool on_air = std::exchange(state.on_air, true);
-    const GstFlowReturn flow = main_.finish(std::move(fill), key != nullptr);
+    GstFlowReturn flow = gst_pad_push(source_, fill.release());
+    if (key && flow == GST_FLOW_NOT_LINKED) flow = GST_FLOW_OK;
     if (!key || (flow != GST_FLOW_OK && flow != GST_FLOW_EOS)) return flow;
     const GstFlowReturn key_flow = key_.push(std::move(key));
     if (key_flow != GST_FLOW_NOT_NEGOTIATED) return key_flow == GST_FLOW_OK ? flow : key_flow;
@@ -354,8 +387,8 @@ class Composite : public Element<CompositeSettings> {
     return flow;
   }
 
-  GstAggregator* base_;
-  MainPad main_;
+  GstPad* sink_;
+  GstPad* source_;
   SidePad background_;
   SidePad mask_;
   KeyOutput key_;

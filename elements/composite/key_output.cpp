@@ -82,8 +82,8 @@ Ref<GstCaps> KeyOutput::narrow(Ref<GstCaps> caps) const {
   return gst_caps_is_empty(both.get()) ? std::move(caps) : std::move(both);
 }
 
-// Says whether that has sent `newest`, which may be null.
-bool KeyOutput::catch_up(GstPad* pad, GstEvent* newest) {
+// Says whether the pad was behind.
+bool KeyOutput::catch_up(GstPad* pad) {
   {
     const std::lock_guard lock(mutex_);
     if (pad != pad_.get() || !std::exchange(behind_, false)) return false;
@@ -95,11 +95,8 @@ bool KeyOutput::catch_up(GstPad* pad, GstEvent* newest) {
     return TRUE;
   };
   gst_pad_sticky_events_foreach(fill_, collect, &events);
-  const bool starting = newest != nullptr && GST_EVENT_TYPE(newest) == GST_EVENT_STREAM_START;
-  for (const Ref<GstEvent>& event : events) {
-    repeat(pad, starting && event == events.front() ? newest : event.get());
-  }
-  return newest != nullptr && GST_EVENT_IS_STICKY(newest);
+  for (const Ref<GstEvent>& event : events) repeat(pad, event.get());
+  return true;
 }
 
 void KeyOutput::follow(GstEvent* event) {
@@ -107,13 +104,14 @@ void KeyOutput::follow(GstEvent* event) {
   if (!key) return;
   const bool in_stream =
       GST_EVENT_IS_SERIALIZED(event) && GST_EVENT_TYPE(event) != GST_EVENT_FLUSH_STOP;
-  if (!in_stream || !catch_up(key.get(), event)) repeat(key.get(), event);
+  const bool sent = in_stream && catch_up(key.get()) && GST_EVENT_IS_STICKY(event);
+  if (!sent) repeat(key.get(), event);
 }
 
 GstFlowReturn KeyOutput::push(Ref<GstBuffer> buffer) {
   const Ref<GstPad> key = pad();
   if (!key) return GST_FLOW_OK;
-  catch_up(key.get(), nullptr);
+  catch_up(key.get());
   const GstFlowReturn flow = gst_pad_push(key.get(), buffer.release());
   return flow < GST_FLOW_EOS ? flow : GST_FLOW_OK;
 }

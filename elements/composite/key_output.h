@@ -25,13 +25,13 @@ class KeyOutput : Pinned {
   // Those of the fill's caps that the key's peer takes too, or all if it takes none.
   Ref<GstCaps> narrow(Ref<GstCaps> caps) const;
 
-  // For each event that leaves by the fill's pad.
+  // For each event that has left by the fill's pad.
   void follow(GstEvent* event);
   // Fails only if downstream does, or refuses the caps.
   GstFlowReturn push(Ref<GstBuffer> buffer);
 
  private:
-  bool catch_up(GstPad* pad, GstEvent* newest);
+  bool catch_up(GstPad* pad);
 
   GstElement* element_;
   GstPad* fill_;

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "elements/support/log.h"
+#include "elements/support/pads.h"
+#include "elements/support/pools.h"
 
 namespace cameo {
 namespace {
@@ -30,7 +32,7 @@ Offer Negotiator::offer(Mode mode) const {
 }
 
 void Negotiator::answer_sink(GstQuery* query, Mode mode) const {
-  const auto outputs = own(gst_pad_peer_query_caps(aggregator_->srcpad, nullptr));
+  const auto outputs = own(gst_pad_peer_query_caps(source_, nullptr));
   const auto for_both = key_.narrow(own(gst_caps_ref(outputs.get())));
   // The key's peer has a say, but cannot stop the fill.
   answer(query, own(gst_caps_merge(composite_inputs(for_both.get(), offer(mode)).release(),
@@ -38,37 +40,45 @@ void Negotiator::answer_sink(GstQuery* query, Mode mode) const {
 }
 
 void Negotiator::answer_source(GstQuery* query, Mode mode) const {
-  answer(query, composite_outputs(own(gst_pad_peer_query_caps(main_, nullptr)).get(), offer(mode)));
+  answer(query, composite_outputs(own(gst_pad_peer_query_caps(sink_, nullptr)).get(), offer(mode)));
 }
 
 void Negotiator::reset() {
   input_ = {};
   output_ = {};
-  gave_alpha_ = negotiated_ = warned_ = false;
+  gave_alpha_ = warned_ = false;
+  drop_pool();
 }
 
-// At once, so that the events that follow reach downstream in their order.
-bool Negotiator::set_input(GstCaps* caps) {
-  input_ = {own(gst_caps_ref(caps)), parse_caps(caps)};
-  return gst_aggregator_negotiate(aggregator_);
+void Negotiator::set_input(GstCaps* caps) { input_ = {own(gst_caps_ref(caps)), parse_caps(caps)}; }
+
+bool Negotiator::is_due(Mode mode) const {
+  return !pool_ || gst_pad_needs_reconfigure(source_) ||
+         (mode != mode_ && !suits(mode, *input_.info.frame.format, *output_.info.frame.format));
 }
 
-bool Negotiator::prepare(Mode mode, bool anyway) {
-  if (negotiated_ && !anyway &&
-      (mode == mode_ || suits(mode, *input_.info.frame.format, *output_.info.frame.format))) {
-    return true;
+GstFlowReturn Negotiator::negotiate(Mode mode) {
+  mode_ = mode;
+  gst_pad_check_reconfigure(source_);
+  drop_pool();
+  Ref<GstCaps> caps = possible_outputs();
+  if (gst_caps_is_empty(caps.get())) return fail();
+  caps = own(gst_caps_fixate(caps.release()));
+  const auto current = own(gst_pad_get_current_caps(source_));
+  if (!current || !gst_caps_is_equal(caps.get(), current.get())) {
+    const auto event = own(gst_event_new_caps(caps.get()));
+    if (!gst_pad_push_event(source_, gst_event_ref(event.get()))) return fail();
+    key_.follow(event.get());
   }
-  wanted_ = mode;
-  return gst_aggregator_negotiate(aggregator_);
+  set_output(caps.get());
+  choose_pool();
+  return GST_FLOW_OK;
 }
 
-bool Negotiator::negotiate(Mode mode) {
-  mode_ = std::exchange(wanted_, std::nullopt).value_or(mode);
-  if (!input_.caps) return true;
-  negotiated_ =
-      GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->negotiate(aggregator_);
-  if (negotiated_ || GST_PAD_IS_FLUSHING(aggregator_->srcpad)) return negotiated_;
-  GST_ELEMENT_ERROR(aggregator_, CORE, NEGOTIATION,
+// Without a pool, the next frame tries again.
+GstFlowReturn Negotiator::fail() {
+  if (is_flushing(source_)) return GST_FLOW_FLUSHING;
+  GST_ELEMENT_ERROR(element_, CORE, NEGOTIATION,
                     ("The next element does not take what can be made of %s. %s",
                      to_string(input_.caps.get()).c_str(),
                      mode_ == Mode::alpha
@@ -76,10 +86,23 @@ bool Negotiator::negotiate(Mode mode) {
                          : "The output has the input's format and size, or GRAY8 with mode=mask. "
                            "Put videoconvert and videoscale after this element."),
                     (nullptr));
-  return false;
+  return GST_FLOW_NOT_NEGOTIATED;
 }
 
-Ref<GstCaps> Negotiator::update_src_caps(GstCaps* downstream) const {
+void Negotiator::choose_pool() {
+  const auto query = own(gst_query_new_allocation(output_.caps.get(), TRUE));
+  if (!gst_pad_peer_query(source_, query.get()) && is_flushing(source_)) {
+    gst_pad_mark_reconfigure(source_);
+  }
+  pool_ = decide_pool(query.get(), engine_.gpu());
+}
+
+void Negotiator::drop_pool() {
+  if (pool_) gst_buffer_pool_set_active(pool_.get(), FALSE);
+  pool_.reset();
+}
+
+Ref<GstCaps> Negotiator::possible_outputs() const {
   GstCaps* input = input_.caps.get();
   const auto labels =
       own(gst_caps_merge(with_clear_colorimetry(input).release(), gst_caps_ref(input)));
@@ -87,11 +110,12 @@ Ref<GstCaps> Negotiator::update_src_caps(GstCaps* downstream) const {
   // Without alpha or a key the mask is lost. That is no reason to stop a stream that is on air.
   offered.same =
       mode_ != Mode::alpha || input_.info.frame.format->has_alpha || key_.pad() || output_.caps;
+  auto downstream = own(gst_pad_peer_query_caps(source_, own(picture_caps()).get()));
   return key_.narrow(
-      filtered(own(gst_caps_ref(downstream)), composite_outputs(labels.get(), offered).get()));
+      filtered(std::move(downstream), composite_outputs(labels.get(), offered).get()));
 }
 
-void Negotiator::negotiated_src_caps(GstCaps* caps) {
+void Negotiator::set_output(GstCaps* caps) {
   output_ = {own(gst_caps_ref(caps)), parse_caps(caps)};
   const Format& format = *output_.info.frame.format;
   const bool converts = mode_ == Mode::alpha || gave_alpha_;
@@ -102,7 +126,7 @@ void Negotiator::negotiated_src_caps(GstCaps* caps) {
   }
   if (mode_ == Mode::alpha && !format.has_alpha && !key_.pad() && !std::exchange(warned_, true)) {
     GST_ELEMENT_WARNING(
-        aggregator_, CORE, NEGOTIATION,
+        element_, CORE, NEGOTIATION,
         ("The next element takes no alpha, so the background is black. %s", kAlphaCure), (nullptr));
   }
 }

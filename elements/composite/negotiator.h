@@ -1,20 +1,20 @@
-// Agrees on cameocomposite's caps with its neighbours.
+// Agrees on cameocomposite's caps and output pool with its neighbours.
 #pragma once
-
-#include <gst/base/gstaggregator.h>
 
 #include <atomic>
 
 #include "elements/composite/caps.h"
 #include "elements/composite/key_output.h"
 #include "elements/composite/renderer.h"
+#include "elements/support/engine.h"
 
 namespace cameo {
 
 class Negotiator : Pinned {
  public:
-  Negotiator(GstAggregator* aggregator, GstPad* main, const KeyOutput& key)
-      : aggregator_(aggregator), main_(main), key_(key) {}
+  Negotiator(GstElement* element, GstPad* sink, GstPad* source, KeyOutput& key,
+             const Engine& engine)
+      : element_(element), sink_(sink), source_(source), key_(key), engine_(engine) {}
 
   // Answer caps queries, on any thread.
   void answer_sink(GstQuery* query, vision::Mode mode) const;
@@ -24,28 +24,33 @@ class Negotiator : Pinned {
   void reset();
   const Stream& input() const { return input_; }
   const Stream& output() const { return output_; }
-  bool set_input(GstCaps* caps);
-  // Negotiates if the output does not suit the mode, or if `anyway`.
-  bool prepare(vision::Mode mode, bool anyway);
+  GstBufferPool* pool() const { return pool_.get(); }
 
-  // The aggregator's methods of the same names. `mode` is the property's value.
-  bool negotiate(vision::Mode mode);
-  Ref<GstCaps> update_src_caps(GstCaps* downstream) const;
-  void negotiated_src_caps(GstCaps* caps);
+  void set_input(GstCaps* caps);
+  // Whether downstream has asked for a negotiation, or the output does not suit the mode.
+  bool is_due(vision::Mode mode) const;
+  // Sends the output's caps, and chooses the pool. It posts an error if nothing suits downstream.
+  GstFlowReturn negotiate(vision::Mode mode);
 
  private:
   Offer offer(vision::Mode mode) const;
+  Ref<GstCaps> possible_outputs() const;
+  void set_output(GstCaps* caps);
+  void choose_pool();
+  void drop_pool();
+  GstFlowReturn fail();
 
-  GstAggregator* aggregator_;
-  GstPad* main_;
-  const KeyOutput& key_;
+  GstElement* element_;
+  GstPad* sink_;
+  GstPad* source_;
+  KeyOutput& key_;
+  const Engine& engine_;
   // Once downstream has had formats with alpha, every mode can go on giving them.
   std::atomic<bool> gave_alpha_{false};
   Stream input_;
   Stream output_;
-  vision::Mode mode_{};                 // Of the last negotiation.
-  std::optional<vision::Mode> wanted_;  // Of the frame that is waiting, whatever the property says.
-  bool negotiated_ = false;
+  Ref<GstBufferPool> pool_;
+  vision::Mode mode_{};  // Of the last negotiation.
   bool warned_ = false;
 };
 

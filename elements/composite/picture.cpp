@@ -33,6 +33,8 @@ Picture blank(const GstVideoInfo& model, Size size) {
   gst_video_info_set_format(&info, yuv ? GST_VIDEO_FORMAT_AYUV : GST_VIDEO_FORMAT_RGBA, size.width,
                             size.height);
   if (yuv) info.colorimetry = model.colorimetry;
+  info.colorimetry.primaries = model.colorimetry.primaries;
+  info.colorimetry.transfer = model.colorimetry.transfer;
   info.par_n = model.par_n;
   info.par_d = model.par_d;
   return {own(gst_buffer_new_allocate(nullptr, info.size, nullptr)),
@@ -77,9 +79,7 @@ Picture convert(GstBuffer* buffer, GstVideoInfo info) {
 
 Picture reorient(const Picture& picture, const Orientation& orientation) {
   Picture result = convert(picture.buffer.get(), picture.info.gst);
-  Orientation inverse = orientation;
-  if (inverse.transposed) std::swap(inverse.reversed_x, inverse.reversed_y);
-  for (const Orientation& step : {picture.orientation, inverse}) {
+  for (const Orientation& step : {picture.orientation, orientation.inverse()}) {
     if (step != Orientation{}) result = turn(result, step);
   }
   // The codes are the same, and GstVideoInfo may have misread what they mean.

@@ -2,19 +2,23 @@
 
 #include <atomic>
 #include <filesystem>
+#include <future>
 #include <mutex>
+#include <thread>
 
-#include "elements/composite/exif.h"
+#include "elements/composite/picture_header.h"
 #include "elements/support/orientation.h"
 #include "kernels/core/error.h"
 
 namespace cameo {
 namespace {
 
-constexpr int kPatienceSeconds = 30;
-constexpr int kPollsPerSecond = 50;
-constexpr size_t kHeadBytes = 1 << 18;   // Where to look for EXIF.
-constexpr gint64 kMostPixels = 1 << 28;  // A decoder aborts the process if memory runs out.
+using namespace std::chrono_literals;
+
+constexpr std::chrono::seconds kPatience = 30s;
+constexpr std::chrono::milliseconds kPoll = 20ms;
+constexpr size_t kMostKeptBytes = 1 << 28;  // WebP and TIFF have their EXIF at the end.
+constexpr gint64 kMostPixels = 1 << 28;     // A decoder aborts the process if memory runs out.
 
 [[noreturn]] void refuse(const std::string& location, Fault fault, std::string cause) {
   if (!cause.ends_with('.')) cause += '.';
@@ -47,16 +51,41 @@ Ref<GstElement> make_source(const std::string& location) {
   return own(GST_ELEMENT(gst_object_ref_sink(source)));
 }
 
+// What a file is, if decodebin is of no use for it. Its choice for GIF never returns, and those for
+// the others fail. GdkPixbuf reads them.
+std::optional<std::string> kind_for_pixbuf(const GstCaps* caps, std::string_view file) {
+  const GstStructure* type = gst_caps_get_structure(caps, 0);
+  const std::string_view name = gst_structure_get_name(type);
+  if (name == "image/gif") return "a GIF";
+  if (name == "image/bmp") return "a BMP file";
+  if (name == "image/tiff") return "a TIFF file";
+  if (name == "image/jpeg" && is_cmyk_jpeg(file)) return "a CMYK JPEG";
+  if (g_strcmp0(gst_structure_get_string(type, "variant"), "heif") == 0) {
+    return "HEIC or AVIF, which takes GdkPixbuf's loader for it (heif-gdk-pixbuf on Debian)";
+  }
+  return std::nullopt;
+}
+
+// libtiff has mirrored the picture already, as if the orientation did not swap the axes.
+Orientation left_by_libtiff(const Orientation& noted) {
+  if (!noted.transposed) return {};
+  return noted.then({false, noted.reversed_y, noted.reversed_x});
+}
+
 // A pipeline that prerolls on a file's first frame.
 class Decoder : Pinned {
  public:
-  explicit Decoder(std::string location) : location_(std::move(location)) {
+  // With a `kind`, GdkPixbuf decodes the file. It goes by the content, and not by the caps.
+  Decoder(std::string location, std::optional<std::string> kind)
+      : location_(std::move(location)), kind_(std::move(kind)) {
     const Ref<GstElement> source = make_source(location_);
     GError* error = nullptr;
     // The queue makes the source push the file in order.
     GstElement* pipeline = gst_parse_launch_full(
-        "queue name=bytes ! decodebin name=decoder ! video/x-raw ! fakesink name=sink", nullptr,
-        GST_PARSE_FLAG_FATAL_ERRORS, &error);
+        text("queue name=bytes ! ", kind_ ? "image/png ! gdkpixbufdec" : "decodebin name=decoder",
+             " ! video/x-raw ! fakesink name=sink")
+            .c_str(),
+        nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (pipeline == nullptr) {
       refuse(location_, Fault::not_found,
              take_message(error) + ". Install GStreamer's base and good plugins");
@@ -64,39 +93,40 @@ class Decoder : Pinned {
     pipeline_ = own(GST_ELEMENT(gst_object_ref_sink(pipeline)));
     gst_bin_add(GST_BIN(pipeline), source.get());
     gst_element_link(source.get(), child("bytes").get());
-    gst_pad_add_probe(sink_pad("bytes").get(), GST_PAD_PROBE_TYPE_BUFFER, keep_head, this, nullptr);
-    g_signal_connect(child("decoder").get(), "autoplug-continue", G_CALLBACK(check_size), this);
+    gst_pad_add_probe(sink_pad("bytes").get(), GST_PAD_PROBE_TYPE_BUFFER, keep_bytes, this,
+                      nullptr);
+    if (const auto bin = child("decoder")) {
+      g_signal_connect(bin.get(), "autoplug-continue", G_CALLBACK(check_type), this);
+    }
   }
   ~Decoder() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
 
-  // The buffer is null if the wait was abandoned.
-  std::pair<Ref<GstBuffer>, Ref<GstCaps>> decode(const std::function<bool()>& abandoned) {
+  // The buffer is null if the wait was abandoned, or if the file is one for GdkPixbuf.
+  std::pair<Ref<GstBuffer>, Ref<GstCaps>> decode(const std::atomic<bool>& abandoned) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
-    for (int polls = 0; !prerolled(); ++polls) {
-      if (abandoned()) return {};
-      if (polls == kPatienceSeconds * kPollsPerSecond) {
-        refuse(location_, Fault::model, text("No picture came in ", kPatienceSeconds, " seconds"));
-      }
+    while (!prerolled()) {
+      if (abandoned || found_kind()) return {};
     }
     GstSample* sample = nullptr;
     g_object_get(child("sink").get(), "last-sample", &sample, nullptr);
-    if (sample == nullptr) refuse(location_, Fault::model, "It holds no whole picture");
+    if (sample == nullptr) fail("It holds no whole picture");
     std::pair frame{own(gst_buffer_ref(gst_sample_get_buffer(sample))),
                     own(gst_caps_ref(gst_sample_get_caps(sample)))};
     gst_sample_unref(sample);
     return frame;
   }
 
-  Orientation orientation() {
-    const Ref<GstPad> pad = sink_pad("sink");
-    OrientationTag tag;
-    for (guint i = 0; const auto event = own(gst_pad_get_sticky_event(pad.get(), GST_EVENT_TAG, i));
-         ++i) {
-      tag.follow(event.get());
-    }
+  std::optional<std::string> found_kind() {
     const std::lock_guard lock(mutex_);
-    const auto noted = exif_orientation(head_);
-    return noted ? orientation_of(*noted) : tag.current();
+    return found_kind_;
+  }
+
+  Orientation orientation() {
+    const Orientation tagged = tagged_orientation(sink_pad("sink").get());
+    const std::lock_guard lock(mutex_);
+    const auto noted = exif_orientation(bytes_);
+    if (!noted) return tagged;
+    return is_tiff(bytes_) ? left_by_libtiff(orientation_of(*noted)) : orientation_of(*noted);
   }
 
  private:
@@ -109,7 +139,7 @@ class Decoder : Pinned {
 
   bool prerolled() {
     GstMessage* message = gst_bus_timed_pop_filtered(
-        GST_ELEMENT_BUS(pipeline_.get()), GST_SECOND / kPollsPerSecond,
+        GST_ELEMENT_BUS(pipeline_.get()), kPoll.count() * GST_MSECOND,
         static_cast<GstMessageType>(GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR));
     GError* error = nullptr;
     if (message != nullptr) {
@@ -120,46 +150,65 @@ class Decoder : Pinned {
       g_clear_error(&error);
       refuse(location_, Fault::memory, "It has more pixels than 16384x16384, so scale it down");
     }
-    if (error != nullptr) refuse(location_, Fault::model, take_message(error));
-    return message != nullptr;
+    if (error == nullptr) return message != nullptr;
+    const std::string cause = take_message(error);
+    if (!found_kind()) fail(cause);
+    return false;
   }
 
-  static GstPadProbeReturn keep_head(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) {
+  [[noreturn]] void fail(const std::string& cause) {
+    const std::lock_guard lock(mutex_);
+    if (is_animated_webp(bytes_)) {
+      refuse(location_, Fault::model,
+             "It is an animated WebP file, which the decoder does not take");
+    }
+    refuse(location_, Fault::model,
+           kind_ ? text("It is ", *kind_, ". The decoder says: ", cause) : cause);
+  }
+
+  static GstPadProbeReturn keep_bytes(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer data) {
     auto* self = static_cast<Decoder*>(data);
     GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
     const std::lock_guard lock(self->mutex_);
-    const size_t had = self->head_.size();
-    self->head_.resize(std::min(had + gst_buffer_get_size(buffer), kHeadBytes));
-    gst_buffer_extract(buffer, 0, self->head_.data() + had, self->head_.size() - had);
+    const size_t had = self->bytes_.size();
+    self->bytes_.resize(std::min(had + gst_buffer_get_size(buffer), kMostKeptBytes));
+    gst_buffer_extract(buffer, 0, self->bytes_.data() + had, self->bytes_.size() - had);
     return GST_PAD_PROBE_OK;
   }
 
-  static gboolean check_size(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, gpointer data) {
+  static gboolean check_type(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, gpointer data) {
+    auto* self = static_cast<Decoder*>(data);
+    if (gst_caps_get_size(caps) == 0) return TRUE;
     int width = 0;
     int height = 0;
-    if (gst_caps_get_size(caps) > 0) {
-      gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
-      gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
+    gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
+    gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
+    const std::lock_guard lock(self->mutex_);
+    if (gint64{width} * height > kMostPixels || pixels_of_gif(self->bytes_) > kMostPixels) {
+      self->too_large_ = true;
+      return FALSE;
     }
-    if (gint64{width} * height <= kMostPixels) return TRUE;
-    static_cast<Decoder*>(data)->too_large_ = true;
-    return FALSE;
+    if (!self->found_kind_) self->found_kind_ = kind_for_pixbuf(caps, self->bytes_);
+    return self->found_kind_ ? FALSE : TRUE;
   }
 
   std::string location_;
+  std::optional<std::string> kind_;
   std::atomic<bool> too_large_{false};
-  std::mutex mutex_;  // Guards `head_`.
-  std::string head_;
+  std::mutex mutex_;  // Guards the next two.
+  std::string bytes_;
+  std::optional<std::string> found_kind_;
   Ref<GstElement> pipeline_;
 };
 
-}  // namespace
-
-PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned) {
-  Decoder decoder(location);
-  auto [buffer, caps] = decoder.decode(abandoned);
+PicturePtr decode(const std::string& location, const std::atomic<bool>& abandoned,
+                  std::optional<Decoder>& decoder) {
+  auto frame = decoder.emplace(location, std::nullopt).decode(abandoned);
+  if (const auto kind = decoder->found_kind())
+    frame = decoder.emplace(location, kind).decode(abandoned);
+  auto& [buffer, caps] = frame;
   if (!buffer) return nullptr;
-  const Orientation orientation = decoder.orientation();
+  const Orientation orientation = decoder->orientation();
   const bool upright = orientation == Orientation{};
   if (upright && gst_caps_can_intersect(caps.get(), own(picture_caps()).get())) {
     return std::make_shared<Picture>(Picture{std::move(buffer), parse_caps(caps.get())});
@@ -171,6 +220,55 @@ PicturePtr read_picture(const std::string& location, const std::function<bool()>
   Picture picture = convert(buffer.get(), info);
   picture.orientation = orientation;
   return std::make_shared<Picture>(upright ? std::move(picture) : reorient(picture, {}));
+}
+
+// The thread that decodes. A source or a decoder can block even when told to stop, so the thread
+// gets a moment to end, and is otherwise left behind.
+class Reading : Pinned {
+ public:
+  explicit Reading(const std::string& location) {
+    std::promise<PicturePtr> promise;
+    picture = promise.get_future();
+    std::packaged_task task(
+        [location, abandoned = abandoned_, result = std::move(promise)]() mutable {
+          std::optional<Decoder> decoder;  // The result does not wait for it to stop.
+          try {
+            result.set_value(decode(location, *abandoned, decoder));
+          } catch (...) {
+            result.set_exception(std::current_exception());
+          }
+        });
+    ended_ = task.get_future();
+    thread_ = std::thread(std::move(task));
+  }
+
+  ~Reading() {
+    *abandoned_ = true;
+    ended_.wait_for(500ms) == std::future_status::ready ? thread_.join() : thread_.detach();
+  }
+
+  std::future<PicturePtr> picture;
+
+ private:
+  std::shared_ptr<std::atomic<bool>> abandoned_ = std::make_shared<std::atomic<bool>>(false);
+  std::future<void> ended_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+void check_location(const std::string& location) { make_source(location); }
+
+PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned) {
+  Reading reading(location);
+  const auto limit = std::chrono::steady_clock::now() + kPatience;
+  while (reading.picture.wait_for(kPoll) != std::future_status::ready) {
+    if (abandoned()) return nullptr;
+    if (std::chrono::steady_clock::now() > limit) {
+      refuse(location, Fault::model, text("No picture came in ", kPatience.count(), " seconds"));
+    }
+  }
+  return reading.picture.get();
 }
 
 }  // namespace cameo

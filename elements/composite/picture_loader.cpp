@@ -25,10 +25,11 @@ void PictureLoader::start() {
   const uint64_t request = requested_;
   lock.unlock();
   const std::string location = location_();
-  PicturePtr picture = location.empty() ? nullptr : read_picture(location, [] { return false; });
+  if (!location.empty()) check_location(location);
   lock.lock();
-  picture_.swap(picture);
   finished_ = request;
+  if (!location.empty()) ++requested_;
+  first_ = location.empty() ? std::optional(GST_FLOW_OK) : std::nullopt;
   running_ = true;
   begin_work();
 }
@@ -86,12 +87,28 @@ void PictureLoader::load(uint64_t request) {
     if (!running_ || (!picture && !location.empty())) return;
     picture_.swap(picture);
     ++version_;
+    first_ = GST_FLOW_OK;
   } catch (const std::exception& error) {
+    std::unique_lock lock(mutex_);
+    const bool fatal = !first_ && requested_ == request;
+    lock.unlock();
+    if (fatal) {
+      post_current_exception(element_);
+      lock.lock();
+      first_ = GST_FLOW_ERROR;
+      return;
+    }
     GST_ELEMENT_WARNING(
         element_, RESOURCE, READ,
         ("%s The previous background stays.", own(g_utf8_make_valid(error.what(), -1)).get()),
         (nullptr));
   }
+}
+
+GstFlowReturn PictureLoader::wait_for_first() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return interrupted_ || first_; });
+  return first_.value_or(GST_FLOW_FLUSHING);
 }
 
 PictureLoader::Loaded PictureLoader::loaded() const {

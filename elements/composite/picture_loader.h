@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "elements/composite/picture.h"
@@ -23,10 +24,13 @@ class PictureLoader : Pinned {
   PictureLoader(GstElement* element, std::function<std::string()> location);
   ~PictureLoader() { stop(); }
 
-  // Reads the picture at once, and throws if it cannot. Later failures are warnings.
+  // Throws if the property names no file or source. If that cannot be decoded, an error is posted.
+  // Later failures are warnings.
   void start();
   void stop();
 
+  // Waits for the picture that was set at the start.
+  GstFlowReturn wait_for_first();
   Loaded loaded() const;
   // Waits for the picture that is being read, but not twice for the same one.
   void wait(std::chrono::nanoseconds patience);
@@ -47,6 +51,7 @@ class PictureLoader : Pinned {
   uint64_t requested_ = 0;  // These three count the times that the property was set.
   uint64_t finished_ = 0;
   uint64_t waited_ = 0;
+  std::optional<GstFlowReturn> first_;  // Empty until that picture is read.
   bool running_ = false;
   bool interrupted_ = false;
   std::thread worker_;

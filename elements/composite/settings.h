@@ -12,6 +12,7 @@ struct CompositeSettings : EngineSettings, vision::Effect {
   std::string background;
   MissingMask on_missing_mask = MissingMask::hide;
   uint32_t stall_timeout_ms = 3000;
+  GstClockTime latency = 0;
   bool qos = true;
 };
 
@@ -68,6 +69,8 @@ inline void describe_composite(PropertyTable<CompositeSettings>& table) {
   table.count("stall-timeout",
               "How many milliseconds a stream that is not live waits for a background or a key",
               &Settings::stall_timeout_ms, 0, G_MAXINT32, kLive);
+  table.time("latency", "More nanoseconds for a live stream's key to arrive in",
+             &Settings::latency);
   table.flag("qos", "Drops frames that would reach the sink too late", &Settings::qos, kLive);
 }
 

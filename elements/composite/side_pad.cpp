@@ -3,13 +3,14 @@
 #include "elements/support/frame_view.h"
 #include "elements/support/guard.h"
 #include "elements/support/log.h"
-#include "elements/support/main_pad.h"
+#include "elements/support/pads.h"
 #include "elements/support/pools.h"
 
 namespace cameo {
 namespace {
 
 // A background has no part in a loop of segments: a bin would wait for the end of its segment too.
+// It plays on past the segment's stop, and past that of any earlier seek.
 GstEvent* without_segment_flag(GstEvent* seek) {
   double rate = 1;
   GstFormat format{};
@@ -20,9 +21,10 @@ GstEvent* without_segment_flag(GstEvent* seek) {
   gint64 stop = 0;
   gst_event_parse_seek(seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
   if ((flags & GST_SEEK_FLAG_SEGMENT) == 0) return gst_event_ref(seek);
+  if (rate > 0) stop_type = GST_SEEK_TYPE_SET, stop = -1;
   GstEvent* plain =
       gst_event_new_seek(rate, format, static_cast<GstSeekFlags>(flags & ~GST_SEEK_FLAG_SEGMENT),
-                         start_type, start, GST_SEEK_TYPE_NONE, -1);
+                         start_type, start, stop_type, stop);
   gst_event_set_seqnum(plain, gst_event_get_seqnum(seek));
   return plain;
 }
@@ -31,12 +33,8 @@ SidePad& owner(GstPad* pad) { return *static_cast<SidePad*>(gst_pad_get_element_
 
 }  // namespace
 
-SidePad::SidePad(GstAggregator* aggregator, FrameQueue::Role role, Engine& engine, Query query)
-    : element_(GST_ELEMENT(aggregator)),
-      role_(role),
-      engine_(engine),
-      query_(std::move(query)),
-      queue_(role) {}
+SidePad::SidePad(GstElement* element, FrameQueue::Role role, Engine& engine, Query query)
+    : element_(element), role_(role), engine_(engine), query_(std::move(query)), queue_(role) {}
 
 GstPad* SidePad::request(GstPadTemplate* pad_template) {
   GstPad* pad = nullptr;
@@ -49,10 +47,11 @@ GstPad* SidePad::request(GstPadTemplate* pad_template) {
   connect(pad);
   was_linked_ = false;
   queue_.set_awaited(true);
-  MainPad::sideline(GST_AGGREGATOR(element_), pad);
   gst_element_add_pad(element_, pad);
   // The element may have been on its way to PAUSED, with its other pads already active.
-  if (gst_pad_is_active(GST_AGGREGATOR(element_)->srcpad)) gst_pad_set_active(pad, TRUE);
+  if (gst_pad_is_active(own(gst_element_get_static_pad(element_, "src")).get())) {
+    gst_pad_set_active(pad, TRUE);
+  }
   return pad;
 }
 
@@ -64,7 +63,7 @@ void SidePad::connect(GstPad* pad) {
                    [&] { return owner(self).chain(own(buffer)); });
   });
   gst_pad_set_event_full_function(pad, [](GstPad* self, GstObject* parent, GstEvent* event) {
-    return guarded(GST_ELEMENT(parent), false, [&] { return owner(self).event(own(event)); })
+    return guarded(GST_ELEMENT(parent), false, [&] { return owner(self).event(self, own(event)); })
                ? GST_FLOW_OK
                : GST_FLOW_NOT_NEGOTIATED;
   });
@@ -74,7 +73,7 @@ void SidePad::connect(GstPad* pad) {
   });
   gst_pad_set_activatemode_function(
       pad, [](GstPad* self, GstObject* /*parent*/, GstPadMode mode, gboolean active) -> gboolean {
-        owner(self).activate(self, active);
+        owner(self).activate(active);
         return mode == GST_PAD_MODE_PUSH;
       });
   gst_pad_set_link_function(pad, [](GstPad* self, GstObject* /*parent*/, GstPad* /*peer*/) {
@@ -86,6 +85,7 @@ void SidePad::connect(GstPad* pad) {
   gst_pad_set_iterate_internal_links_function(
       pad, [](GstPad* /*self*/, GstObject* /*parent*/) -> GstIterator* { return nullptr; });
   GST_PAD_SET_ACCEPT_TEMPLATE(pad);
+  GST_OBJECT_FLAG_SET(pad, GST_PAD_FLAG_NEED_PARENT);
 }
 
 // gst-launch requests and releases the pad when it finds that a decoder has no output yet, and
@@ -113,10 +113,9 @@ void SidePad::stop() {
   queue_.set_awaited(pad() != nullptr);
 }
 
-void SidePad::activate(GstPad* pad, bool active) {
+void SidePad::activate(bool active) {
   queue_.set_flushing(!active);
   if (!active) return;
-  MainPad::sideline(GST_AGGREGATOR(element_), pad);
   gst_segment_init(&segment_, GST_FORMAT_UNDEFINED);
   info_.reset();
   orientation_ = {};
@@ -136,12 +135,9 @@ void SidePad::announce_latency() const {
 
 void SidePad::find_liveness() {
   const Ref<GstPad> asker = knows_liveness_ ? nullptr : pad();
-  if (!asker) return;
-  const auto query = own(gst_query_new_latency());
-  gboolean live = FALSE;
-  if (!gst_pad_peer_query(asker.get(), query.get())) return;
-  gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  queue_.set_live(live);
+  const std::optional<bool> live = asker ? is_live(asker.get()) : std::nullopt;
+  if (!live) return;
+  queue_.set_live(*live);
   knows_liveness_ = true;
 }
 
@@ -176,8 +172,8 @@ GstFlowReturn SidePad::chain(Ref<GstBuffer> buffer) {
       std::make_shared<Picture>(Picture{std::move(buffer), *info_, orientation_.current()}), span);
 }
 
-bool SidePad::event(Ref<GstEvent> event) {
-  orientation_.follow(event.get());
+bool SidePad::event(GstPad* pad, Ref<GstEvent> event) {
+  if (GST_EVENT_IS_SERIALIZED(event.get())) orientation_.follow(pad, event.get());
   switch (GST_EVENT_TYPE(event.get())) {
     case GST_EVENT_FLUSH_START:
       flushed_by_ = gst_event_get_seqnum(event.get());
@@ -219,6 +215,7 @@ bool SidePad::event(Ref<GstEvent> event) {
 bool SidePad::query(GstPad* pad, GstQuery* query) {
   switch (GST_QUERY_TYPE(query)) {
     case GST_QUERY_ALLOCATION:
+      if (is_flushing(pad)) return false;
       // Besides those that wait: the current frame, the last one drawn, and one on its way in.
       accept_any_layout(query);
       propose_pool(element_, query, engine_.gpu(), FrameQueue::kAhead + 3);

@@ -1,8 +1,5 @@
-// A request sink pad whose stream cannot hold up the main one. The aggregator would wait for it,
-// and flush only together with it, so its data goes to a FrameQueue instead.
+// A request sink pad whose frames wait in a FrameQueue for those of the main stream.
 #pragma once
-
-#include <gst/base/gstaggregator.h>
 
 #include <atomic>
 
@@ -17,7 +14,7 @@ class SidePad : Pinned {
  public:
   // `query` answers those for a Vulkan device, and the rest through its second argument.
   using Query = std::function<bool(GstQuery*, const std::function<bool()>&)>;
-  SidePad(GstAggregator* aggregator, FrameQueue::Role role, Engine& engine, Query query);
+  SidePad(GstElement* element, FrameQueue::Role role, Engine& engine, Query query);
 
   // Null if there is one already.
   GstPad* request(GstPadTemplate* pad_template);
@@ -35,9 +32,9 @@ class SidePad : Pinned {
  private:
   void connect(GstPad* pad);
   GstFlowReturn chain(Ref<GstBuffer> buffer);
-  bool event(Ref<GstEvent> event);
+  bool event(GstPad* pad, Ref<GstEvent> event);
   bool query(GstPad* pad, GstQuery* query);
-  void activate(GstPad* pad, bool active);
+  void activate(bool active);
   void set_linked(bool linked);
   void announce_latency() const;
 

@@ -118,14 +118,17 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   Ref<GstBuffer> convert(GstBuffer* input) {
     FrameMaker& frames = *state().frames;
     const bool must_copy = state().mode == ImportMode::copy;
+    const uint64_t modifier =
+        state().kind == MemoryKind::dma_buf && state().modifier == kLinearModifier
+            ? unnamed_modifier(input)
+            : state().modifier;
     const bool cpu_can_read =
-        state().kind != MemoryKind::vulkan_image && state().modifier == kLinearModifier;
+        state().kind != MemoryKind::vulkan_image && modifier == kLinearModifier;
     if (must_copy && cpu_can_read) return copy_by_cpu(input, "mode=copy");
 
-    ImportResult result =
-        import_without_copy({element(), engine(), input, frames.info(), state().modifier,
-                             [&] { return frames.blank(input); }},
-                            must_copy);
+    ImportResult result = import_without_copy(
+        {element(), engine(), input, frames.info(), modifier, [&] { return frames.blank(input); }},
+        must_copy);
     if (result.buffer && must_copy)
       return copied(std::move(result.buffer), result.path, "mode=copy");
     if (result.buffer) {
@@ -133,6 +136,11 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
       return passed(std::move(result.buffer), result.path);
     }
 
+    if (!engine().gpu() && modifier != kLinearModifier) {
+      throw Error(Fault::frame,
+                  "A frame is a DMA-BUF in tiles, which the CPU would misread. Make the source "
+                  "send linear frames, which the CPU can read, as with the caps video/x-raw.");
+    }
     if (!engine().gpu()) {
       const bool on_purpose = engine().settings().backend == BackendChoice::cpu;
       if (cpu_can_read && (on_purpose || state().mode == ImportMode::automatic)) {

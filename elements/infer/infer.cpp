@@ -9,8 +9,7 @@
 #include "elements/support/filter.h"
 #include "elements/support/frame_maker.h"
 #include "elements/support/frame_view.h"
-#include "elements/support/line_file.h"
-#include "elements/support/orientation.h"
+#include "elements/support/report_file.h"
 #include "kernels/infer/pictures.h"
 #include "kernels/vision/model_path.h"
 #include "kernels/vision/model_runner.h"
@@ -35,12 +34,11 @@ struct InferState {
   std::shared_ptr<const vision::PictureModel> model;
   bool draws = false;
   size_t max_values = 0;
-  std::optional<LineFile> file;
+  std::optional<ReportFile> file;
   std::optional<vision::ModelRunner> runner;
   VideoInfo input{};
   std::optional<FrameMaker> pictures;
-  OrientationTag orientation;
-  GstCameoFrameId next_id{new_stream_id(), 0};
+  guint64 stream_id = new_stream_id();
 };
 
 class Infer : public Filter<Infer, InferSettings, InferState> {
@@ -58,7 +56,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     describe_inference(table);
     table.string("model", "A .tflite file, or a standard model's name", &Settings::model, kAtStart);
     table.string("range",
-                 "The model's inputs for black and white, as in -1,1 (auto = 0,1 or codes)",
+                 "The model's inputs for black and white, as in -1,1 (auto = as the model says)",
                  &Settings::range, kAtStart);
     table.choice("output", "What becomes of the model's outputs", &Settings::output,
                  "GstCameoInferOutput", kOutputs, kAtStart);
@@ -88,14 +86,12 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
       return TRUE;
     };
     Self::bind<&Infer::propose_allocation>(klass->propose_allocation);
-    Self::bind<&Infer::sink_event>(klass->sink_event);
   }
 
   explicit Infer(GstBaseTransform* base) : Filter(base) {
     gst_base_transform_set_qos_enabled(base, TRUE);
   }
 
-  // The file comes last, so that a mistake elsewhere does not empty it.
   std::unique_ptr<InferState> create_state(const Settings& chosen) {
     if (chosen.model.empty()) {
       throw Error(Fault::settings, "cameoinfer has no model. Set model to a .tflite file.");
@@ -113,7 +109,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
         infer::parse_range(chosen.output_range, "output-range"));
     state->runner.emplace(engine().backend(), *state->model);
     if (!chosen.location.empty()) {
-      state->file.emplace(chosen.location);
+      state->file.emplace(element(), chosen.location);
       state->max_values = chosen.max_values;
       warn_of_large_tensors(*state);
     }
@@ -169,11 +165,6 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     return true;
   }
 
-  bool sink_event(GstEvent* event) {
-    if (GST_EVENT_IS_SERIALIZED(event) && is_started()) state().orientation.follow(event);
-    return Filter::sink_event(event);
-  }
-
   // With tensors the frames pass through, so downstream decides how they may lie.
   bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
     if (state().draws) {
@@ -218,18 +209,17 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   void attach(GstBuffer* buffer, const Frame& frame) {
     InferState& current = state();
     const std::vector<infer::Output>& outputs = current.model->graph.outputs;
-    const std::vector<BufferPtr> values = runner().compute(frame, current.orientation.current());
+    const std::vector<BufferPtr> values = runner().compute(frame, orientation());
     const std::string producer = own(gst_element_get_name(element())).get();
-    const GstCameoFrameId source = identify_frame(buffer, current.next_id);
+    const GstCameoFrameId source = identify_frame(buffer, {current.stream_id, frame_number()});
     for (size_t index = 0; index < outputs.size(); ++index) {
       attach_tensor(buffer, {values[index], outputs[index].name, outputs[index].dimensions,
                              producer, source});
     }
     if (current.file) {
-      current.file->write(tensors_to_json(current.next_id.number, GST_BUFFER_PTS(buffer), outputs,
-                                          values, current.max_values));
+      current.file->write(tensors_to_json(frame_number(), GST_BUFFER_PTS(buffer), outputs, values,
+                                          current.max_values));
     }
-    ++current.next_id.number;
   }
 
   // Caps queries come from any thread, so they cannot look at the state.

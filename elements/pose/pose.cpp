@@ -4,8 +4,7 @@
 #include "elements/elements.h"
 #include "elements/pose/report.h"
 #include "elements/support/analyser.h"
-#include "elements/support/line_file.h"
-#include "elements/support/orientation.h"
+#include "elements/support/report_file.h"
 #include "kernels/vision/model_path.h"
 #include "kernels/vision/pose_tracker.h"
 #include "kernels/vision/shared_model.h"
@@ -24,13 +23,10 @@ struct PoseState {
   std::shared_ptr<const infer::Graph> detector;
   std::shared_ptr<const infer::Graph> landmarker;
   bool mask = false;
-  std::optional<LineFile> file;
+  std::optional<ReportFile> file;
   std::optional<vision::PoseTracker> tracker;
   uint32_t first_id = 0;  // For the next tracker.
-  guint64 frames = 0;
   GstClockTime last_pts = GST_CLOCK_TIME_NONE;
-  bool flushed = false;
-  OrientationTag orientation;
   Arrivals arrivals;
 };
 
@@ -67,13 +63,11 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
         GST_ELEMENT_CLASS(klass), "Cameo pose tracker", "Filter/Analyzer/Video",
         "Attaches the landmarks of the people to each frame", "The Cameo authors");
     bind_analyser(klass);
-    Shell<PoseElement>::bind<&PoseElement::sink_event>(klass->sink_event);
   }
 
   explicit PoseElement(GstBaseTransform* base) : Analyser(base) { stats().add("detections", 0); }
 
-  // The file comes last, so that a mistake elsewhere does not empty it.
-  static std::unique_ptr<PoseState> create_state(const Settings& chosen) {
+  std::unique_ptr<PoseState> create_state(const Settings& chosen) {
     auto state = std::make_unique<PoseState>();
     const infer::Limits limits{.memory_bytes = chosen.max_memory_bytes()};
     const std::string landmarker = vision::model_file(chosen.model, vision::kLandmarkers);
@@ -85,7 +79,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
       return vision::load_pose_detector(detector, limits);
     });
     state->mask = chosen.mask;
-    if (!chosen.location.empty()) state->file.emplace(chosen.location);
+    if (!chosen.location.empty()) state->file.emplace(element(), chosen.location);
     return state;
   }
 
@@ -99,13 +93,12 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     sync_values(buffer);
     const Settings current = settings();
-    if (std::exchange(state().flushed, false)) tracker().drop_tracks();
     if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
     vision::Tracked people =
-        tracker().track(frame, state().orientation.current(), seconds_since_last(buffer), current);
+        tracker().track(frame, orientation(), seconds_since_last(buffer), current);
     if (people.detected) stats().add("detections", 1);
 
-    const PoseReport report{state().frames++, GST_BUFFER_PTS(buffer), frame.size, people.poses};
+    const PoseReport report{frame_number(), GST_BUFFER_PTS(buffer), frame.size, people.poses};
     if (state().file) state().file->write(report.to_json());
     if (current.post_messages) {
       gst_element_post_message(
@@ -119,6 +112,12 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     attach_poses(buffer, {std::move(people.poses), frame.size, source});
   }
 
+  void follow(GstEvent* event) {
+    if (!state().tracker) return;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) tracker().drop_tracks();
+    if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) tracker().forget_people();
+  }
+
  private:
   vision::PoseTracker& tracker() {
     PoseState& current = state();
@@ -127,13 +126,6 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
                               current.mask, current.first_id);
     }
     return *current.tracker;
-  }
-
-  // A flush-stop is serialized with the frames, but may also reach an element that has stopped.
-  bool sink_event(GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP && is_started()) state().flushed = true;
-    if (is_started()) state().orientation.follow(event);
-    return Analyser::sink_event(event);
   }
 
   // A timestamp that is missing, repeated or backward counts as one frame's time later.

@@ -40,7 +40,7 @@ class Analyser : public Filter<Impl, SettingsType, State> {
   Impl& impl() { return *static_cast<Impl*>(this); }
 
   bool start() {
-    next_id_ = {new_stream_id(), 0};
+    stream_id_ = new_stream_id();
     return Base::start();
   }
 
@@ -70,14 +70,13 @@ class Analyser : public Filter<Impl, SettingsType, State> {
       impl().forget_backend();
       this->engine().move_to(gpu);
     }
-    impl().analyse(buffer, frame, identify_frame(buffer, next_id_));
-    ++next_id_.number;
+    impl().analyse(buffer, frame, identify_frame(buffer, {stream_id_, this->frame_number()}));
     this->stats().add_frame(begun);
     return GST_FLOW_OK;
   }
 
   VideoInfo info_{};
-  GstCameoFrameId next_id_{};
+  guint64 stream_id_ = 0;
 };
 
 }  // namespace cameo

@@ -39,9 +39,22 @@ GstVideoColorimetry completed_colorimetry(const GstCaps* caps, const GstVideoInf
   return given;
 }
 
+ColourSpace colour_space_of(const GstVideoColorimetry& colorimetry) {
+  ColourSpace space;
+  if (colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020) {
+    space.primaries = Primaries::bt2020;
+  } else if (colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432 ||
+             colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_SMPTERP431) {
+    space.primaries = Primaries::p3;
+  }
+  if (colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084) space.transfer = Transfer::pq;
+  if (colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67) space.transfer = Transfer::hlg;
+  return space;
+}
+
 Colorimetry colorimetry_of(const GstCaps* caps, const GstVideoInfo& info) {
   const GstVideoColorimetry completed = completed_colorimetry(caps, info);
-  Colorimetry result;
+  Colorimetry result{.space = colour_space_of(completed)};
   result.full_range = completed.range == GST_VIDEO_COLOR_RANGE_0_255;
   if (GST_VIDEO_INFO_IS_YUV(&info)) {
     gst_video_color_matrix_get_Kr_Kb(completed.matrix, &result.kr, &result.kb);

@@ -8,10 +8,25 @@
 namespace cameo {
 namespace {
 
-bool wants_gpu(const EngineSettings& settings) {
-  if (settings.backend != BackendChoice::automatic)
-    return settings.backend == BackendChoice::vulkan;
-  return !settings.device.empty() || (settings.worth_an_upload && vulkan::has_hardware_gpu());
+bool names_gpu(const EngineSettings& settings) {
+  return settings.backend == BackendChoice::vulkan ||
+         (settings.backend == BackendChoice::automatic && !settings.device.empty());
+}
+
+// Null for the CPU. `failures` gets the error of each device that backend=auto had to pass over.
+std::shared_ptr<Gpu> open_gpu_for(GstElement* element, const EngineSettings& settings,
+                                  std::string& failures) {
+  if (names_gpu(settings)) return open_shared_gpu(element, settings.device);
+  if (settings.backend == BackendChoice::cpu || !settings.worth_an_upload) return nullptr;
+  for (const int index : vulkan::hardware_devices()) {
+    try {
+      // An empty name stands for a neighbour's device, or else the best.
+      return open_shared_gpu(element, failures.empty() ? "" : text(index));
+    } catch (const Error& error) {
+      failures += text(" Device ", index, ": ", error.what());
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -19,13 +34,20 @@ bool wants_gpu(const EngineSettings& settings) {
 void Engine::start(const EngineSettings& settings) {
   settings_ = settings;
   stats_.reset();
-  if (settings.precision == vulkan::Precision::fp16 && !wants_gpu(settings)) {
+  std::string failures;
+  const std::shared_ptr<Gpu> gpu = open_gpu_for(element_, settings, failures);
+  if (settings.precision == vulkan::Precision::fp16 && !gpu) {
     throw Error(Fault::settings, "precision=fp16 needs Vulkan, but ",
                 settings.backend == BackendChoice::cpu ? "backend=cpu is set"
                                                        : "backend=auto found no hardware GPU",
-                ". Set precision=fp32, or backend=vulkan.");
+                ". Set precision=fp32, or backend=vulkan.", failures);
   }
-  move_to(wants_gpu(settings) ? open_shared_gpu(element_, settings.device) : nullptr);
+  move_to(gpu);
+  if (failures.empty()) return;
+  GST_ELEMENT_WARNING(element_, RESOURCE, OPEN_READ_WRITE,
+                      ("A GPU cannot be opened, so backend=auto runs on %s.%s",
+                       gpu ? backend_->device_name().c_str() : "the CPU", failures.c_str()),
+                      (nullptr));
 }
 
 void Engine::stop() {
@@ -70,12 +92,14 @@ bool Engine::query(GstQuery* query, const EngineSettings& settings,
   std::shared_ptr<Gpu> shared = gpu();
   if (shared && answer_vulkan_query(element_, query, *shared)) return true;
   if (pass_on()) return true;
-  if (shared || kind == VulkanQuery::search || !wants_gpu(settings)) return false;
+  if (shared || kind == VulkanQuery::search) return false;
   try {
-    shared = open_shared_gpu(element_, settings.device);
+    std::string failures;
+    shared = open_gpu_for(element_, settings, failures);
   } catch (const Error&) {
     return false;  // start() reports it.
   }
+  if (!shared) return false;
   hold(shared);
   return answer_vulkan_query(element_, query, *shared);
 }

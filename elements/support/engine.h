@@ -62,7 +62,8 @@ class Engine : Pinned {
  public:
   Engine(GstElement* element, Stats& stats) : element_(element), stats_(stats) {}
 
-  // Throws if the settings cannot be honoured. It never falls back from what they name.
+  // Throws if the settings cannot be honoured. It never falls back from a back end or a device that
+  // they name.
   void start(const EngineSettings& settings);
   // Whatever refers to the back end must be gone before stop() and move_to().
   void stop();

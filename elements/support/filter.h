@@ -3,13 +3,14 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "elements/support/ref.h"
+#include "elements/support/orientation.h"
+#include "elements/support/pads.h"
 #include "elements/support/shell.h"
 
 namespace cameo {
 
 // `Impl` derives from this and supplies create_state(), which may throw. The State exists only
-// while streaming.
+// while streaming. It may supply follow(GstEvent*), for the events that come between frames.
 template <class Impl, class SettingsType, class State>
 class Filter : public Element<SettingsType> {
  public:
@@ -25,6 +26,8 @@ class Filter : public Element<SettingsType> {
     Shell<Impl>::template bind<&Filter::stop>(klass->stop);
     Shell<Impl>::template bind<&Filter::query>(klass->query);
     Shell<Impl>::template bind<&Filter::sink_event>(klass->sink_event);
+    Shell<Impl>::template bind<&Filter::src_event>(klass->src_event);
+    Shell<Impl>::template bind<&Filter::submit, GST_FLOW_ERROR>(klass->submit_input_buffer);
   }
 
   // For an element whose `Ref<GstBuffer> convert(GstBuffer*)` does all the work. It may return its
@@ -38,6 +41,9 @@ class Filter : public Element<SettingsType> {
   GstBaseTransform* base() const { return base_; }
   State& state() const { return *state_; }
   bool is_started() const { return state_ != nullptr; }
+  Orientation orientation() const { return orientation_.current(); }
+  // Of the current frame, among all that have arrived. Those that QoS has dropped count too.
+  guint64 frame_number() const { return arrived_ - 1; }
 
   // Lets a GstController set the properties for this frame.
   void sync_values(GstBuffer* buffer) const {
@@ -49,6 +55,8 @@ class Filter : public Element<SettingsType> {
 
   bool start() try {
     const SettingsType chosen = this->settings();
+    orientation_ = {};
+    arrived_ = 0;
     this->engine().start(chosen);
     state_ = static_cast<Impl*>(this)->create_state(chosen);
     return true;
@@ -57,11 +65,30 @@ class Filter : public Element<SettingsType> {
     throw;
   }
 
-  // No later frame would report a failure of the last ones.
+  void follow(GstEvent* /*event*/) {}
+
+  // Only serialized events may touch the state, since only they hold the stream lock.
   bool sink_event(GstEvent* given) {
     auto event = own(given);
-    if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
+    if (GST_EVENT_IS_SERIALIZED(given) && state_) {
+      orientation_.follow(base_->sinkpad, given);
+      static_cast<Impl*>(this)->follow(given);
+      // No later frame would report a failure of the last ones.
+      if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
+    }
     return parent()->sink_event(base_, event.release());
+  }
+
+  // A file's report covers every frame, so neither this element nor a decoder may drop late ones.
+  bool src_event(GstEvent* given) {
+    auto event = own(given);
+    if constexpr (requires { this->settings().location; }) {
+      if (GST_EVENT_TYPE(given) == GST_EVENT_QOS && !this->settings().location.empty() &&
+          !is_live(base_->sinkpad).value_or(false)) {
+        return true;
+      }
+    }
+    return parent()->src_event(base_, event.release());
   }
 
   bool query(GstPadDirection direction, GstQuery* query) {
@@ -79,6 +106,11 @@ class Filter : public Element<SettingsType> {
     return true;
   }
 
+  GstFlowReturn submit(gboolean discontinuous, GstBuffer* input) {
+    ++arrived_;
+    return parent()->submit_input_buffer(base_, discontinuous, input);
+  }
+
   GstFlowReturn produce(GstBuffer* input, GstBuffer** output) {
     const GstClockTime begun = gst_util_get_timestamp();
     *output = nullptr;
@@ -91,6 +123,8 @@ class Filter : public Element<SettingsType> {
 
   GstBaseTransform* base_;
   std::unique_ptr<State> state_;
+  OrientationTag orientation_;
+  guint64 arrived_ = 0;
 };
 
 }  // namespace cameo

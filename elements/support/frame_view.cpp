@@ -170,21 +170,27 @@ bool has_default_layout(GstBuffer* buffer, const VideoInfo& info) {
   return gst_buffer_get_size(buffer) == info.gst.size;
 }
 
-Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access) {
+std::optional<Frame> view_in_place(GstBuffer* buffer, const VideoInfo& info, Access access) {
   const Layout layout = layout_of(buffer, info);
-  const bool direct = layout.is_direct();
-  const Frame stored = open_planes(buffer, layout, direct, access);
+  if (!layout.is_direct()) return std::nullopt;
+  const Frame stored = open_planes(buffer, layout, true, access);
   // A memory may itself start at an odd byte of a GPU's buffer.
-  if (direct && stored.is_aligned()) return {layout.shown(), layout.viewport.view(stored).planes};
+  if (!stored.is_aligned()) return std::nullopt;
+  return Frame{layout.shown(), layout.viewport.view(stored).planes};
+}
+
+Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access) {
+  if (auto frame = view_in_place(buffer, info, access)) return *std::move(frame);
   if (access == Access::write) {
     throw Error(
         Fault::frame,
         "An output buffer has misaligned or overlapping planes, or a crop. Correct the pool "
         "of the next element, or put videoconvert before that.");
   }
+  const Layout layout = layout_of(buffer, info);
   thread_local Recycler copies(allocate_host);
   Frame copy = copies.take_frame(layout.shown(), sizeof(uint32_t));
-  layout.viewport.copy(stored, copy);
+  layout.viewport.copy(open_planes(buffer, layout, false, access), copy);
   return copy;
 }
 

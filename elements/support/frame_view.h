@@ -48,8 +48,9 @@ Layout layout_of(GstBuffer* buffer, const VideoInfo& info);
 bool has_default_layout(GstBuffer* buffer, const VideoInfo& info);
 
 // The pixels of a buffer, checked as by layout_of(), and cropped. Memory on a GPU stays there, and
-// any other stays mapped while the result lives. A layout that is not direct is read through a copy
-// on the host.
+// any other stays mapped while the result lives. It is empty if kernels cannot reach them there.
+std::optional<Frame> view_in_place(GstBuffer* buffer, const VideoInfo& info, Access access);
+// The same, but pixels that kernels cannot reach are read through a copy on the host.
 Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access);
 
 }  // namespace cameo

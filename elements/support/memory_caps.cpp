@@ -135,6 +135,28 @@ uint64_t drm_modifier(const GstCaps* caps) {
   return modifier;
 }
 
+uint64_t unnamed_modifier(GstBuffer* buffer) {
+  static const GQuark kNotedByVa = g_quark_from_static_string("DRMModifier");
+  const auto maps_of = [](const GstAllocator* allocator) {
+    return std::pair{allocator->mem_map, allocator->mem_map_full};
+  };
+  for (guint index = 0; index < gst_buffer_n_memory(buffer); ++index) {
+    GstMemory* memory = gst_buffer_peek_memory(buffer, index);
+    if (!gst_is_dmabuf_memory(memory)) continue;
+    GstMemory* whole = memory->parent != nullptr ? memory->parent : memory;
+    if (const gpointer noted = gst_mini_object_get_qdata(GST_MINI_OBJECT(whole), kNotedByVa)) {
+      return *static_cast<const guint64*>(noted);
+    }
+    // An allocator that has its own way of mapping refuses a layout that the CPU would misread.
+    static const auto kPlainMaps = maps_of(own(gst_dmabuf_allocator_new()).get());
+    if (maps_of(memory->allocator) == kPlainMaps) continue;
+    GstMapInfo mapped;
+    if (!gst_memory_map(memory, &mapped, GST_MAP_READ)) return kUnknownModifier;
+    gst_memory_unmap(memory, &mapped);
+  }
+  return kLinearModifier;
+}
+
 Ref<GstCaps> to_plain_caps(const GstCaps* caps) {
   auto known = own(picture_caps());
   if (gst_caps_is_any(caps)) return known;

@@ -13,17 +13,21 @@ namespace cameo {
 
 enum class MemoryKind {
   system,        // Plain video/x-raw, which says nothing of the memory.
-  dma_buf,       // memory:DMABuf with a video format, which implies the linear layout.
+  dma_buf,       // memory:DMABuf with a video format, and no word on the layout.
   dma_drm,       // memory:DMABuf with format=DMA_DRM, as from GStreamer 1.24.
   vulkan_image,  // memory:VulkanImage.
 };
 
 inline constexpr uint64_t kLinearModifier = 0;
+inline constexpr uint64_t kUnknownModifier = (uint64_t{1} << 56U) - 1;  // DRM_FORMAT_MOD_INVALID.
 
 // Of one structure of the caps.
 MemoryKind memory_kind(const GstCaps* caps, guint index = 0);
 // Of fixed caps.
 uint64_t drm_modifier(const GstCaps* caps);
+// Of a DMA-BUF whose caps name none, as on GStreamer 1.22, where VA sends tiled frames that way.
+// It is kUnknownModifier if the frame's allocator shows only that the layout is not linear.
+uint64_t unnamed_modifier(GstBuffer* buffer);
 
 // The same frames as plain video/x-raw, in the formats that Cameo knows.
 Ref<GstCaps> to_plain_caps(const GstCaps* caps);

@@ -153,17 +153,15 @@ bool configure(const Offer& offer, GstCaps* caps, bool video_meta) {
 
 }  // namespace
 
-void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu) {
+Ref<GstBufferPool> decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
   const guint size = parse_caps(caps).gst.size;
   const bool video_meta = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   Offer offer = first_offer(query);
   offer.size = std::max(offer.size, size);
-  if (gpu || !offer.pool || !configure(offer, caps, video_meta)) {
-    offer = {create_frame_pool(gpu, caps), size};
-  }
-  set_first_offer(query, offer);
+  const bool usable = !gpu && offer.pool && configure(offer, caps, video_meta);
+  return usable ? std::move(offer.pool) : create_frame_pool(gpu, caps);
 }
 
 Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps) {

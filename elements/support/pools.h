@@ -7,10 +7,10 @@
 
 namespace cameo {
 
-// Leaves one configured pool first in the answer to an element's own allocation query: on the GPU
-// if there is one, else downstream's, else one of system memory. Its frames have the default layout
-// unless downstream takes GstVideoMeta.
-void decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu);
+// A configured pool, by the answer to an element's own allocation query: on the GPU if there is
+// one, else downstream's, else one of system memory. Its frames have the default layout unless
+// downstream takes GstVideoMeta.
+Ref<GstBufferPool> decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu);
 
 // A pool of frames in the default layout, on the GPU or, if that is null, in system memory.
 Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps);

@@ -34,6 +34,14 @@ class PropertyTable {
         g_value_get_uint, g_value_set_uint);
   }
 
+  // In nanoseconds. It takes effect at any time, but is not for a controller.
+  void time(const char* name, const char* blurb, GstClockTime Settings::*member) {
+    add(g_param_spec_uint64(
+            name, name, blurb, 0, G_MAXUINT64, defaults_.*member,
+            static_cast<GParamFlags>(flags(Change::any_time) & ~GST_PARAM_CONTROLLABLE)),
+        member, g_value_get_uint64, g_value_set_uint64);
+  }
+
   void integer(const char* name, const char* blurb, int Settings::*member, int least, int most,
                Change change) {
     add(g_param_spec_int(name, name, blurb, least, most, defaults_.*member, flags(change)), member,

@@ -77,6 +77,14 @@ class Shell {
     };
   }
 
+  // A method as the chain, event or query function of one of the element's pads.
+  template <auto kMethod, auto kFailure = FALSE, class Argument>
+  static decltype(kFailure) on_pad(GstPad* /*pad*/, GstObject* parent, Argument* given) noexcept {
+    Impl& object = impl(parent);
+    return guarded<decltype(kFailure)>(object.element(), kFailure,
+                                       [&] { return (object.*kMethod)(given); });
+  }
+
  private:
   struct Instance {
     Parent parent;
@@ -137,12 +145,10 @@ class Shell {
 };
 
 // Adds an always-present pad template, and takes over `caps`.
-inline void add_pad_template(gpointer klass, GstPadDirection direction, GstCaps* caps,
-                             GType pad_type = GST_TYPE_PAD) {
+inline void add_pad_template(gpointer klass, GstPadDirection direction, GstCaps* caps) {
   gst_element_class_add_pad_template(
-      GST_ELEMENT_CLASS(klass),
-      gst_pad_template_new_with_gtype(direction == GST_PAD_SINK ? "sink" : "src", direction,
-                                      GST_PAD_ALWAYS, caps, pad_type));
+      GST_ELEMENT_CLASS(klass), gst_pad_template_new(direction == GST_PAD_SINK ? "sink" : "src",
+                                                     direction, GST_PAD_ALWAYS, caps));
   gst_caps_unref(caps);
 }
 

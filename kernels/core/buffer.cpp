@@ -25,6 +25,13 @@ class HostBuffer final : public Buffer {
 
 }  // namespace
 
+const uint8_t* Buffer::try_read(const Fail& fail) noexcept try {
+  return map(Access::read);
+} catch (const std::exception& failure) {
+  fail(failure.what());
+  return nullptr;
+}
+
 BufferPtr allocate_host(size_t size) {
   constexpr size_t kAlignment = 64;
   // The heap would keep large blocks after a stream has stopped. Pages of their own also cost

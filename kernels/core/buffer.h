@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -34,6 +35,12 @@ class Buffer : Pinned {
   // Waits for the submitted work that conflicts with `access` and returns the bytes. They may be
   // used until work is next submitted that conflicts with that use.
   virtual uint8_t* map(Access access) = 0;
+
+  // The library and the plugin each have a C++ runtime of their own, so no exception may pass from
+  // one to the other. This is map(Access::read) for the library: null after a failure, whose
+  // message `fail` gets.
+  using Fail = std::function<void(const char*)>;
+  virtual const uint8_t* try_read(const Fail& fail) noexcept;
 
   // The device that holds the buffer, or null for host memory.
   virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }

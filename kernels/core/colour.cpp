@@ -66,9 +66,10 @@ Codes encode_colour(uint32_t argb, const Format& format, const Colorimetry& colo
   const auto level = [&](double value) {
     return nearest_code(levels.black + levels.luma_span * value);
   };
-  const double r = channel(16);
-  const double g = channel(8);
-  const double b = channel(0);
+  const Rgb rgb = convert_colour({channel(16), channel(8), channel(0)}, {}, colorimetry.space);
+  const double r = rgb[0];
+  const double g = rgb[1];
+  const double b = rgb[2];
   const uint16_t alpha = nearest_code(format.has_alpha ? most * channel(24) : most);
   if (format.family == Family::rgb) return {level(r), level(g), level(b), alpha};
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/core/colour_space.h"
 #include "kernels/core/format.h"
 
 namespace cameo {
@@ -14,6 +15,7 @@ struct Colorimetry {
   bool full_range = true;
   bool cosited_x = false;  // Chroma lies on the first pixel that it covers, not between them.
   bool cosited_y = false;
+  ColourSpace space{};
 
   bool operator==(const Colorimetry&) const = default;
 };
@@ -40,7 +42,8 @@ ColourMatrix rgb_from_codes(const Format& format, const Colorimetry& colorimetry
 // Gray has its luma in all three.
 ColourMatrix codes_from_rgb(const Format& format, const Colorimetry& colorimetry);
 
-// The nearest codes to 0xAARRGGBB. The alpha applies only to a format that has one.
+// The nearest codes to the sRGB colour 0xAARRGGBB, in the colorimetry's own colour space. The alpha
+// applies only to a format that has one.
 Codes encode_colour(uint32_t argb, const Format& format, const Colorimetry& colorimetry);
 
 }  // namespace cameo

@@ -24,6 +24,17 @@ struct Orientation {
                       .y0 = reversed_y ? stored.height : 0.0});
   }
 
+  Orientation inverse() const {
+    return transposed ? Orientation{true, reversed_y, reversed_x} : *this;
+  }
+
+  // How the picture lies once `next` has turned the stored one further.
+  Orientation then(const Orientation& next) const {
+    return {transposed != next.transposed,
+            (next.transposed ? reversed_y : reversed_x) != next.reversed_x,
+            (next.transposed ? reversed_x : reversed_y) != next.reversed_y};
+  }
+
   bool operator==(const Orientation&) const = default;
 };
 

@@ -332,13 +332,15 @@ RowKernel prepare_conv(const BoundLayer& layer, const Conv& conv) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_conv);
 
 RowKernel prepare(const BoundLayer& layer, const Conv& conv) {
   if (std::optional<RowKernel> kernel = prepare_sparse(layer, conv)) return *std::move(kernel);
-  return HWY_DYNAMIC_DISPATCH(prepare_conv)(layer, conv);
+  return CAMEO_DISPATCH(prepare_conv)(layer, conv);
 }
 
 }  // namespace cameo::cpu

@@ -201,12 +201,14 @@ RowKernel prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_depthwise);
 
 RowKernel prepare(const BoundLayer& layer, const Depthwise& conv) {
-  return HWY_DYNAMIC_DISPATCH(prepare_depthwise)(layer, conv);
+  return CAMEO_DISPATCH(prepare_depthwise)(layer, conv);
 }
 
 }  // namespace cameo::cpu

@@ -150,17 +150,19 @@ RowKernel prepare_resize(const BoundLayer& shape, const Resize& resize) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_elementwise);
 HWY_EXPORT(prepare_resize);
 
 RowKernel prepare(const BoundLayer& layer, const Elementwise& /*op*/) {
-  return HWY_DYNAMIC_DISPATCH(prepare_elementwise)(layer);
+  return CAMEO_DISPATCH(prepare_elementwise)(layer);
 }
 
 RowKernel prepare(const BoundLayer& layer, const Resize& resize) {
-  return HWY_DYNAMIC_DISPATCH(prepare_resize)(layer, resize);
+  return CAMEO_DISPATCH(prepare_resize)(layer, resize);
 }
 
 }  // namespace cameo::cpu

@@ -101,6 +101,8 @@ RowKernel prepare_arg_max(const BoundLayer& shape) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_map);
@@ -108,15 +110,15 @@ HWY_EXPORT(prepare_softmax);
 HWY_EXPORT(prepare_arg_max);
 
 RowKernel prepare(const BoundLayer& layer, const Map& map) {
-  return HWY_DYNAMIC_DISPATCH(prepare_map)(layer, map.function);
+  return CAMEO_DISPATCH(prepare_map)(layer, map.function);
 }
 
 RowKernel prepare(const BoundLayer& layer, const Softmax& /*op*/) {
-  return HWY_DYNAMIC_DISPATCH(prepare_softmax)(layer);
+  return CAMEO_DISPATCH(prepare_softmax)(layer);
 }
 
 RowKernel prepare(const BoundLayer& layer, const ArgMax& /*op*/) {
-  return HWY_DYNAMIC_DISPATCH(prepare_arg_max)(layer);
+  return CAMEO_DISPATCH(prepare_arg_max)(layer);
 }
 
 }  // namespace cameo::cpu

@@ -22,6 +22,8 @@ int64_t own_target() { return HWY_TARGET; }
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 namespace {
 
@@ -57,23 +59,15 @@ ptrdiff_t find(const std::vector<int64_t>& targets, const std::string& name, con
               cure, " one of ", list, ".");
 }
 
-struct Targets {
-  std::vector<int64_t> usable;  // The best first.
-  int64_t held = 0;             // By CAMEO_CPU.
-};
-
-// Asked once, because asking Highway again also resets its choice, under running kernels.
-const Targets& targets() {
-  static const Targets kTargets = [] {
-    Targets found{hwy::SupportedAndGeneratedTargets()};
+// Those that the CPU has and CAMEO_CPU allows, the best first.
+const std::vector<int64_t>& usable_targets() {
+  static const std::vector<int64_t> kTargets = [] {
+    std::vector<int64_t> found = hwy::SupportedAndGeneratedTargets();
     const char* wanted = std::getenv("CAMEO_CPU");
     if (wanted != nullptr && *wanted != '\0' && canonical(wanted) != "AUTO") {
-      const ptrdiff_t better = find(found.usable, wanted, "Unset CAMEO_CPU, or set it to");
-      found.usable.erase(found.usable.begin(), found.usable.begin() + better);
-      found.held = found.usable.front();
-      hwy::SetSupportedTargetsForTest(found.held);
+      found.erase(found.begin(),
+                  found.begin() + find(found, wanted, "Unset CAMEO_CPU, or set it to"));
     }
-    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
     return found;
   }();
   return kTargets;
@@ -81,15 +75,24 @@ const Targets& targets() {
 
 }  // namespace
 
-void choose_instruction_set() { targets(); }
+hwy::ChosenTarget& chosen_target() {
+  struct Choice {
+    Choice() { target.Update(usable_targets().front()); }
+    hwy::ChosenTarget target;
+  };
+  static Choice choice;
+  return choice.target;
+}
 
-std::vector<std::string> instruction_sets() { return names_of(targets().usable); }
+void choose_instruction_set() { chosen_target(); }
 
-std::string active_instruction_set() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(own_target)()); }
+std::vector<std::string> instruction_sets() { return names_of(usable_targets()); }
+
+std::string active_instruction_set() { return hwy::TargetName(CAMEO_DISPATCH(own_target)()); }
 
 void force_instruction_set(const std::string& name) {
-  const auto& [usable, held] = targets();
-  hwy::SetSupportedTargetsForTest(name.empty() ? held : usable[find(usable, name, "Try")]);
+  const std::vector<int64_t>& usable = usable_targets();
+  chosen_target().Update(usable[name.empty() ? 0 : find(usable, name, "Try")]);
 }
 
 }  // namespace cameo::cpu

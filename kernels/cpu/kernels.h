@@ -75,6 +75,7 @@ void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace);
 void run(const BoundLayer& layer, const Clear& op, Workspace& workspace);
 
 void run(const SampleRegion& sample, Workspace& workspace);
+void run(const ConvertColours& convert, Workspace& workspace);
 void run(const Draw& draw, Workspace& workspace);
 
 }  // namespace cameo::cpu

@@ -16,9 +16,9 @@ endforeach
 cpu_dep = declare_dependency(
   link_with: static_library(
     'cameo-cpu',
-    'backend.cpp', 'conv.cpp', 'copy.cpp', 'depthwise.cpp', 'draw.cpp', 'elementwise.cpp',
-    'functions.cpp', 'instruction_sets.cpp', 'pool.cpp', 'program.cpp', 'row_group.cpp',
-    'sample_region.cpp', 'slots.cpp', 'sparse_conv.cpp',
+    'backend.cpp', 'conv.cpp', 'convert_colours.cpp', 'copy.cpp', 'depthwise.cpp', 'draw.cpp',
+    'elementwise.cpp', 'functions.cpp', 'instruction_sets.cpp', 'pool.cpp', 'program.cpp',
+    'row_group.cpp', 'sample_region.cpp', 'slots.cpp', 'sparse_conv.cpp',
     'thread_pool.cpp', 'weights.cpp', 'workers.cpp', cpu_sources,
     cpp_args: highway_args,
     dependencies: [core_dep, highway_dep],

@@ -95,17 +95,19 @@ void run_mean(const BoundLayer& layer, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_pool);
 HWY_EXPORT(run_mean);
 
 RowKernel prepare(const BoundLayer& layer, const Pool& pool) {
-  return HWY_DYNAMIC_DISPATCH(prepare_pool)(layer, pool);
+  return CAMEO_DISPATCH(prepare_pool)(layer, pool);
 }
 
 void run(const BoundLayer& layer, const Mean& /*op*/, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_mean)(layer, workspace);
+  CAMEO_DISPATCH(run_mean)(layer, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -146,12 +146,14 @@ void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_sample_region);
 
 void run(const SampleRegion& sample, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_sample_region)(sample, workspace);
+  CAMEO_DISPATCH(run_sample_region)(sample, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -106,17 +106,19 @@ void pack_run(Packing packing, const uint16_t* codes, int first, int count, uint
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(unpack_run);
 HWY_EXPORT(pack_run);
 
 void unpack_slots(Packing packing, const uint8_t* row, int first, int count, uint16_t* codes) {
-  HWY_DYNAMIC_DISPATCH(unpack_run)(packing, row, first, count, codes);
+  CAMEO_DISPATCH(unpack_run)(packing, row, first, count, codes);
 }
 
 void pack_slots(Packing packing, const uint16_t* codes, int first, int count, uint8_t* row) {
-  HWY_DYNAMIC_DISPATCH(pack_run)(packing, codes, first, count, row);
+  CAMEO_DISPATCH(pack_run)(packing, codes, first, count, row);
 }
 
 }  // namespace cameo::cpu

@@ -194,6 +194,8 @@ RowKernel prepare_sparse_conv(const BoundLayer& layer, const Conv& conv) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_sparse_conv);
@@ -212,7 +214,7 @@ std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& con
   const size_t used = conv.weights.size() - std::ranges::count(conv.weights, 0.0F);
   if (used * 3 / 2 + size_t{10} * (in.pitch + out.pitch) >= conv.weights.size())
     return std::nullopt;
-  return HWY_DYNAMIC_DISPATCH(prepare_sparse_conv)(layer, conv);
+  return CAMEO_DISPATCH(prepare_sparse_conv)(layer, conv);
 }
 
 }  // namespace cameo::cpu

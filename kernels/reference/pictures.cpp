@@ -57,4 +57,21 @@ void run(const Draw& draw) {
   }
 }
 
+void run(const ConvertColours& convert) {
+  const auto convert_all = [&](auto* pixel, double low, double high, double rounding) {
+    for (int64_t left = convert.size.area(); left > 0; --left, pixel += 4) {
+      Rgb signal{};
+      for (int c = 0; c < 3; ++c) signal[c] = (pixel[c] - low) / (high - low);
+      signal = convert_colour(signal, convert.from, convert.to);
+      for (int c = 0; c < 3; ++c) pixel[c] = std::lerp(low, high, signal[c]) + rounding;
+    }
+  };
+  uint8_t* bytes = convert.pixels->map(Access::write) + convert.offset;
+  if (convert.samples == ConvertColours::Samples::floats) {
+    convert_all(reinterpret_cast<float*>(bytes), convert.low, 1, 0);
+  } else {
+    convert_all(reinterpret_cast<uint16_t*>(bytes), 0, 1023, 0.5);
+  }
+}
+
 }  // namespace cameo::reference

@@ -15,6 +15,7 @@ std::unique_ptr<Backend> create_backend();
 void run(const Plan& plan, const Layer& layer, uint8_t* arena);
 
 void run(const SampleRegion& sample);
+void run(const ConvertColours& convert);
 void run(const Draw& draw);
 
 }  // namespace cameo::reference

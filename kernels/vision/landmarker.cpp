@@ -6,6 +6,7 @@
 #include "kernels/infer/passes.h"
 #include "kernels/infer/pictures.h"
 #include "kernels/infer/tflite/reader.h"
+#include "kernels/vision/model_input.h"
 
 namespace cameo::vision {
 namespace {
@@ -109,10 +110,12 @@ std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
   const std::vector<Tensor>& outputs = network_.outputs();
   const int side = network_.input().width;
   const Affine to_scene = region.from_square(side);
-  std::vector<Command> commands{
+  std::vector<Command> commands;
+  add_model_input(
       SampleRegion{
           sight.frame, arena, network_.input().offset, {side, side}, to_scene.then(sight.to_frame)},
-      network_.run()};
+      commands);
+  commands.emplace_back(network_.run());
   size_t offset = 0;
   for (const Output output : {kImage, kWorld, kScore}) {
     commands.emplace_back(

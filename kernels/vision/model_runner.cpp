@@ -4,6 +4,7 @@
 #include "kernels/infer/passes.h"
 #include "kernels/infer/pictures.h"
 #include "kernels/infer/tflite/reader.h"
+#include "kernels/vision/model_input.h"
 #include "kernels/vision/shared_model.h"
 
 namespace cameo::vision {
@@ -53,12 +54,15 @@ ModelRunner::ModelRunner(Backend& backend, const PictureModel& model)
 
 std::vector<Command> ModelRunner::run(const Frame& frame, Orientation orientation) const {
   const Tensor& input = network_.input();
-  return {SampleArea{frame,
-                     {0, 0, frame.size, orientation},
-                     network_.arena(),
-                     input.offset,
-                     {input.width, input.height}},
-          network_.run()};
+  std::vector<Command> commands;
+  add_model_input(SampleArea{frame,
+                             {0, 0, frame.size, orientation},
+                             network_.arena(),
+                             input.offset,
+                             {input.width, input.height}},
+                  commands);
+  commands.emplace_back(network_.run());
+  return commands;
 }
 
 std::vector<BufferPtr> ModelRunner::compute(const Frame& frame, Orientation orientation) {

@@ -5,6 +5,7 @@
 #include "kernels/core/error.h"
 #include "kernels/infer/passes.h"
 #include "kernels/infer/tflite/reader.h"
+#include "kernels/vision/model_input.h"
 
 namespace cameo::vision {
 namespace {
@@ -98,16 +99,19 @@ std::vector<Detection> PoseDetector::detect(const Sight& sight, double least_sco
                          side / kSide,
                          (sight.size.height - side) / 2};
   const BufferPtr& arena = network_.arena();
-  backend_.submit(std::array<Command, 4>{
-      SampleRegion{sight.frame,
-                   arena,
-                   network_.input().offset,
-                   {kSide, kSide},
-                   letterbox.then(sight.to_frame),
-                   true,
-                   -1},
-      network_.run(), CopyBytes{arena, network_.outputs()[0].offset, rows_, rows_->size()},
-      CopyBytes{arena, network_.outputs()[1].offset, scores_, scores_->size()}});
+  std::vector<Command> commands;
+  add_model_input(SampleRegion{sight.frame,
+                               arena,
+                               network_.input().offset,
+                               {kSide, kSide},
+                               letterbox.then(sight.to_frame),
+                               true,
+                               -1},
+                  commands);
+  commands.emplace_back(network_.run());
+  commands.emplace_back(CopyBytes{arena, network_.outputs()[0].offset, rows_, rows_->size()});
+  commands.emplace_back(CopyBytes{arena, network_.outputs()[1].offset, scores_, scores_->size()});
+  backend_.submit(commands);
 
   const float* logits = scores_->read_floats();
   const float* rows = nullptr;  // Read back only if somebody is there.

@@ -278,6 +278,11 @@ void PoseTracker::drop_tracks() {
   last_detection_.reset();
 }
 
+void PoseTracker::forget_people() {
+  drop_tracks();
+  lost_.clear();
+}
+
 Mask PoseTracker::joined_mask(const Scene& scene, Size frame) {
   std::vector<Mask> masks;
   masks.reserve(tracks_.size());

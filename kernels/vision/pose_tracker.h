@@ -43,6 +43,8 @@ class PoseTracker {
   void reset_filters();
   // For a jump: people are detected anew, and keep their ids if they are where they were.
   void drop_tracks();
+  // Whoever comes next is someone new, wherever they stand.
+  void forget_people();
 
   uint32_t next_id() const { return next_id_; }
 

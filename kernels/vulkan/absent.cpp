@@ -14,7 +14,7 @@ namespace {
 }  // namespace
 
 std::shared_ptr<Gpu> open_gpu(const std::string& /*name*/) { refuse(); }
-bool has_hardware_gpu() { return false; }
+std::vector<int> hardware_devices() { return {}; }
 std::vector<DeviceEntry> list_devices() { refuse(); }
 DeviceFacts facts_of(Gpu& /*gpu*/) { refuse(); }
 std::string cache_folder() { return {}; }

@@ -10,13 +10,15 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size,
       device_(std::move(device)),
       counters_(std::move(counters)),
       working_(*device_, size,
-               device_->discrete() ? Allocation::Place::device : Allocation::Place::host) {}
+               device_->discrete() ? Allocation::Place::device : Allocation::Place::host),
+      needs_clearing_(device_->discrete()) {}
 
 DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size, External external)
     : SharedBuffer(size),
       device_(std::move(device)),
       read_external_(external.read),
-      dma_buf_(external.dma_buf) {
+      dma_buf_(external.dma_buf),
+      needs_clearing_(external.exported) {
   if (external.across_bus) working_ = {*device_, size, Allocation::Place::device};
   (external.across_bus ? twin_ : working_) = std::move(external.allocation);
 }
@@ -42,7 +44,10 @@ uint8_t* DeviceBuffer::map(Access access) {
 
   lock.lock();
   if (reads_back) newer_ = Side::neither;
-  if (access == Access::write) newer_ = Side::host;
+  if (access == Access::write) {
+    newer_ = Side::host;
+    needs_clearing_ = false;
+  }
   return twin_ ? twin_.mapped() : working_.mapped();
 }
 
@@ -51,14 +56,26 @@ void DeviceBuffer::renew() {
   newer_ = Side::host;
 }
 
-void DeviceBuffer::publish() {
+bool DeviceBuffer::try_publish(const Fail& fail) noexcept try {
   const std::lock_guard map_lock(map_mutex_);
   auto lock = device_->lock();
-  if (!needs_upload()) return;
+  if (!needs_upload()) return true;
   lock.unlock();
   device_->run_now([&](VkCommandBuffer commands) { record_upload(commands); });
   lock.lock();
   if (newer_ == Side::host) newer_ = Side::neither;
+  return true;
+} catch (const std::exception& failure) {
+  fail(failure.what());
+  return false;
+}
+
+bool DeviceBuffer::try_wait(const Fail& fail) noexcept try {
+  wait();
+  return true;
+} catch (const std::exception& failure) {
+  fail(failure.what());
+  return false;
 }
 
 void DeviceBuffer::wait() {
@@ -86,6 +103,7 @@ void DeviceBuffer::record_release(VkCommandBuffer commands) const {
 
 void DeviceBuffer::record_prologue(VkCommandBuffer commands) const {
   if (has_epilogue()) record_handover(commands, working_, true);
+  if (needs_clearing_) vkCmdFillBuffer(commands, get(), 0, VK_WHOLE_SIZE, 0);
   if (needs_upload()) record_upload(commands);
 }
 
@@ -121,6 +139,7 @@ void DeviceBuffer::record_copy(VkCommandBuffer commands, const Allocation& from,
 
 void DeviceBuffer::submitted(const std::shared_ptr<Completion>& completion, Access access) {
   last_use_ = completion;
+  needs_clearing_ = false;
   if (needs_upload()) last_upload_ = completion;
   if (newer_ == Side::host) newer_ = Side::neither;
   if (access == Access::write) {

@@ -17,6 +17,7 @@ struct External {
   Allocation allocation;
   bool dma_buf = false;     // Its owner between submissions is another device.
   bool across_bus = false;  // Shaders should read a copy.
+  bool exported = false;    // It is new, and holds whatever the driver left there.
 };
 
 // Where host and GPU share memory, it is one mapped allocation. On a discrete card it is device
@@ -34,8 +35,8 @@ class DeviceBuffer final : public SharedBuffer {
 
   VkBuffer get() const override { return working_.get(); }
   Connection& connection() const override { return device_->connection(); }
-  void publish() override;
-  void wait() override;
+  bool try_publish(const Fail& fail) noexcept override;
+  bool try_wait(const Fail& fail) noexcept override;
   void record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,
                       VkAccessFlags access) const override;
   void record_release(VkCommandBuffer commands) const override;
@@ -45,7 +46,7 @@ class DeviceBuffer final : public SharedBuffer {
   void renew();
 
   // For a submission, which holds the device's lock from the first call to the last.
-  bool has_prologue() const { return needs_upload() || has_epilogue(); }
+  bool has_prologue() const { return needs_clearing_ || needs_upload() || has_epilogue(); }
   bool has_epilogue() const { return dma_buf_ && !twin_; }
   void record_prologue(VkCommandBuffer commands) const;
   void submitted(const std::shared_ptr<Completion>& completion, Access access);
@@ -53,6 +54,7 @@ class DeviceBuffer final : public SharedBuffer {
  private:
   enum class Side { neither, host, gpu };
 
+  void wait();
   bool needs_upload() const { return twin_ && newer_ == Side::host; }
   void record_upload(VkCommandBuffer commands) const;
   void record_copy(VkCommandBuffer commands, const Allocation& from, const Allocation& to) const;
@@ -66,6 +68,8 @@ class DeviceBuffer final : public SharedBuffer {
   std::mutex map_mutex_;  // Taken before the device's lock, which guards all that follows.
   Allocation twin_;
   Side newer_ = Side::neither;
+  // Nothing writes a frame's padding, and what the device held there before must not leave it.
+  bool needs_clearing_ = false;
   std::shared_ptr<Completion> last_upload_;
   std::shared_ptr<Completion> last_write_;
   std::shared_ptr<Completion> last_use_;

@@ -257,7 +257,9 @@ void require_dma_buf_export(const Device& device) {
 
 ExportedDmaBuf export_dma_buf(Device& device, size_t size) {
   require_dma_buf_export(device);
-  Allocation allocation(device, size, kDmaBufHandle);
+  // The descriptor gives away all of the memory, so the buffer that is cleared must cover it.
+  Allocation allocation(device, Allocation(device, size, kDmaBufHandle).requirements().size,
+                        kDmaBufHandle);
   const VkMemoryRequirements needs = allocation.requirements();
   const VkMemoryDedicatedAllocateInfo dedicated{
       .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = allocation.get()};
@@ -278,7 +280,10 @@ ExportedDmaBuf export_dma_buf(Device& device, size_t size) {
   const Descriptor descriptor(fd);
   auto read = [mapping = std::make_shared<FileMapping>(fd, size)] { return mapping->read(); };
   return {std::make_shared<DeviceBuffer>(device.shared_from_this(), size,
-                                         External{read, std::move(allocation), true, false}),
+                                         External{.read = read,
+                                                  .allocation = std::move(allocation),
+                                                  .dma_buf = true,
+                                                  .exported = true}),
           duplicate(fd)};
 }
 

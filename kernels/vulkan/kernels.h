@@ -10,6 +10,7 @@ namespace cameo::vulkan {
 
 void record(Recorder& recorder, const CopyFrame& copy);
 void record(Recorder& recorder, const SampleRegion& sample);
+void record(Recorder& recorder, const ConvertColours& convert);
 void record(Recorder& recorder, const RefinePoints& refine);
 void record(Recorder& recorder, const Paint& paint);
 // The strokes reach the GPU in `scratch`.

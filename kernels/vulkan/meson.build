@@ -22,8 +22,9 @@ compile_shader = {
 }
 
 vulkan_sources = []
-foreach name : ['channels', 'conv', 'copy', 'copy_plane', 'depthwise', 'draw', 'elementwise', 'map',
-                'mean', 'paint', 'pair', 'pool', 'refine_points', 'resize', 'sample_region']
+foreach name : ['channels', 'conv', 'convert_colours', 'copy', 'copy_plane', 'depthwise', 'draw',
+                'elementwise', 'map', 'mean', 'paint', 'pair', 'pool', 'refine_points', 'resize',
+                'sample_region']
   vulkan_sources += custom_target(input: 'shaders' / name + '.comp', kwargs: compile_shader)
 endforeach
 foreach family : kernel_families

@@ -236,13 +236,10 @@ std::vector<DeviceEntry> list_devices() {
   const std::lock_guard lock(opening_mutex);
   const std::vector<Candidate> all = candidates_of(OwnConnection().instance);
   require_any(all);
-  const auto best = std::max_element(
-      all.begin(), all.end(), [](const auto& a, const auto& b) { return a.merit() < b.merit(); });
   std::vector<DeviceEntry> entries;
   entries.reserve(all.size());
   for (const Candidate& each : all) {
-    entries.push_back({each.index, each.name, name_of(each.type), each.defect,
-                       &each == &*best && each.defect.empty()});
+    entries.push_back({each.index, each.name, name_of(each.type), each.defect});
   }
   return entries;
 }
@@ -259,15 +256,22 @@ DeviceFacts facts_of(Gpu& gpu) {
           .imports_modifiers = extensions.modifiers};
 }
 
-bool has_hardware_gpu() {
-  static const bool kFound = [] {
+std::vector<int> hardware_devices() {
+  static const std::vector<int> kFound = []() -> std::vector<int> {
+    std::vector<Candidate> all;
     try {
       const std::lock_guard lock(opening_mutex);
-      return choose(candidates_of(OwnConnection().instance), "").type !=
-             VK_PHYSICAL_DEVICE_TYPE_CPU;
+      all = candidates_of(OwnConnection().instance);
     } catch (const Error&) {
-      return false;
+      return {};
     }
+    std::ranges::stable_sort(all, std::greater(), &Candidate::merit);
+    std::vector<int> indices;
+    for (const Candidate& each : all) {
+      if (each.defect.empty() && each.type != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        indices.push_back(each.index);
+    }
+    return indices;
   }();
   return kFound;
 }

@@ -7,6 +7,9 @@
 namespace cameo::vulkan {
 namespace {
 
+constexpr uint32_t kConvertColoursShader[] =
+#include "kernels/vulkan/convert_colours.spv.inc"
+    ;
 constexpr uint32_t kCopyPlaneShader[] =
 #include "kernels/vulkan/copy_plane.spv.inc"
     ;
@@ -93,6 +96,30 @@ void record(Recorder& recorder, const SampleRegion& sample) {
     recorder.dispatch({kSampleRegionShader, {sample.black_border ? 1U : 0U}},
                       {to, bands[0].range, bands[1].range, bands[2].range}, push,
                       sample.size.area());
+  });
+}
+
+void record(Recorder& recorder, const ConvertColours& convert) {
+  const size_t row_bytes = convert.pixel_bytes() * convert.size.width;
+  const auto bands_of = [&](int begin, int end) {
+    Bands bands;
+    bands[0].range = {convert.pixels, convert.offset + begin * row_bytes,
+                      (end - begin) * row_bytes};
+    return bands;
+  };
+  const Kernel kernel{
+      kConvertColoursShader,
+      {static_cast<uint32_t>(convert.from.transfer), static_cast<uint32_t>(convert.to.transfer),
+       convert.samples == ConvertColours::Samples::floats ? 1U : 0U}};
+  in_bands(recorder, convert.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    const struct {
+      ColourMatrix matrix;
+      int pixels;
+      uint32_t lead;
+      float low;
+    } push{convert.matrix(), (end - begin) * convert.size.width, bands[0].range.lead() / 8,
+           convert.low};
+    recorder.dispatch(kernel, {bands[0].range}, push, push.pixels);
   });
 }
 

@@ -82,9 +82,9 @@ void Recorder::dispatch(const Kernel& kernel, std::initializer_list<Range> range
   std::array<Touch, kBindings> touches{};
   std::array<VkDescriptorBufferInfo, kBindings> bindings{};
   for (size_t i = 0; i < kBindings; ++i) {
-    // Every binding must be valid, so one that is not read repeats the first input.
+    // Every binding must be valid, so one that is not read repeats the first input, or the output.
     const bool given = i < ranges.size() && std::data(ranges)[i].buffer;
-    const Range& range = std::data(ranges)[given ? i : 1];
+    const Range& range = std::data(ranges)[given ? i : std::min<size_t>(1, ranges.size() - 1)];
     if (!can_bind(range)) {
       throw Error(Fault::memory, "A shader needs ", range.size, " bytes at once, and ",
                   device_.name(), " can bind only ", device_.binding_limit(),

@@ -14,10 +14,11 @@ class SharedBuffer : public Buffer {
   virtual VkBuffer get() const = 0;
   virtual Connection& connection() const = 0;
 
+  // These two report a failure as try_read() does, and then return false.
   // Moves what the host wrote to the GPU, if no work has yet done so.
-  virtual void publish() = 0;
+  virtual bool try_publish(const Fail& fail) noexcept = 0;
   // Blocks until submitted work has finished writing.
-  virtual void wait() = 0;
+  virtual bool try_wait(const Fail& fail) noexcept = 0;
 
   // These go around reads that somebody else records.
   virtual void record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,

@@ -16,15 +16,15 @@ namespace cameo::vulkan {
 // one, a software driver included. All callers in a process share each device.
 std::shared_ptr<Gpu> open_gpu(const std::string& name);
 
-// Whether there is a usable device that is not a software driver. It never throws.
-bool has_hardware_gpu();
+// The indices of the devices that have what Cameo needs and are not software drivers, the best
+// first. Opening one may still fail. This never throws.
+std::vector<int> hardware_devices();
 
 struct DeviceEntry {
   int index = 0;
   std::string name;
   std::string type;    // "discrete", "integrated", "software" or "other".
   std::string defect;  // Why Cameo cannot use it, if so.
-  bool best = false;   // An empty name opens it.
 };
 
 // Throws if there is no driver, or no device.

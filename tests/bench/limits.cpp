@@ -40,6 +40,8 @@ double multiply_add(int steps, float* total) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::bench {
 namespace {
 
@@ -54,7 +56,7 @@ void run_peak(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
     float value = 1e-5F;  // The sums grow, but stay finite.
     benchmark::DoNotOptimize(&value);
-    count = HWY_DYNAMIC_DISPATCH(multiply_add)(kSteps, &value);
+    count = CAMEO_DISPATCH(multiply_add)(kSteps, &value);
     benchmark::DoNotOptimize(&value);
   }
   state.counters["multiply_adds"] = count;

@@ -8,8 +8,7 @@ from tests.scripts import ROOT, ScriptTest
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *DOCS.glob("*.md")]
 # Of GStreamer's base classes. The reference has them only where they matter.
-INHERITED = {"name", "parent", "qos", "emit-signals", "min-upstream-latency", "start-time",
-             "start-time-selection"}
+INHERITED = {"name", "parent", "qos"}
 
 
 def sections(page: str) -> dict[str, str]:

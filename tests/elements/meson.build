@@ -26,8 +26,8 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # headers, so a source holds many cases.
 element_tests = {}
 element_helpers = []
-foreach name : ['agreement', 'errors', 'gpu', 'launch', 'mask_meta', 'overlay', 'own_models',
-                'streaming']
+foreach name : ['agreement', 'errors', 'gpu', 'hdr', 'launch', 'location', 'mask_meta',
+                'orientation', 'overlay', 'own_models', 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
 element_tests += {'resources': files('resources_test.cpp', '../support/allocations.cpp')}
@@ -54,6 +54,7 @@ subdir('soak')
 all_element_programs = element_helpers
 foreach name, program : element_programs
   all_element_programs += program
+  alias_target('elements-' + name, cameo_plugin, program, element_helpers)
   test('elements-' + name, program, depends: cameo_plugin, env: element_test_env, protocol: 'gtest',
        suite: 'elements', timeout: 1800)
 endforeach

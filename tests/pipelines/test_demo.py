@@ -81,6 +81,20 @@ class Files(DemoTest):
         self.assertNotIn("rotate-90", tags)
         self.assert_blurred(self.output)
 
+    def test_segments_a_phone_video_as_it_does_the_upright_one(self) -> None:
+        phone = self.path_from("CAMEO_TEST_DATA") / "faults" / "phone.mp4"
+        (self.folder / "phone.mp4").symlink_to(phone)
+        self.launch("filesrc location=phone.mp4 ! decodebin ! videoflip video-direction=90r "
+                    "! y4menc ! filesink location=upright.y4m")
+        results = []
+        for name in ("phone.mp4", "upright.y4m"):
+            self.expect(0, DEMO, name)
+            results.append(self.decode(self.output))
+        turned, upright = results
+        self.assertEqual((turned.width, turned.height), (upright.width, upright.height))
+        far_off = sum(abs(a - b) > 16 for a, b in zip(turned.frames[-1], upright.frames[-1]))
+        self.assertLess(far_off, len(upright.frames[-1]) / 1000)
+
     def test_keeps_the_levels_of_a_full_range_webcam(self) -> None:
         source = self.path_from("CAMEO_TEST_DATA") / "clips" / "book.mkv"
         self.expect(0, DEMO, source)

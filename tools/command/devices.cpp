@@ -47,18 +47,21 @@ Json describe(const vulkan::DeviceEntry& entry) {
   return json;
 }
 
-Json automatic_choice(const std::vector<vulkan::DeviceEntry>& entries) {
-  const auto best = std::ranges::find(entries, true, &vulkan::DeviceEntry::best);
-  if (vulkan::has_hardware_gpu() && best != entries.end()) {
-    return {{"backend", "vulkan"},
-            {"device", best->name},
-            {"reason", best->type == "discrete"
-                           ? "it is the first discrete card"
-                           : "it is the first hardware device, and none is discrete"}};
+// `devices` are the results of describe(), by index.
+Json automatic_choice(const Json& devices) {
+  const auto usable = [](const Json& device) { return !device.contains("error"); };
+  for (const int index : vulkan::hardware_devices()) {
+    if (index >= std::ssize(devices) || !usable(devices[index])) continue;
+    return {
+        {"backend", "vulkan"},
+        {"device", devices[index]["name"]},
+        {"reason", devices[index]["type"] == "discrete"
+                       ? "it is the first usable discrete card"
+                       : "it is the first usable hardware device, and no discrete card is usable"}};
   }
   return {{"backend", "cpu"},
           {"device", cpu::instruction_sets().front()},
-          {"reason", best != entries.end()
+          {"reason", std::any_of(devices.begin(), devices.end(), usable)
                          ? "the only usable Vulkan devices are software drivers, which are slower"
                          : "there is no usable Vulkan device"}};
 }
@@ -120,7 +123,7 @@ bool devices(int argc, char** argv) {
     all["vulkan-error"] = error.what();
   }
   for (const vulkan::DeviceEntry& entry : entries) all["vulkan"].push_back(describe(entry));
-  all["auto"] = automatic_choice(entries);
+  all["auto"] = automatic_choice(all["vulkan"]);
   const std::string cache = vulkan::cache_folder();
   all["cache"] = cache.empty() ? Json() : Json(cache);
   arguments.has("json") ? print_json(all) : print(all);

@@ -28,6 +28,22 @@ void SampleRegion::check() const {
   require(to_frame.inverse().has_value(), "a region is not finite");
 }
 
+ColourMatrix ConvertColours::matrix() const {
+  const std::array<Rgb, 3> primaries = primaries_matrix(from.primaries, to.primaries);
+  const double gain = transfer::peak_of(from.transfer) / transfer::peak_of(to.transfer);
+  ColourMatrix result{};
+  for (int row = 0; row < 3; ++row) {
+    for (int c = 0; c < 3; ++c) result[row][c] = static_cast<float>(gain * primaries[row][c]);
+  }
+  return result;
+}
+
+void ConvertColours::check() const {
+  require(size.within_limits() && low < 1 && offset % pixel_bytes() == 0,
+          "colours have no legal layout");
+  check_range(pixels, offset, pixel_bytes() * size.area());
+}
+
 void RefinePoints::check() const {
   require(count > 0 && count <= kMaxSide && heat_size.within_limits() && cell > 0 &&
               heat_offset % sizeof(float) == 0,

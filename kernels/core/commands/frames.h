@@ -67,6 +67,29 @@ struct SampleRegion {
   void inputs(const InputVisitor& visit) { visit(frame); }
 };
 
+// Applies convert_colour() in place, to pixels of (R, G, B, any) that follow each other without
+// padding. The fourth value stays.
+struct ConvertColours {
+  enum class Samples {
+    floats,    // From `low` to 1, as in a model's input.
+    ten_bits,  // From 0 to 1023, in 16 bits each.
+  };
+
+  BufferPtr pixels;
+  size_t offset = 0;  // A multiple of a pixel's bytes.
+  Size size;
+  ColourSpace from, to;
+  Samples samples = Samples::floats;
+  float low = 0;
+
+  size_t pixel_bytes() const { return samples == Samples::floats ? 16 : 8; }
+  // From the light that `from` carries to that of `to`, each as a fraction of its own peak.
+  ColourMatrix matrix() const;
+
+  void check() const;
+  void inputs(const InputVisitor& /*visit*/) {}
+};
+
 // Moves each point to the centre of the heat around it. A point is five floats, of which the first
 // two are x and y. It stays if it is off the map, or if no cell near it reaches a probability of
 // 0.5.
@@ -135,8 +158,8 @@ struct Draw {
   void inputs(const InputVisitor& /*visit*/) {}
 };
 
-using FrameCommand =
-    std::variant<RunProgram, CopyBytes, CopyFrame, SampleRegion, RefinePoints, Paint, Draw>;
+using FrameCommand = std::variant<RunProgram, CopyBytes, CopyFrame, SampleRegion, ConvertColours,
+                                  RefinePoints, Paint, Draw>;
 
 // These gain nothing from vectors, so the CPU shares the reference's definition.
 void copy_bytes(const CopyBytes& copy);

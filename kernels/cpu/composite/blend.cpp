@@ -459,13 +459,13 @@ void run_blend(const Blend& blend, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_blend);
 
-void run(const Blend& blend, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_blend)(blend, workspace);
-}
+void run(const Blend& blend, Workspace& workspace) { CAMEO_DISPATCH(run_blend)(blend, workspace); }
 
 }  // namespace cameo::cpu
 #endif

@@ -124,17 +124,17 @@ void run_mosaic(const Mosaic& mosaic, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_blur);
 HWY_EXPORT(run_mosaic);
 
-void run(const Blur& blur, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_blur)(blur, workspace);
-}
+void run(const Blur& blur, Workspace& workspace) { CAMEO_DISPATCH(run_blur)(blur, workspace); }
 
 void run(const Mosaic& mosaic, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_mosaic)(mosaic, workspace);
+  CAMEO_DISPATCH(run_mosaic)(mosaic, workspace);
 }
 
 }  // namespace cameo::cpu

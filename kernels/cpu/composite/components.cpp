@@ -68,19 +68,21 @@ const uint16_t* weave(const PlaneLayout& layout, const std::array<const uint16_t
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(split);
 HWY_EXPORT(weave);
 
 uint16_t* split_component(uint16_t* slots, const Component& component, int count, uint16_t* to) {
-  return HWY_DYNAMIC_DISPATCH(split)(slots, component, count, to);
+  return CAMEO_DISPATCH(split)(slots, component, count, to);
 }
 
 const uint16_t* weave_components(const PlaneLayout& layout,
                                  const std::array<const uint16_t*, 4>& rows, int groups,
                                  uint16_t* slots) {
-  return HWY_DYNAMIC_DISPATCH(weave)(layout, rows, groups, slots);
+  return CAMEO_DISPATCH(weave)(layout, rows, groups, slots);
 }
 
 }  // namespace cameo::cpu

@@ -272,12 +272,14 @@ void run_convert(const Convert& convert, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_convert);
 
 void run(const Convert& convert, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_convert)(convert, workspace);
+  CAMEO_DISPATCH(run_convert)(convert, workspace);
 }
 
 }  // namespace cameo::cpu

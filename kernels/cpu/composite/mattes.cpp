@@ -240,18 +240,18 @@ void run_key(const ReadKey& key, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_enlarge);
 HWY_EXPORT(run_key);
 
 void run(const Enlarge& enlarge, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_enlarge)(enlarge, workspace);
+  CAMEO_DISPATCH(run_enlarge)(enlarge, workspace);
 }
 
-void run(const ReadKey& key, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_key)(key, workspace);
-}
+void run(const ReadKey& key, Workspace& workspace) { CAMEO_DISPATCH(run_key)(key, workspace); }
 
 }  // namespace cameo::cpu
 #endif

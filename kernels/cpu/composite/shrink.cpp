@@ -386,12 +386,14 @@ void run_shrink(const Shrink& shrink, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_shrink);
 
 void run(const Shrink& shrink, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_shrink)(shrink, workspace);
+  CAMEO_DISPATCH(run_shrink)(shrink, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -246,12 +246,14 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_fit_terms);
 
 CellPlanes fit_terms(const Refine& refine, int parity, Workspace& workspace) {
-  return HWY_DYNAMIC_DISPATCH(run_fit_terms)(refine, parity, workspace);
+  return CAMEO_DISPATCH(run_fit_terms)(refine, parity, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -135,12 +135,14 @@ void run_join_mask(const JoinMask& join, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_join_mask);
 
 void run(const JoinMask& join, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_join_mask)(join, workspace);
+  CAMEO_DISPATCH(run_join_mask)(join, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -438,12 +438,14 @@ void run_refine(const Refine& refine, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_refine);
 
 void run(const Refine& refine, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_refine)(refine, workspace);
+  CAMEO_DISPATCH(run_refine)(refine, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -286,12 +286,14 @@ void run_sample_area(const SampleArea& sample, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_sample_area);
 
 void run(const SampleArea& sample, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_sample_area)(sample, workspace);
+  CAMEO_DISPATCH(run_sample_area)(sample, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -105,12 +105,14 @@ CellPlanes run_sort_tiles(const Refine& refine, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_sort_tiles);
 
 CellPlanes sort_tiles(const Refine& refine, Workspace& workspace) {
-  return HWY_DYNAMIC_DISPATCH(run_sort_tiles)(refine, workspace);
+  return CAMEO_DISPATCH(run_sort_tiles)(refine, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -209,6 +209,8 @@ void run_find_people(const FindPeople& find, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_watch);
@@ -217,19 +219,17 @@ HWY_EXPORT(run_find_people);
 HWY_EXPORT(run_denoise);
 
 void run(const Denoise& denoise, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_denoise)(denoise, workspace);
+  CAMEO_DISPATCH(run_denoise)(denoise, workspace);
 }
 
-void run(const Watch& watch, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_watch)(watch, workspace);
-}
+void run(const Watch& watch, Workspace& workspace) { CAMEO_DISPATCH(run_watch)(watch, workspace); }
 
 void run(const Smooth& smooth, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_smooth)(smooth, workspace);
+  CAMEO_DISPATCH(run_smooth)(smooth, workspace);
 }
 
 void run(const FindPeople& find, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_find_people)(find, workspace);
+  CAMEO_DISPATCH(run_find_people)(find, workspace);
 }
 
 }  // namespace cameo::cpu

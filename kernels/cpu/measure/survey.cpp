@@ -365,17 +365,19 @@ void run_fingerprint(const Fingerprint& print, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "kernels/cpu/dispatch.h"
+
 namespace cameo::cpu {
 
 HWY_EXPORT(run_survey);
 HWY_EXPORT(run_fingerprint);
 
 void run(const Survey& survey, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_survey)(survey, workspace);
+  CAMEO_DISPATCH(run_survey)(survey, workspace);
 }
 
 void run(const Fingerprint& print, Workspace& workspace) {
-  HWY_DYNAMIC_DISPATCH(run_fingerprint)(print, workspace);
+  CAMEO_DISPATCH(run_fingerprint)(print, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -40,7 +40,9 @@ bool anybody(const People& people) {
          });
 }
 
+// A key is a fraction and no light, so its white is the full scale in HDR too.
 Blend white_on_black(Blend blend, Frame to, KeyRange range) {
+  to.colorimetry.space = {};
   if (range != KeyRange::automatic) to.colorimetry.full_range = range == KeyRange::full;
   blend.foreground = codes_in(to, kWhite);
   blend.background = codes_in(to, kBlack);
@@ -59,7 +61,7 @@ Compositor::Compositor(Backend& backend)
       spill_(backend),
       reduction_(backend),
       fill_converter_(backend, Fit::stretch),
-      key_converter_(backend, Fit::stretch),
+      key_scaler_(backend, Fit::stretch),
       background_converter_(backend, Fit::cover) {}
 
 void Compositor::set_background(std::optional<Frame> picture) {
@@ -112,7 +114,7 @@ Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine
     const Colorimetry luma{key.colorimetry.kr, key.colorimetry.kb};
     const Frame scaled =
         reserve_frame(backend_, key_memory_, {&kKeyFormat, frame.size, luma, 1, frame.interlaced});
-    key_converter_.convert(key, scaled, Convert::Alpha::keep, commands);
+    key_scaler_.scale(key, scaled, Convert::Alpha::keep, commands);
     key = scaled;
   }
   Matte matte = matte_.reserve(frame.size, nobody_);

@@ -95,7 +95,9 @@ class Compositor {
   Refiner refiner_;
   MatteMemory matte_, spill_;
   Reduction reduction_;
-  Converter fill_converter_, key_converter_, background_converter_;
+  Converter fill_converter_;
+  Scaler key_scaler_;
+  Converter background_converter_;
   WorkingMemory key_memory_, background_memory_;
   std::optional<Frame> background_;
   std::optional<Frame> fitted_background_;

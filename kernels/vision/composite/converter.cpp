@@ -7,6 +7,11 @@
 namespace cameo::vision {
 namespace {
 
+// The layout of ConvertColours::Samples::ten_bits.
+constexpr Format kDeepRgba{
+    "RGBA of 10 bits", Family::rgb, true, 4, {{{0, 0, 4}, {0, 1, 4}, {0, 2, 4}, {0, 3, 4}}},
+    Packing::low_bits, 10};
+
 // The pixels of a source that are shown, along one axis.
 struct Span {
   double start;
@@ -124,7 +129,7 @@ Frame reserve_frame(Backend& backend, WorkingMemory& memory, const FrameInfo& in
   return frame;
 }
 
-void Converter::plan(const FrameInfo& from, const FrameInfo& to) {
+void Scaler::plan(const FrameInfo& from, const FrameInfo& to) {
   const double wider = fit_ == Fit::cover ? shape_of(from) / shape_of(to) : 1;
   Span across = middle_of(from.size.width, 1 / wider);
   Span down = middle_of(from.size.height, wider);
@@ -153,8 +158,8 @@ void Converter::plan(const FrameInfo& from, const FrameInfo& to) {
   stages_.resize(count);
 }
 
-void Converter::convert(const Frame& from, const Frame& to, Convert::Alpha alpha,
-                        std::vector<Command>& commands) {
+void Scaler::scale(const Frame& from, const Frame& to, Convert::Alpha alpha,
+                   std::vector<Command>& commands) {
   if (stages_.empty() || stages_.front().resampling->from != from ||
       stages_.back().resampling->to != to) {
     plan(from, to);
@@ -168,6 +173,25 @@ void Converter::convert(const Frame& from, const Frame& to, Convert::Alpha alpha
                                   last ? alpha : Convert::Alpha::keep});
     source = result;
   }
+}
+
+void Converter::convert(const Frame& from, const Frame& to, Convert::Alpha alpha,
+                        std::vector<Command>& commands) {
+  const ColourSpace given = from.colorimetry.space;
+  if (given == to.colorimetry.space) return scaler_.scale(from, to, alpha, commands);
+
+  Frame rgb{to};
+  rgb.format = &kDeepRgba;
+  rgb.colorimetry = {};
+  rgb.planes = {};
+  const int stride = kDeepRgba.layout(0).row_bytes(to.size);
+  rgb.planes[0] = {rgb_.reserve(backend_, static_cast<size_t>(stride) * to.size.height), 0, stride};
+  // A flattened picture is the same in every space. Premultiplied codes are the target's own.
+  const bool flattens = alpha == Convert::Alpha::flatten;
+  scaler_.scale(from, rgb, flattens ? alpha : Convert::Alpha::keep, commands);
+  commands.emplace_back(ConvertColours{rgb.planes[0].buffer, 0, to.size, given,
+                                       to.colorimetry.space, ConvertColours::Samples::ten_bits});
+  encoder_.scale(rgb, to, flattens ? Convert::Alpha::keep : alpha, commands);
 }
 
 }  // namespace cameo::vision

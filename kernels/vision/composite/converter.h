@@ -16,14 +16,15 @@ enum class Fit {
   cover,  // Keeps the picture's shape, and cuts equally from both sides what is too long.
 };
 
-// It keeps its filters while the frames' descriptions stay the same.
-class Converter {
+// Scales a picture and changes its format, range and matrix, but not its primaries or transfer
+// function. It keeps its filters while the frames' descriptions stay the same.
+class Scaler {
  public:
-  Converter(Backend& backend, Fit fit) : backend_(backend), fit_(fit) {}
+  Scaler(Backend& backend, Fit fit) : backend_(backend), fit_(fit) {}
 
   // Adds the commands. Between two interlaced frames, each field is made from its own.
-  void convert(const Frame& from, const Frame& to, Convert::Alpha alpha,
-               std::vector<Command>& commands);
+  void scale(const Frame& from, const Frame& to, Convert::Alpha alpha,
+             std::vector<Command>& commands);
 
  private:
   struct Stage {
@@ -36,6 +37,22 @@ class Converter {
   Backend& backend_;
   Fit fit_;
   std::vector<Stage> stages_;  // None reduces by more than two, so that filters stay short.
+};
+
+// A Scaler that also converts between colour spaces.
+class Converter {
+ public:
+  Converter(Backend& backend, Fit fit)
+      : backend_(backend), scaler_(backend, fit), encoder_(backend, Fit::stretch) {}
+
+  void convert(const Frame& from, const Frame& to, Convert::Alpha alpha,
+               std::vector<Command>& commands);
+
+ private:
+  Backend& backend_;
+  Scaler scaler_;
+  WorkingMemory rgb_;  // The scaled picture, while its colours are converted.
+  Scaler encoder_;     // From there to the target.
 };
 
 }  // namespace cameo::vision

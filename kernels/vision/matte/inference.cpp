@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/vision/model_input.h"
+
 namespace cameo::vision {
 namespace {
 
@@ -17,8 +19,11 @@ MaskNetwork::MaskNetwork(Backend& backend, Model model)
 Size MaskNetwork::input_size() const { return size_of(network_.input()); }
 Size MaskNetwork::output_size() const { return size_of(network_.outputs().front()); }
 
-SampleArea MaskNetwork::sample(const Frame& frame, const Crop& crop) const {
-  return {frame, crop, network_.arena(), network_.input().offset, input_size()};
+SampleArea MaskNetwork::sample(const Frame& frame, const Crop& crop,
+                               std::vector<Command>& commands) const {
+  SampleArea sample{frame, crop, network_.arena(), network_.input().offset, input_size()};
+  add_model_input(sample, commands);
+  return sample;
 }
 
 Grid MaskNetwork::run(std::vector<Command>& commands) {
@@ -40,7 +45,8 @@ Grid Recomputer::recompute(const Inference& inference) {
     if (networks_.size() == kMostNetworks) networks_.erase(networks_.begin());
     network = networks_.emplace(networks_.end(), backend_, inference.model);
   }
-  std::vector<Command> commands{network->sample(inference.source, inference.crop)};
+  std::vector<Command> commands;
+  network->sample(inference.source, inference.crop, commands);
   Grid output = network->run(commands);
   backend_.submit(commands);
   return output;

@@ -28,8 +28,9 @@ class MaskNetwork {
   Size input_size() const;
   Size output_size() const;
 
-  // Fills the model's input, which lasts until the model runs.
-  SampleArea sample(const Frame& frame, const Crop& crop) const;
+  // Adds the commands that fill the model's input, and returns the one that says where it lies. It
+  // lasts until the model runs.
+  SampleArea sample(const Frame& frame, const Crop& crop, std::vector<Command>& commands) const;
   // Adds the commands that run the model, and returns the grid that they fill.
   Grid run(std::vector<Command>& commands);
 

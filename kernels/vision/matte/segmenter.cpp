@@ -82,8 +82,8 @@ Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& option
 Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, Framing& framing) {
   const Crop crop = framing.crop();
   MaskNetwork& network = network_for(framing.canvas(), crop);
-  const SampleArea sample = network.sample(frame, crop);
-  std::vector<Command> commands{sample};
+  std::vector<Command> commands;
+  const SampleArea sample = network.sample(frame, crop, commands);
   History next{.crop = crop, .unread = options.zoom};
 
   const bool continues = history_ && history_->crop == crop && history_->watched;
@@ -109,7 +109,7 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
   if (framing.wants_scout()) {
     const Crop whole = framing.canvas().whole();
     MaskNetwork& scout = network_for(framing.canvas(), whole);
-    commands.emplace_back(scout.sample(frame, whole));
+    scout.sample(frame, whole, commands);
     const Grid seen = scout.run(commands);
     commands.emplace_back(FindPeople{seen, report_, offsetof(Report, scouted)});
     next.scout = seen.size;

@@ -23,8 +23,14 @@ void Cadence::restart(double period) {
   period_ = period;
   frames_since_highest_ = 0;
   previous_ = highest_ = std::nullopt;
-  last_pts_ = excused_ = std::nullopt;
+  last_pts_.reset();
+  announced_ = false;
   rate_.restart();
+  restart_clock();
+}
+
+void Cadence::restart_clock() {
+  clock_steps_ = {};
   clock_.restart();
 }
 
@@ -88,14 +94,14 @@ Moment Cadence::follow(const Beat& beat, Verdicts& verdicts) {
 std::optional<Symptom> Cadence::advance(Nanoseconds pts, const Beat& beat) {
   const std::optional<Beat> before = std::exchange(highest_, beat);
   const int64_t frames = std::exchange(frames_since_highest_, 0);
-  const std::optional<Nanoseconds> excused = std::exchange(excused_, std::nullopt);
+  const bool announced = std::exchange(announced_, false);
   const Nanoseconds earlier = before ? before->pts.value_or(pts) : pts;
   const auto step = static_cast<double>(pts - earlier);
   int64_t missing = 0;
   if (!before || step <= 0) {
     // The timestamps go on from a new start.
     rate_.restart();
-    clock_.restart();
+    restart_clock();
   } else if (period_ == 0) {
     recent_period_ = step / static_cast<double>(frames);
   } else {
@@ -104,23 +110,26 @@ std::optional<Symptom> Cadence::advance(Nanoseconds pts, const Beat& beat) {
     if (std::abs(lasted - period_) > period_ / 4 && std::abs(step - lasted) < period_ / 8) {
       rate_.restart();  // The frame before said that it was longer or shorter than most.
     } else {
-      lateness_ += step - static_cast<double>(periods) * period_;
+      raw_lateness_ += step - static_cast<double>(periods) * period_;
       missing = std::max<int64_t>(periods - frames, 0);
     }
-    if (beat.after_loss || excused) count_ += missing;
-    if (excused) missing = std::min<int64_t>(missing, std::llround((pts - *excused) / period_));
+    if (beat.after_loss || announced) count_ += missing;
   }
+  lateness_ = rate_steps_.add(raw_lateness_);
   if (beat.time) {
     const auto time = static_cast<double>(*beat.time);
     if (period_ > 0) rate_.add(time, lateness_);
-    if (beat.arrival) clock_.add(time, static_cast<double>(*beat.time - *beat.arrival));
+    if (beat.arrival)
+      clock_.add(time, clock_steps_.add(static_cast<double>(*beat.time - *beat.arrival)));
   }
   if (missing <= 0) return std::nullopt;
+  const char* cure = announced ? "Upstream announced the gap. Look for packets that the network "
+                                 "lost, or for an element that drops frames."
+                               : "Look for an overloaded source, a leaky queue or QoS upstream, or "
+                                 "set variable-rate=true if the rate is not constant.";
   return Symptom{text(counted(missing, "frame"), missing == 1 ? " is" : " are",
-                      " missing: this one comes ", milliseconds(step),
-                      " after the last. Look for an overloaded source, a leaky queue or QoS "
-                      "upstream, or set variable-rate=true if the rate is not constant."),
-                 {{"missing", missing}}};
+                      " missing: this one comes ", milliseconds(step), " after the last. ", cure),
+                 {{"missing", missing}, {"announced", announced}}};
 }
 
 std::optional<Symptom> Cadence::check_timecode(const Beat& beat) const {

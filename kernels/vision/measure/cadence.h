@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/vision/measure/drift_fit.h"
+#include "kernels/vision/measure/step_filter.h"
 
 namespace cameo::vision {
 
@@ -30,9 +31,9 @@ class Cadence {
   // any time.
   void restart(double period);
   // After a pause, or for another clock.
-  void restart_clock() { clock_.restart(); }
-  // Upstream has said that there is no frame until then.
-  void excuse_until(Nanoseconds pts) { excused_ = pts; }
+  void restart_clock();
+  // Upstream has sent a gap event.
+  void announce_gap() { announced_ = true; }
 
   // Counts a frame without judging it, as in reverse or trick play.
   Moment skip(const Beat& beat);
@@ -47,7 +48,7 @@ class Cadence {
   double period() const { return period_ > 0 ? period_ : recent_period_; }
   // Frames so far, with those that upstream admits to have lost.
   int64_t count() const { return count_; }
-  // How much later the latest frame is stamped than its place in the stream says.
+  // How much later the latest frame is stamped than its place in the stream says, without steps.
   double lateness() const { return lateness_; }
 
   DriftFit& rate() { return rate_; }
@@ -69,9 +70,12 @@ class Cadence {
   std::optional<Nanoseconds> last_pts_;
   std::optional<Beat> highest_;  // One wrong timestamp must not make the next look wrong.
   int64_t frames_since_highest_ = 0;
-  std::optional<Nanoseconds> excused_;
+  bool announced_ = false;
+  double raw_lateness_ = 0;
   double lateness_ = 0;
+  StepFilter rate_steps_;
   DriftFit rate_;
+  StepFilter clock_steps_;
   DriftFit clock_;
 };
 

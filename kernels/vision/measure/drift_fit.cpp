@@ -49,8 +49,8 @@ void DriftFit::restart() {
   plot_ = std::move(plot);
 }
 
-// The error comes from how the bins scatter, so jitter that wanders counts in full. So does a step,
-// which is no drift.
+// The error comes from how the bins scatter, so jitter that wanders counts in full. So does a step
+// that is too small for the StepFilter.
 void DriftFit::fit() {
   const std::deque<Bin>& bins = trail_.bins;
   if (!start_ || bins.size() < kLeastBins || bins.back().time - bins.front().time < kLeastSpan) {

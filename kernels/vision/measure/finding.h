@@ -65,7 +65,7 @@ struct Moment {
 
 struct Field {
   const char* name;
-  std::variant<int64_t, double, std::string> value;
+  std::variant<bool, int64_t, double, std::string> value;
 };
 
 struct Symptom {

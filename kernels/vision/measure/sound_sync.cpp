@@ -33,7 +33,7 @@ void SoundSync::restart() {
 void SoundSync::add_sound(Nanoseconds time, double duration, bool after_loss) {
   if (sound_due_ && !after_loss) sound_lateness_ += static_cast<double>(time) - *sound_due_;
   sound_due_ = static_cast<double>(time) + duration;
-  sound_.add(time, sound_lateness_);
+  sound_.add(time, sound_steps_.add(sound_lateness_));
 }
 
 std::optional<std::pair<Nanoseconds, Verdict>> SoundSync::judge_next() {

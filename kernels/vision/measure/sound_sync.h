@@ -2,12 +2,13 @@
 #pragma once
 
 #include "kernels/vision/measure/drift_fit.h"
+#include "kernels/vision/measure/step_filter.h"
 
 namespace cameo::vision {
 
-// Each stream's lateness is how much later it is stamped than its count of samples or frames says.
-// The sound is late by its own lateness less the video's, at the same running time. Either stream
-// may run far ahead of the other.
+// Each stream's lateness is how much later it is stamped than its count of samples or frames says,
+// without steps. The sound is late by its own lateness less the video's, at the same running time.
+// Either stream may run far ahead of the other.
 class SoundSync {
  public:
   // The limits are in milliseconds.
@@ -42,6 +43,7 @@ class SoundSync {
   Side sound_;
   std::optional<double> sound_due_;
   double sound_lateness_ = 0;
+  StepFilter sound_steps_;
   std::optional<Bin> start_;
   bool outside_ = false;
   DriftFit fit_;

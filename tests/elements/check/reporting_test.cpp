@@ -156,7 +156,12 @@ TEST(Actions, DropWithholdsEachBadFrameAndSendsAGap) {
     passed.push_back((is_buffer ? "" : "gap ") + std::to_string(time / GST_MSECOND));
   });
   for (int i = 0; i < 5; ++i) EXPECT_EQ(push(rig, i, i == 1 || i == 4), GST_FLOW_OK);
-  EXPECT_THAT(rig.findings(), IsEmpty());
+  // The second checker sees no bad frame, and only misses the two between the good ones.
+  const std::vector<Json> findings = rig.findings();
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].at("kind"), "gap");
+  EXPECT_EQ(findings[0].at("missing"), 2);
+  EXPECT_EQ(findings[0].at("announced"), true);
   EXPECT_THAT(passed, ElementsAre("gap 0", "33", "gap 66", "gap 100", "133"));
   EXPECT_EQ(rig.pipeline.stats("dropper").count("dropped"), 3);
 }

@@ -63,7 +63,7 @@ TEST(Timestamps, FrequentLossDoesNotFloodTheReport) {
   EXPECT_EQ(lost, 300);
 }
 
-TEST(Timestamps, AnnouncedGapsAndLongFramesAreNoLoss) {
+TEST(Timestamps, AGapSaysWhetherItWasAnnouncedAndALongFrameIsNoLoss) {
   Rig rig(kTiming);
   rig.video().tick(0);
   rig.video().send(gst_event_new_gap(thirtieths(1), thirtieths(3)));
@@ -72,9 +72,14 @@ TEST(Timestamps, AnnouncedGapsAndLongFramesAreNoLoss) {
   rig.video().tick(thirtieths(9));
   rig.video().send(gst_event_new_gap(thirtieths(10), thirtieths(1)));
   rig.video().tick(thirtieths(13));
+  rig.video().tick(thirtieths(14));
+  rig.video().tick(thirtieths(16));
   const Lines found = rig.findings();
-  ASSERT_THAT(outline(found), ElementsAre("gap@3"));
-  EXPECT_EQ(found[0]["missing"], 2);
+  ASSERT_THAT(outline(found), ElementsAre("gap@1", "gap@3", "gap@5"));
+  for (const int index : {0, 1, 2}) {
+    EXPECT_EQ(found[index]["missing"], index < 2 ? 3 : 1);
+    EXPECT_EQ(found[index]["announced"], index < 2);
+  }
 }
 
 TEST(Timestamps, AVariableRateHasNeitherGapsNorDrift) {
@@ -163,7 +168,7 @@ TEST(Drift, IsFoundLateInALongStreamAndEnds) {
 }
 
 // The source's timestamps are perfect, and its frames arrive `ppm` too slowly.
-Lines clock_findings(double ppm) {
+Lines clock_findings(double ppm, double step = 0) {
   Rig rig(kTiming, true);
   GstClock* clock = gst_test_clock_new();
   gst_pipeline_use_clock(GST_PIPELINE(rig.pipeline.get()), clock);
@@ -177,8 +182,9 @@ Lines clock_findings(double ppm) {
       gst_test_clock_advance_time(GST_TEST_CLOCK(clock), paused = 7 * GST_SECOND);
       gst_element_set_state(rig.pipeline.get(), GST_STATE_PLAYING);
     }
-    gst_test_clock_set_time(GST_TEST_CLOCK(clock),
-                            paused + jittered(i * (1 + ppm / 1e6) / 30, random));
+    gst_test_clock_set_time(
+        GST_TEST_CLOCK(clock),
+        paused + jittered(i * (1 + ppm / 1e6) / 30 + (i > 1000 ? step : 0), random));
     rig.video().tick(thirtieths(i));
   }
   return rig.findings();
@@ -191,6 +197,8 @@ TEST(Drift, OfALiveSourceFromThePipelinesClock) {
   EXPECT_EQ(found[0]["kind"], "clock-drift");
   EXPECT_NEAR(found[0]["ppm"], -100, 10);
 }
+
+TEST(Drift, OfALiveSourceIsNotSeenInAStep) { EXPECT_THAT(clock_findings(0, 0.32), IsEmpty()); }
 
 // A thirtieth of a second of it.
 void push_sound(Feed& feed, GstClockTime pts) {
@@ -229,6 +237,24 @@ TEST(Sound, MayBeFortyMillisecondsEarlyOrSixtyLate) {
       EXPECT_NEAR(found[0]["ppm"], ppm, 20);
       EXPECT_NEAR(found[0]["drift-ms"], limit, 2);
       EXPECT_NEAR(found[0]["frame"], 30 * std::abs(limit), 90) << burst;
+    }
+  }
+}
+
+TEST(Sound, WithAHoleDoesNotDriftNorHideADrift) {
+  for (const int hole_at : {20, 150, 900}) {
+    for (const int ppm : {0, 1000}) {
+      Rig rig(checker("checks=av-drift"));
+      Feed& sound = rig.request("audio_%u");
+      for (int i = 0; i < 2400; ++i) {
+        rig.video().tick(thirtieths(i));
+        push_sound(sound, thirtieths(i * (1 + ppm / 1e6)) + (i >= hole_at ? 320 * GST_MSECOND : 0));
+      }
+      const Lines found = rig.findings();
+      ASSERT_EQ(found.size(), ppm == 0 ? 0 : 1) << hole_at;
+      if (ppm != 0) {
+        EXPECT_NEAR(found[0]["ppm"], ppm, 20) << hole_at;
+      }
     }
   }
 }

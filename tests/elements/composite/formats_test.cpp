@@ -132,7 +132,7 @@ TEST_P(EveryFormat, HasTheExactKeyColourInEveryMatrixAndRange) {
   Desk desk(backend().composite("color=0xff00b140"));
   const cv::Mat3b green(kTiny, {0x00, 0xb1, 0x40});
   for (const char* format : {"NV12", "Y444", "P010_10LE", "v210"}) {
-    for (const char* colorimetry : {"bt601", "bt709", "bt2020", kFull601, kFull709, "1:6:0:0"}) {
+    for (const char* colorimetry : {"bt601", "bt709", kMatrix2020, kFull601, kFull709, "1:6:0:0"}) {
       EXPECT_EQ(
           difference(desk.draw("color", deep_noise(format, kTiny, colorimetry), uniform_mask(0)),
                      deep_encode(green, format, colorimetry)),

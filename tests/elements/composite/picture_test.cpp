@@ -4,6 +4,7 @@
 #include <fstream>
 #include <opencv2/imgproc.hpp>
 
+#include "tests/elements/composite/picture_samples.h"
 #include "tests/elements/composite/studio.h"
 #include "tests/elements/support/scratch.h"
 #include "tests/support/files.h"
@@ -26,6 +27,12 @@ std::string encoded(const cv::Mat3b& rgb, const std::string& extension) {
                              : encoded(encode(rgb, "I420", kFull601), "jpegenc quality=100");
 }
 
+std::string from_base64(std::string text) {
+  gsize size = 0;
+  g_base64_decode_inplace(text.data(), &size);
+  return text.substr(0, size);
+}
+
 class Files {
  protected:
   std::string save(const std::string& name, const std::string& bytes) const {
@@ -38,6 +45,11 @@ class Files {
   }
   // Each with a word that its message has.
   std::vector<std::pair<std::string, std::string>> unreadable() const {
+    // libheif's loader tells of a damaged file by a warning, which would end the test.
+    g_test_log_set_fatal_handler(
+        [](const gchar* /*domain*/, GLogLevelFlags /*level*/, const gchar* message,
+           gpointer /*data*/) -> gboolean { return !g_str_has_prefix(message, "Invalid input"); },
+        nullptr);
     mkfifo(scratch_.path("pipe").c_str(), 0600);
     cv::Mat3b speckles(64, 64);
     cv::RNG(1).fill(speckles, cv::RNG::UNIFORM, 0, 256);
@@ -51,6 +63,9 @@ class Files {
         {save("empty.png", ""), "cannot be read"},
         {save("words.png", "These are some words in a file, and no picture.\n"), "cannot be read"},
         {save("half.png", encoded(speckles, ".png").substr(0, 4000)), "cannot be read"},
+        {save("moving.webp", from_base64(kAnimatedWebp)), "animated WebP"},
+        {save("half.heic", from_base64(kHeic).substr(0, 200)), "HEIC"},
+        {save("vast.gif", from_base64(kGif).replace(6, 4, "\xff\xff\xff\xff")), "scale it down"},
         {save("vast.jpg", vast), "scale it down"}};
   }
 
@@ -99,6 +114,26 @@ TEST_F(PictureFile, WithAlphaLiesOverBlack) {
       replacing(save("a.png", encoded(flat("RGBA", {9, 9}, {200, 100, 0, 51}), "pngenc"))));
   EXPECT_EQ(
       difference(background_of(pipeline, noise("RGB", kTiny)), flat("RGB", kTiny, {40, 20, 0})), 0);
+}
+
+TEST_F(PictureFile, OfAnyCommonKindShowsItsFirstFrameUpright) {
+  cv::Mat3b expected(16, 32, {200, 30, 30});
+  expected.colRange(16, 32) = cv::Vec3b(30, 30, 200);
+  cv::Mat1b flat_parts(expected.size(), 255);
+  flat_parts.colRange(12, 20) = 0;
+  for (const char* file : {kGif, kAnimatedGif, kCmykJpeg, kSidewaysWebp, kSidewaysTiff, kHeic}) {
+    Pipeline pipeline(replacing(save("picture", from_base64(file))));
+    const Picture out = background_of(pipeline, noise("RGB", expected.size()));
+    // Two of the formats are lossy.
+    EXPECT_LE(difference(out, encode(expected, "RGB"), flat_parts), 3) << file;
+  }
+}
+
+TEST_F(PictureFile, ThatNeverComesHoldsUpNoChangeOfState) {
+  Pipeline pipeline(replacing("appsrc://"));
+  pipeline.push(nobody(0));
+  pipeline.stop();
+  EXPECT_THAT(pipeline.messages(GST_MESSAGE_ERROR), IsEmpty());
 }
 
 TEST_F(PictureFile, IsTurnedUprightAsExifSays) {

@@ -160,7 +160,7 @@ TEST_P(StudioOverlay, DrawsTheExactColourInEveryNewFormatAndMatrix) {
   Pipeline pipeline(fed(dot_on(backend())));
   for (const auto* formats : {&kStudioFormats, &kDeepFormats}) {
     for (const std::string& format : *formats) {
-      for (const char* colorimetry : {"bt601", "bt709", "bt2020", kFull709}) {
+      for (const char* colorimetry : {"bt601", "bt709", kMatrix2020, kFull709}) {
         const DeepPicture source = deep_noise(format, size, colorimetry);
         const DeepPicture out = deep_picture_of(pipeline.process(with_dot(frame_of(source))));
         const DeepPicture colour =

@@ -152,7 +152,7 @@ class PoseResults : public testing::Test {
 };
 
 TEST_F(PoseResults, LinesAndMessagesSayWhatTheMetadataDoes) {
-  std::ofstream(path) << "An earlier run\n";
+  std::ofstream(path) << R"({"version":1,"frame":7,"pts":0,"poses":[]})" << '\n';
   std::vector<Json> messages;
   Pipeline pipeline(fed(writing_to(path, "post-messages=true")));
   collect_messages(pipeline, messages);

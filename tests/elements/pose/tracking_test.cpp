@@ -258,5 +258,17 @@ TEST_F(Filters, TakeAMissingRepeatedOrBackwardTimestampForOneFrameLater) {
   EXPECT_LE(largest_error(followed({GST_SECOND, kFrame, kNone, 0}), expected), 0.1);
 }
 
+TEST_F(Tracking, ANewStreamHasNewPeople) {
+  Pipeline pipeline("concat name=both ! " + pose_on(kCpu) + " ! " + kSink + " " + kSource +
+                    " ! both. appsrc name=next format=time ! both.");
+  const Pose first = only_pose(pipeline.process(at(0, frame_of(person()))));
+  pipeline.end();
+  pipeline.push(at(0, frame_of(person(10))), "next");
+  const Pose second = only_pose(pipeline.pull().value());
+  EXPECT_NE(second.id, first.id);
+  const Pose alone = only_pose(process(pose_on(kCpu), frame_of(person(10))));
+  EXPECT_EQ(largest_error(second.pixels(kAstronautSize), alone.pixels(kAstronautSize)), 0);
+}
+
 }  // namespace
 }  // namespace cameo::test

@@ -31,7 +31,8 @@ int depth_of(const std::string& format);
 // Values of `colorimetry`, beside "bt601" and "bt709", which are limited.
 inline constexpr const char* kFull601 = "1:4:0:0";
 inline constexpr const char* kFull709 = "1:3:0:0";
-inline constexpr const char* kFullOnly = "1:0:0:0";  // How full-range H.264 decodes.
+inline constexpr const char* kMatrix2020 = "2:6:5:1";  // With the primaries of BT.709.
+inline constexpr const char* kFullOnly = "1:0:0:0";    // How full-range H.264 decodes.
 
 // The caps' interlace-mode and the buffer's flags. The top field comes first.
 enum class Scan { progressive, interleaved, mixed_interlaced, mixed_progressive };

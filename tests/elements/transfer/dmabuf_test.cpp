@@ -190,6 +190,23 @@ TEST_F(DmaBuf, InTilesOrAnUnknownFormatIsNeverReadAsRows) {
   }
 }
 
+// Before GStreamer 1.24 the caps cannot say so. The VA decoders note the layout on the memory.
+TEST_F(DmaBuf, InTilesUnderTheOldCapsIsNeverReadAsRows) {
+  static guint64 tiled = 0x0100000000000002;
+  for (const std::string& element :
+       {importer(kMainGpu), importer(kMainGpu, "mode=copy"), importer(kCpu)}) {
+    Pipeline pipeline(fed(element));
+    const Shape shape{"BGRx", {128, 32}, 64};
+    Camera camera(pipeline, Memory::dmabuf, shape);
+    camera.claim(dmabuf_caps(shape));
+    Frame frame = camera.shoot();
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(gst_buffer_peek_memory(frame.buffer.get(), 0)),
+                              g_quark_from_static_string("DRMModifier"), &tiled, nullptr);
+    pipeline.push(std::move(frame));
+    EXPECT_THAT(pipeline.error().text, testing::HasSubstr("linear frames")) << element;
+  }
+}
+
 TEST(DmaBufOnADriverWithoutIt, TakesTheNextPath) {
   CAMEO_NEED_BACKEND(kSwiftShader);
   expect_exact(kSwiftShader, {"mapped", Memory::dmabuf, "auto", "host-pointer"}, {}, 20);

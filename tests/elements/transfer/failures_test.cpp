@@ -218,5 +218,20 @@ TEST_F(FailedAllocation, OfACopyOnADiscreteCardIsToo) {
       kOneFrame + std::string(" ! identity drop-allocation=true"), true);
 }
 
+using DiscreteCard = LavapipeTest;
+
+TEST_F(DiscreteCard, LeavesNoOldMemoryInAFramesPadding) {
+  constexpr uint8_t kDirt = 0xa5;
+  VulkanSpy spy;
+  spy.look_discrete();
+  spy.soil_memory(kDirt);
+  for (const char* format : {"I420", "NV12", "RGB"}) {
+    const Frame out =
+        process(kMainGpu.composite("mode=color color=0xff000000"),
+                with_mask(frame_of(flat(format, {322, 181}, {50, 50, 50})), uniform_mask(0)));
+    EXPECT_EQ(std::ranges::count(bytes_of(out), kDirt), 0) << format;
+  }
+}
+
 }  // namespace
 }  // namespace cameo::test

@@ -10,7 +10,8 @@ transfer_test_support = static_library(
   override_options: quick_compile,
 )
 
-transfer_tests = {'dmabuf': [], 'failures': [], 'flow': [], 'paths': [], 'startup': [], 'views': []}
+transfer_tests = {'dmabuf': [], 'failures': [], 'fallback': [], 'flow': [],
+                  'paths': [], 'startup': [], 'views': []}
 if gst_vulkan_dep.found()
   transfer_tests += {'stock': [gst_vulkan_dep]}
 endif

@@ -36,6 +36,8 @@ struct Orders {
   bool discrete = false;
   bool paused = false;
   bool refuse_imports = false;
+  bool refuse_devices = false;
+  std::optional<uint8_t> dirt;
   std::optional<VulkanSpy::Call> lose_at;
   std::optional<int> allocations_left;
   int pipelines_left = 0;
@@ -159,6 +161,16 @@ void VulkanSpy::restore_memory() {
   state.orders.allocations_left.reset();
 }
 
+void VulkanSpy::refuse_devices() {
+  const std::lock_guard lock(state.mutex);
+  state.orders.refuse_devices = true;
+}
+
+void VulkanSpy::soil_memory(uint8_t byte) {
+  const std::lock_guard lock(state.mutex);
+  state.orders.dirt = byte;
+}
+
 void VulkanSpy::refuse_imports() {
   const std::lock_guard lock(state.mutex);
   state.orders.refuse_imports = true;
@@ -267,6 +279,9 @@ void vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physicalDevice,
 
 VkResult vkCreateDevice(VkPhysicalDevice physicalDevice, const VkDeviceCreateInfo* pCreateInfo,
                         const VkAllocationCallbacks* pAllocator, VkDevice* pDevice) {
+  if (const std::lock_guard lock(state.mutex); state.orders.refuse_devices) {
+    return VK_ERROR_INITIALIZATION_FAILED;
+  }
   const VkResult result = REAL(vkCreateDevice)(physicalDevice, pCreateInfo, pAllocator, pDevice);
   const std::lock_guard lock(state.mutex);
   ++state.counts.objects;
@@ -313,6 +328,13 @@ VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo* pAllocate
   const VkResult result = REAL(vkAllocateMemory)(device, pAllocateInfo, pAllocator, pMemory);
   ++state.counts.objects;
   if (result == VK_SUCCESS) ++state.counts.live_objects;
+  // A software driver can map any memory.
+  if (void* bytes = nullptr;
+      result == VK_SUCCESS && !imports && state.orders.dirt &&
+      REAL(vkMapMemory)(device, *pMemory, 0, VK_WHOLE_SIZE, 0, &bytes) == VK_SUCCESS) {
+    std::fill_n(static_cast<uint8_t*>(bytes), pAllocateInfo->allocationSize, *state.orders.dirt);
+    vkUnmapMemory(device, *pMemory);
+  }
   if (result == VK_SUCCESS && imports) {
     ++state.counts.imports;
     state.imported.insert(*pMemory);

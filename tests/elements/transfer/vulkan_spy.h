@@ -50,6 +50,9 @@ class VulkanSpy {
   void restore_memory();
 
   void refuse_imports();
+  void refuse_devices();
+  // New memory holds this byte, as it would hold what its last user left.
+  void soil_memory(uint8_t byte);
   // After that many more, each pipeline fails with this VkResult. 0 ends that.
   void fail_pipelines_after(int pipelines, int result);
   // For devices that are opened from now on.

@@ -93,6 +93,30 @@ class PoseCommands : public PictureTest {
   }
 };
 
+TEST_P(PoseCommands, ConvertColours) {
+  const auto make = [](PictureCase& test, int seed) {
+    const auto space = [](int number) {
+      return ColourSpace{static_cast<Primaries>(number % 3), static_cast<Transfer>(number / 3 % 3)};
+    };
+    const Size size = size_for(test.random);
+    const float low = test.random.pick({0.0F, -1.0F});
+    Floats values(4 * size.area() + 4);
+    for (float& value : values) value = test.random.real(low, 1);
+    return ConvertColours{test.output(values),
+                          0,
+                          size,
+                          space(seed),
+                          space(seed / 9),
+                          ConvertColours::Samples::floats,
+                          low};
+  };
+  // Next to black the curves are steep without limit, so a rounding can grow to a code of 8 bits.
+  for (int seed = 0; seed < 81; ++seed) {
+    verify_floats(seed, [&](PictureCase& test) { return make(test, seed); },
+                  std::mem_fn(&ConvertColours::pixels), {2.0F / 255});
+  }
+}
+
 TEST_P(PoseCommands, SampleRegion) {
   const auto make = [](PictureCase& test, int seed) {
     Random& random = test.random;

@@ -9,7 +9,7 @@ TEST(NoDriver, IsAnErrorThatNamesTheCure) {
   for (const char* variable : {"VK_ICD_FILENAMES", "VK_DRIVER_FILES"}) {
     ASSERT_EQ(setenv(variable, "/nonexistent/driver.json", 1), 0);
   }
-  EXPECT_FALSE(vulkan::has_hardware_gpu());
+  EXPECT_TRUE(vulkan::hardware_devices().empty());
   EXPECT_TRUE(
       refuses([] { vulkan::open_gpu(""); }, Fault::not_found, {"No Vulkan driver", "backend=cpu"}));
 }

@@ -89,6 +89,13 @@ Results sampling(Backend& backend) {
     submit(backend, SampleRegion{frame, to.buffer, 0, kSmall, {2.5, 0.5, 20, -0.5, 2.5, 50}});
     results.push_back(floats_of(text("SampleRegion in ", format), to, 4));
   }
+  const Grid colours = sampled(backend, figure_frame("NV12", kFrame));
+  const std::array<ColourSpace, 4> spaces{
+      {{}, {Primaries::bt2020, Transfer::hlg}, {Primaries::bt2020, Transfer::pq}, {}}};
+  for (size_t step = 1; step < spaces.size(); ++step) {
+    submit(backend, ConvertColours{colours.buffer, 0, kSmall, spaces[step - 1], spaces[step]});
+    results.push_back(floats_of(text("ConvertColours, step ", step), colours, 4));
+  }
   return results;
 }
 

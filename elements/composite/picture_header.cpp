@@ -1,0 +1,103 @@
+#include "elements/composite/picture_header.h"
+
+#include <algorithm>
+#include <array>
+
+namespace cameo {
+namespace {
+
+using namespace std::string_view_literals;
+
+std::string_view part(std::string_view bytes, size_t at, size_t count) {
+  return at <= bytes.size() ? bytes.substr(at, count) : std::string_view();
+}
+
+// 0 beyond the end.
+size_t number(std::string_view bytes, size_t at, size_t count, bool big_endian = true) {
+  const std::string_view digits = part(bytes, at, count);
+  size_t value = 0;
+  for (size_t i = 0; i < count && digits.size() == count; ++i) {
+    value = value << 8 | static_cast<uint8_t>(digits[big_endian ? i : count - 1 - i]);
+  }
+  return value;
+}
+
+// The content of a JPEG file's first segment whose marker and content are `wanted`.
+template <class Test>
+std::string_view find_segment(std::string_view file, const Test& wanted) {
+  if (!file.starts_with("\xff\xd8")) return {};
+  for (size_t at = 2; number(file, at, 1) == 0xff; at += 2 + number(file, at + 2, 2)) {
+    const std::string_view content = part(file, at + 4, number(file, at + 2, 2));
+    if (wanted(number(file, at + 1, 1), content)) return content;
+  }
+  return {};
+}
+
+std::string_view find_webp_chunk(std::string_view file, std::string_view name) {
+  if (!file.starts_with("RIFF") || part(file, 8, 4) != "WEBP") return {};
+  for (size_t at = 12; at < file.size();) {
+    const size_t size = std::min(number(file, at + 4, 4, false), file.size());
+    if (part(file, at, 4) == name) return part(file, at + 8, size);
+    at += 8 + size + size % 2;
+  }
+  return {};
+}
+
+// EXIF is a TIFF structure.
+std::string_view find_tiff(std::string_view file) {
+  static constexpr std::string_view kLabel = "Exif\0\0"sv;
+  if (is_tiff(file)) return file;
+  if (file.starts_with("\x89PNG")) {
+    for (size_t at = 8; at < file.size(); at += 12 + std::min(number(file, at, 4), file.size())) {
+      if (part(file, at + 4, 4) == "eXIf") return part(file, at + 8, number(file, at, 4));
+    }
+  }
+  std::string_view exif = find_segment(file, [](size_t marker, std::string_view content) {
+    return marker == 0xe1 && content.starts_with(kLabel);
+  });
+  if (exif.empty()) exif = find_webp_chunk(file, "EXIF");
+  return exif.starts_with(kLabel) ? exif.substr(kLabel.size()) : exif;
+}
+
+}  // namespace
+
+bool is_tiff(std::string_view file) {
+  return file.starts_with("II*") || file.starts_with("MM\0*"sv);
+}
+
+bool is_cmyk_jpeg(std::string_view file) {
+  const std::string_view frame = find_segment(
+      file,
+      [](size_t marker, std::string_view /*content*/) { return marker >= 0xc0 && marker <= 0xc2; });
+  return number(frame, 5, 1) == 4;  // Its components.
+}
+
+bool is_animated_webp(std::string_view file) { return !find_webp_chunk(file, "ANIM").empty(); }
+
+size_t pixels_of_gif(std::string_view file) {
+  return file.starts_with("GIF8") ? number(file, 6, 2, false) * number(file, 8, 2, false) : 0;
+}
+
+std::optional<GstVideoOrientationMethod> exif_orientation(std::string_view file) {
+  static constexpr std::array kMethods{GST_VIDEO_ORIENTATION_IDENTITY, GST_VIDEO_ORIENTATION_HORIZ,
+                                       GST_VIDEO_ORIENTATION_180,      GST_VIDEO_ORIENTATION_VERT,
+                                       GST_VIDEO_ORIENTATION_UL_LR,    GST_VIDEO_ORIENTATION_90R,
+                                       GST_VIDEO_ORIENTATION_UR_LL,    GST_VIDEO_ORIENTATION_90L};
+  constexpr size_t kOrientationTag = 0x112;
+  constexpr size_t kEntryBytes = 12;
+  const std::string_view tiff = find_tiff(file);
+  const auto read = [&](size_t at, size_t count) {
+    return number(tiff, at, count, tiff.starts_with("MM"));
+  };
+  const size_t directory = read(4, 4);
+  for (size_t i = 0; i < read(directory, 2); ++i) {
+    const size_t entry = directory + 2 + i * kEntryBytes;
+    const size_t value = read(entry + 8, 2);
+    if (read(entry, 2) == kOrientationTag && value >= 1 && value <= kMethods.size()) {
+      return kMethods[value - 1];
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cameo
