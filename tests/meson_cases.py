@@ -108,8 +108,9 @@ def run_filtered(build: Path, names: list[str], wanted: str, left_out: list[str]
     return [each for each in outcomes if wanted == "*" or not each.reason.startswith("ran no case")]
 
 
-def run_meson_tests(build: Path) -> list[Outcome]:
-    outcomes = run_meson_programs(build, [], [])
-    if all(test["name"] != CANARY for test in declared_tests(build)):
-        outcomes.append(Outcome(CANARY, Verdict.FAILED, "the build has no such test"))
-    return outcomes
+def run_without(build: Path, names: list[str], left_out: list[str]) -> list[Outcome]:
+    """Runs the programs, without the cases that match GoogleTest's patterns."""
+    os.environ["GTEST_FILTER"] = f"*-{':'.join(left_out)}"
+    outcomes = run_meson_programs(build, names, [])
+    del os.environ["GTEST_FILTER"]
+    return [each for each in outcomes if not (left_out and each.reason.startswith("ran no case"))]

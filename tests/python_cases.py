@@ -1,8 +1,11 @@
 """Runs unittest cases and finds the outcome of each."""
 import contextlib
 import io
+import multiprocessing
+import os
 import unittest
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 
 from tests.outcomes import Outcome, Verdict, validated
 
@@ -23,9 +26,28 @@ def run_case(case: unittest.TestCase) -> Outcome:
     return validated(outcome, output.getvalue())
 
 
-def run_python_tests(suite: unittest.TestSuite) -> Iterator[Outcome]:
+def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
     for each in suite:
         if isinstance(each, unittest.TestSuite):
-            yield from run_python_tests(each)
+            yield from cases_in(each)
         else:
-            yield run_case(each)
+            yield each
+
+
+# The workers inherit this, because a case cannot be sent to another process.
+modules: dict[str, list[unittest.TestCase]] = {}
+
+
+def run_module(name: str) -> list[Outcome]:
+    return [run_case(case) for case in modules[name]]
+
+
+def run_python_tests(cases: list[unittest.TestCase]) -> Iterator[Outcome]:
+    """Modules run side by side. The cases of one module run in turn, and may share files."""
+    modules.clear()
+    for case in cases:
+        modules.setdefault(type(case).__module__, []).append(case)
+    jobs = int(os.environ.get("CAMEO_JOBS") or len(os.sched_getaffinity(0)))
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as workers:
+        for outcomes in workers.map(run_module, list(modules)):
+            yield from outcomes

@@ -3,7 +3,7 @@ import unittest
 
 from tests.meson_cases import CANARY, program_outcomes
 from tests.outcomes import Outcome, Verdict, report
-from tests.python_cases import run_python_tests
+from tests.python_cases import cases_in, run_python_tests
 
 PASSED, SKIPPED, FAILED = Verdict.PASSED, Verdict.SKIPPED, Verdict.FAILED
 HAZARD = "Validation Error: [ SYNC-HAZARD-READ-AFTER-WRITE ]\n"
@@ -61,7 +61,7 @@ class PythonCases(unittest.TestCase):
     def test_finds_every_kind_of_outcome(self) -> None:
         bodies = (lambda: None, lambda: self.skipTest("no data"), self.fail, lambda: print(HAZARD))
         suite = unittest.TestSuite([unittest.TestSuite(map(unittest.FunctionTestCase, bodies))])
-        self.assertEqual([each.verdict for each in run_python_tests(suite)],
+        self.assertEqual([each.verdict for each in run_python_tests(list(cases_in(suite)))],
                          [PASSED, SKIPPED, FAILED, FAILED])
 
 

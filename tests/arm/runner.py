@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.arm.plugin import OnArm
 from tests.meson_cases import run_filtered
 from tests.outcomes import Outcome, Verdict, report
-from tests.python_cases import run_python_tests
+from tests.python_cases import cases_in, run_python_tests
 
 # Variants of tests/support/variants.cpp. The guest has no Vulkan driver, and the others have no
 # code for Arm.
@@ -26,7 +26,8 @@ def main(build: Path, wanted: str, programs: list[str]) -> int:
     if wanted == "*" and "layers" in programs and all("/NEON" not in o.name for o in outcomes):
         outcomes.append(Outcome("NEON", Verdict.FAILED, "no case ran on NEON"))
     if "plugin" in programs:
-        outcomes += run_python_tests(unittest.defaultTestLoader.loadTestsFromTestCase(OnArm))
+        suite = unittest.defaultTestLoader.loadTestsFromTestCase(OnArm)
+        outcomes += run_python_tests(list(cases_in(suite)))
     text, succeeded = report(outcomes, skips_fail=False)
     print(f"\n{text}")
     return 0 if succeeded else 1

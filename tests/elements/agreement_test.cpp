@@ -72,13 +72,17 @@ struct Draw {
 std::pair<int, int> seeds_for(const Backend& backend) {
   const char* named = std::getenv("CAMEO_TEST_SEEDS");
   if (named == nullptr)
-    return backend.name == kSwiftShader.name ? std::pair{25, 30} : std::pair{1, 24};
+    return backend.device == kSwiftShader.device ? std::pair{25, 30} : std::pair{1, 24};
   const std::string range = named;
   return {std::stoi(range), std::stoi(range.substr(range.find('-') + 1))};
 }
 
 using Agreement = BackendTestWithModels;
-CAMEO_ON_EVERY_DRIVER(Agreement);
+// The default tier leaves out the cases that end in /swiftshader, and keeps this one.
+INSTANTIATE_TEST_SUITE_P(, Agreement,
+                         testing::Values(kMainGpu, Backend{kSwiftShader.name + "_smoke",
+                                                           kSwiftShader.device}),
+                         testing::PrintToStringParamName());
 
 TEST_P(Agreement, HoldsInAnyFormatSizeStrideColorimetryAndOrder) {
   Pipeline keeps_the_device_open(fed("cameoimport " + backend().properties()));

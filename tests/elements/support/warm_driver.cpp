@@ -8,7 +8,8 @@ namespace {
 
 class WarmDriver : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override {
-    const bool uses_it = test.value_param() != nullptr && test.value_param() == kSwiftShader.name;
+    const bool uses_it = test.value_param() != nullptr &&
+                         std::string_view(test.value_param()).starts_with(kSwiftShader.name);
     if (keeper_ || !uses_it || !kSwiftShader.is_installed()) return;
     keeper_.emplace(fed("cameoimport " + kSwiftShader.properties())).play();
   }
