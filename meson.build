@@ -26,6 +26,7 @@ foreach name : ['gstreamer-1.0', 'gstreamer-allocators-1.0', 'gstreamer-base-1.0
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
+subdir('lib')
 subdir('elements')
 subdir('plugin')
 subdir('tools')
@@ -37,7 +38,7 @@ endif
 
 devenv = environment()
 devenv.prepend('GST_PLUGIN_PATH', meson.current_build_dir() / 'plugin')
-devenv.prepend('GI_TYPELIB_PATH', meson.current_build_dir() / 'plugin')
+devenv.prepend('GI_TYPELIB_PATH', meson.current_build_dir() / 'lib')
 devenv.prepend('PATH', meson.current_build_dir() / 'tools')
 devenv.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 devenv.set('CAMEO_MODEL_DIR', meson.current_build_dir() / 'models')

@@ -3,33 +3,15 @@ gst_vulkan_dep = dependency(
   required: get_option('gst-vulkan').require(has_vulkan, error_message: 'it needs -Dvulkan'),
 )
 
-# The public library describes frames as the elements do.
-frame_view_source = files('support/frame_view.cpp')
-
 # What every build has.
-element_sources = frame_view_source + files(
-  'export/export.cpp',
-  'import/import.cpp',
-  'infer/infer.cpp',
-  'infer/picture_output.cpp',
-  'infer/tensor_json.cpp',
-  'overlay.cpp',
-  'pose/pose.cpp',
-  'pose/report.cpp',
-  'segment.cpp',
-  'support/buffers.cpp',
-  'support/caps.cpp',
-  'support/engine.cpp',
-  'support/frame_maker.cpp',
-  'support/gpu_memory.cpp',
-  'support/guard.cpp',
-  'support/memory_caps.cpp',
-  'support/orientation.cpp',
-  'support/pools.cpp',
-  'support/qos.cpp',
-  'support/report_file.cpp',
-  'support/stamps.cpp',
-  'support/stats.cpp',
+element_sources = files(
+  'common/memory/buffers.cpp', 'common/memory/frame_maker.cpp', 'common/memory/gpu_memory.cpp',
+  'common/memory/memory_caps.cpp', 'common/memory/pools.cpp', 'common/results/labels.cpp',
+  'common/results/report_file.cpp', 'common/results/stamps.cpp', 'common/shell/engine.cpp',
+  'common/shell/guard.cpp', 'common/shell/stats.cpp', 'common/stream/caps.cpp',
+  'common/stream/orientation.cpp', 'export/export.cpp', 'import/import.cpp', 'infer/infer.cpp',
+  'infer/picture_output.cpp', 'infer/tensor_json.cpp', 'overlay/overlay.cpp', 'pose/pose.cpp',
+  'pose/report.cpp', 'segment/segment.cpp',
 )
 subdir('check')
 subdir('composite')
@@ -41,7 +23,8 @@ transfer_sources = files('export/dma_buf_pool.cpp', 'import/cache.cpp', 'import/
 if has_vulkan
   feature_sources = transfer_sources
   if gst_vulkan_dep.found()
-    feature_sources += files('support/gst_vulkan_device.cpp', 'support/gst_vulkan_images.cpp')
+    feature_sources += files('common/memory/gst_vulkan_device.cpp',
+                             'common/memory/gst_vulkan_images.cpp')
   else
     feature_sources += without_gst_vulkan_sources
   endif
@@ -52,5 +35,4 @@ endif
 # Segmentations came in 1.26.
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.26',
                            required: get_option('analytics'), include_type: 'system')
-element_sources += files('analytics/labels.cpp')
-element_sources += files(analytics_dep.found() ? 'analytics/analytics.cpp' : 'absent/analytics.cpp')
+element_sources += files((analytics_dep.found() ? 'common/results' : 'absent') / 'analytics.cpp')

@@ -1,16 +1,13 @@
-# One static library for each layer. A layer sees only those that it names as dependencies.
+# Static libraries. Each sees only the layers that it names as dependencies.
 kernel_options = {
   'include_directories': root_include,
   'gnu_symbol_visibility': 'inlineshidden',
   'pic': true,
+  'cpp_pch': '../../pch/standard_pch.h',
 }
 
-# Each of these has a folder in cpu/, vulkan/ and vision/.
-kernel_families = ['composite', 'matte', 'measure']
-
 subdir('core')
-subdir('reference')
-subdir('cpu')
-subdir('vulkan')
-subdir('infer')
+subdir('gpu')
+subdir('ops')
+subdir('nn')
 subdir('vision')

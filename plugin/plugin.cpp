@@ -1,8 +1,8 @@
 // Registers the elements.
 #include <gst/gst.h>
 
+#include "elements/common/shell/log.h"
 #include "elements/elements.h"
-#include "elements/support/log.h"
 
 namespace {
 

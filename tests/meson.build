@@ -37,10 +37,11 @@ quick_compile = [get_option('b_sanitize') == 'none' ? 'optimization=1' : 'optimi
 
 model_file_dep = declare_dependency(
   link_with: static_library(
-    'model-file', 'kernels/infer/model_file.cpp', 'kernels/infer/sample_models.cpp', tflite_header,
+    'model-file', 'kernels/nn/model_file.cpp', 'kernels/nn/sample_models.cpp', tflite_header,
     include_directories: root_include,
     override_options: quick_compile,
   ),
+  sources: tflite_header,
   include_directories: root_include,
 )
 

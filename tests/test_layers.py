@@ -9,29 +9,29 @@ CORE = {"kernels/core"}
 INFER = {"kernels/infer", *CORE}
 VISION = {"kernels/vision", *INFER}
 # A back end's own header, which is all that most code needs of it.
-ENTRIES = {"kernels/cpu/cpu.h", "kernels/vulkan/vulkan.h"}
+ENTRIES = {"kernels/ops/backends.h", "kernels/gpu/gpu.h"}
 
 # The first folder or file that a source lies in says what it may include, besides itself.
 ALLOWED = {
     "kernels/core": set(),
     "kernels/reference": CORE,
     "kernels/cpu": {"hwy", *CORE},
-    "kernels/vulkan/vulkan.h": CORE,
-    "kernels/vulkan/absent.cpp": {"kernels/vulkan/vulkan.h", *CORE},
+    "kernels/gpu/gpu.h": CORE,
+    "kernels/ops/vulkan_absent.cpp": {"kernels/gpu/gpu.h", *CORE},
     "kernels/vulkan": {"vulkan", *CORE},
     "kernels/infer": CORE,
     "kernels/vision": INFER,
     "tools/command/portable.cpp": {"hwy"},
-    "tools/command": {"kernels/reference/reference.h", *ENTRIES, *VISION},
+    "tools/command": {"kernels/ops/backends.h", *ENTRIES, *VISION},
     "plugin/gst": {"gst", "vulkan"},
-    "plugin/plugin.cpp": {"gst", "elements/elements.h", "elements/support/log.h"},
-    "plugin/vulkan_api.cpp": {"gst", "plugin", "elements/support/frame_view.h",
-                              "kernels/vulkan/shared_buffer.h", *CORE},
-    "plugin": {"gst", "kernels/vision/pose.h", *CORE},
+    "plugin/plugin.cpp": {"gst", "elements/elements.h", "elements/common/shell/log.h"},
+    "lib/vulkan_api.cpp": {"gst", "plugin", "lib/frame_view.h",
+                              "kernels/gpu/shared_buffer.h", *CORE},
+    "plugin": {"gst", "kernels/vision/pose/region.h", *CORE},
     "pipelines": {"glib", "gst", "vulkan"},
 }
-SUPPORT = {"gst", "elements/support", "plugin/metas.h", *ENTRIES, *VISION}
-ELEMENT = {"elements/elements.h", "elements/analytics/analytics.h", *SUPPORT}
+SUPPORT = {"gst", "elements/support", "lib/metas.h", *ENTRIES, *VISION}
+ELEMENT = {"elements/elements.h", "elements/common/results/analytics.h", *SUPPORT}
 # Only what a build without Vulkan leaves out may see Vulkan's own types.
 VULKAN = {"kernels/vulkan", "vulkan"}
 ALLOWED |= {
@@ -90,10 +90,10 @@ class Layers(unittest.TestCase):
                          [])
 
     def test_notices_one_that_points_up_or_sideways(self) -> None:
-        for path, header in (("kernels/core/a.cpp", "kernels/infer/graph.h"),
-                             ("kernels/vision/a.cpp", "kernels/cpu/cpu.h"),
+        for path, header in (("kernels/core/a.cpp", "kernels/nn/graph.h"),
+                             ("kernels/vision/a.cpp", "kernels/ops/backends.h"),
                              ("kernels/cpu/a.cpp", "gst/gst.h"),
                              ("elements/support/a.cpp", "elements/pose/report.h"),
-                             ("elements/pose/a.cpp", "kernels/vulkan/device.h"),
+                             ("elements/pose/a.cpp", "kernels/gpu/device.h"),
                              ("elements/new/a.cpp", "vector")):
             self.assertEqual(len(violations(path, f"#include <{header}>")), 1, path)

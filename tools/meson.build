@@ -8,14 +8,12 @@ diagnosis_dep = declare_dependency(
   link_with: static_library(
     'cameo-diagnosis',
     'command/diagnosis/difference.cpp',
-    'command/diagnosis/figure.cpp',
     'command/diagnosis/networks.cpp',
-    'command/diagnosis/scenes.cpp',
     'command/diagnosis/timing.cpp',
-    dependencies: [reference_dep, vision_dep, vulkan_dep],
+    dependencies: [vision_dep, vulkan_dep],
     override_options: ['optimization=2'],
   ),
-  dependencies: [reference_dep, vision_dep, vulkan_dep],
+  dependencies: [vision_dep, vulkan_dep],
 )
 
 # None of it needs speed, and JSON compiles twice as fast at this level.
@@ -37,6 +35,7 @@ command = static_library(
   cpp_args: ['-DCAMEO_VERSION="@0@"'.format(meson.project_version()),
              '-DCAMEO_GST_VULKAN=@0@'.format(gst_vulkan_dep.found())],
   dependencies: [json_dep, diagnosis_dep, cpu_dep, vulkan_dep],
+  cpp_pch: '../pch/standard_pch.h',
   override_options: ['optimization=1'],
 )
 

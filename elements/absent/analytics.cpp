@@ -1,5 +1,5 @@
 // analytics.h, for a build without GStreamer's analytics library.
-#include "elements/analytics/analytics.h"
+#include "elements/common/results/analytics.h"
 
 namespace cameo {
 

@@ -1,7 +1,7 @@
 // gst_vulkan.h, for a build without GStreamer's Vulkan library.
-#include "elements/support/gst_vulkan.h"
+#include "elements/common/memory/gst_vulkan.h"
 #include "kernels/core/error.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/ops/backends.h"
 
 namespace cameo {
 namespace {

@@ -1,5 +1,5 @@
 // gst_vulkan_images.h, for a build with Vulkan but without GStreamer's Vulkan library.
-#include "elements/support/gst_vulkan_images.h"
+#include "elements/common/memory/gst_vulkan_images.h"
 
 namespace cameo {
 

@@ -2,14 +2,15 @@
 #include "elements/check/clocks.h"
 #include "elements/check/results.h"
 #include "elements/check/verifier.h"
+#include "elements/common/memory/buffers.h"
+#include "elements/common/results/stamps.h"
+#include "elements/common/results/verify_query.h"
+#include "elements/common/shell/filter.h"
+#include "elements/common/stream/caps.h"
 #include "elements/elements.h"
-#include "elements/support/buffers.h"
-#include "elements/support/filter.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/stamps.h"
-#include "elements/support/verify_query.h"
-#include "kernels/vision/measure/meter.h"
-#include "kernels/vision/rehearsal.h"
+#include "kernels/vision/check/meter.h"
+#include "kernels/vision/common/rehearsal.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {
@@ -47,7 +48,7 @@ struct CheckState : Pinned {
   std::shared_ptr<Watch> watch;
   std::optional<Verifier> verifier;
   VideoInfo info{};
-  std::optional<vision::Meter> meter;
+  OnBackend<vision::Meter> meter;
   vision::PictureJudge pictures;
   vision::OrderJudge order;
   ResultJudge results;
@@ -235,7 +236,7 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     }
     const bool drops = spoiled && chosen.action == Action::drop;
     if (drops) stats().add("dropped", 1);
-    stats().add_frame(begun);
+    stats().add_frame(begun, GST_BUFFER_PTS(buffer));
 
     if (chosen.summary_interval > 0 &&
         moment.elapsed - current.summarised >=
@@ -272,12 +273,8 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     vision::Reading reading;
     if (request.survey || !grids.empty() || request.stamp != nullptr || request.seal) {
       const Frame frame = view_frame(buffer, current.info, Access::read);
-      if (const auto gpu = engine().gpu_to_follow(frame)) {
-        current.meter.reset();
-        engine().move_to(gpu);
-      }
-      if (!current.meter) current.meter.emplace(engine().backend());
-      reading = current.meter->measure(frame, request);
+      engine().follow(frame);
+      reading = current.meter.get(engine()).measure(frame, request);
       if (reading.survey) current.pictures.judge(frame, *reading.survey, moment, chosen, verdicts);
     }
     if (!reading.legs.empty()) stats().add("stamps-verified", 1);

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "elements/support/ref.h"
-#include "plugin/metas.h"
+#include "lib/metas.h"
+#include "lib/ref.h"
 
 namespace cameo {
 namespace {

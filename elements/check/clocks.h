@@ -7,9 +7,9 @@
 #include <list>
 
 #include "elements/check/journal.h"
-#include "kernels/vision/measure/cadence.h"
-#include "kernels/vision/measure/frame_lock.h"
-#include "kernels/vision/measure/sound_sync.h"
+#include "kernels/vision/check/cadence.h"
+#include "kernels/vision/check/frame_lock.h"
+#include "kernels/vision/check/sound_sync.h"
 
 namespace cameo {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "elements/support/ref.h"
 #include "kernels/core/error.h"
+#include "lib/ref.h"
 
 namespace cameo {
 namespace {

@@ -6,9 +6,9 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "elements/check/settings.h"
-#include "elements/support/report_file.h"
-#include "kernels/vision/measure/conditions.h"
-#include "kernels/vision/measure/drift_fit.h"
+#include "elements/common/results/report_file.h"
+#include "kernels/vision/check/conditions.h"
+#include "kernels/vision/check/drift_fit.h"
 
 namespace cameo {
 

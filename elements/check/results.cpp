@@ -37,7 +37,7 @@ std::optional<Symptom> invalid(const MaskRecord& mask, const SurveyMask::Counts&
                   {"out-of-range", int64_t{counts.out_of_range}}}};
 }
 
-std::optional<Symptom> invalid(const vision::Pose& pose) {
+std::optional<Symptom> invalid(const Pose& pose) {
   // In a close-up, the feet are many frames away.
   constexpr float kFarthest = 16;
   constexpr float kMostMetres = 10;
@@ -47,7 +47,7 @@ std::optional<Symptom> invalid(const vision::Pose& pose) {
                    {{"id", int64_t{pose.id}}}};
   };
   if (!(pose.score >= 0 && pose.score <= 1)) return complain("score", pose.score);
-  for (const vision::Landmark& point : pose.landmarks) {
+  for (const Landmark& point : pose.landmarks) {
     const struct {
       const char* name;
       float value, least, most;
@@ -119,7 +119,7 @@ void ResultJudge::judge(GstBuffer* buffer, std::span<const MaskRecord* const> ma
   if (poses != nullptr) {
     if (!late && identity != nullptr)
       late = lag("The poses were computed", age_of(poses->record.source));
-    for (const vision::Pose& pose : poses->record.poses) {
+    for (const Pose& pose : poses->record.poses) {
       if (!bad_pose) bad_pose = invalid(pose);
     }
   }

@@ -3,9 +3,9 @@
 
 #include <deque>
 
-#include "kernels/core/commands/measure.h"
-#include "kernels/vision/measure/finding.h"
-#include "plugin/metas.h"
+#include "kernels/ops/measure/commands.h"
+#include "kernels/vision/check/finding.h"
+#include "lib/metas.h"
 
 namespace cameo {
 

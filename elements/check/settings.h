@@ -1,9 +1,9 @@
 // The properties of cameocheck.
 #pragma once
 
-#include "elements/support/engine.h"
-#include "kernels/vision/measure/finding.h"
-#include "kernels/vision/measure/picture_judge.h"
+#include "elements/common/shell/engine.h"
+#include "kernels/vision/check/finding.h"
+#include "kernels/vision/check/picture_judge.h"
 
 namespace cameo {
 

@@ -1,9 +1,8 @@
 #include "elements/check/verifier.h"
 
-#include "elements/support/guard.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/vision/matte/inference.h"
-#include "kernels/vision/measure/mask_difference.h"
+#include "elements/common/shell/guard.h"
+#include "kernels/ops/backends.h"
+#include "kernels/vision/check/mask_difference.h"
 
 namespace cameo {
 

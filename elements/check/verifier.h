@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "elements/check/journal.h"
-#include "plugin/metas.h"
+#include "lib/metas.h"
 
 namespace cameo {
 

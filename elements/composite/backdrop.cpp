@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "elements/support/log.h"
+#include "elements/common/shell/log.h"
 
 namespace cameo {
 namespace {

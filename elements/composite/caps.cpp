@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "elements/support/caps.h"
+#include "elements/common/stream/caps.h"
 
 namespace cameo {
 namespace {

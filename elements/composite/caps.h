@@ -1,8 +1,8 @@
 // Which outputs cameocomposite can make of which inputs.
 #pragma once
 
-#include "elements/support/ref.h"
 #include "kernels/vision/composite/compositor.h"
+#include "lib/ref.h"
 
 namespace cameo {
 

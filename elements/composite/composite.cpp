@@ -1,15 +1,15 @@
 // cameocomposite: keeps the people that a frame's masks or key mark, and hides the rest.
+#include "elements/common/memory/pools.h"
+#include "elements/common/shell/log.h"
+#include "elements/common/shell/shell.h"
+#include "elements/common/stream/pads.h"
 #include "elements/composite/backdrop.h"
 #include "elements/composite/negotiator.h"
 #include "elements/composite/pace.h"
 #include "elements/composite/people_source.h"
+#include "elements/composite/qos.h"
 #include "elements/elements.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/log.h"
-#include "elements/support/pads.h"
-#include "elements/support/pools.h"
-#include "elements/support/qos.h"
-#include "elements/support/shell.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {
@@ -91,7 +91,7 @@ class Composite : public Element<CompositeSettings> {
   struct State {
     explicit State(GstElement* element) : people(element), backdrop(element) {}
 
-    std::optional<Renderer> renderer;
+    OnBackend<Renderer> renderer;
     PeopleSource people;
     Backdrop backdrop;
     OrientationTag orientation;
@@ -111,8 +111,7 @@ class Composite : public Element<CompositeSettings> {
   std::array<SidePad*, 2> sides() { return {&mask_, &background_}; }
 
   Renderer& renderer() {
-    std::optional<Renderer>& own = state_->renderer;
-    return own ? *own : own.emplace(element(), engine().backend(), caps_.input(), caps_.output());
+    return state_->renderer.get(engine(), element(), caps_.input(), caps_.output());
   }
 
   // A link that names no pad must not fall back on a request pad when the main one refuses it.
@@ -206,6 +205,7 @@ class Composite : public Element<CompositeSettings> {
       case GST_EVENT_CAPS: {
         GstCaps* caps = nullptr;
         gst_event_parse_caps(event, &caps);
+        log_caps(event);
         caps_.set_input(caps);
         announce_latency();
         break;
@@ -227,6 +227,7 @@ class Composite : public Element<CompositeSettings> {
   GstFlowReturn negotiate(const Settings& current) {
     if (const GstFlowReturn flow = loader_.wait_for_first(); flow != GST_FLOW_OK) return flow;
     if (const GstFlowReturn flow = caps_.negotiate(current.mode); flow != GST_FLOW_OK) return flow;
+    CAMEO_LOG(info, "The output is ", to_string(caps_.output().caps.get()));
     renderer().prepare(current, mask_.pad() != nullptr, key_.linked(), loader_.loaded().picture);
     return GST_FLOW_OK;
   }
@@ -311,6 +312,7 @@ class Composite : public Element<CompositeSettings> {
         span_of(segment, input->pts, input->duration, caps_.input().info.gst), current, dropped);
     if (!found) return GST_FLOW_FLUSHING;
     if (dropped) {
+      CAMEO_LOG(debug, "A frame is dropped, because it would reach the sink too late");
       state_->after_drop = true;
       return GST_FLOW_OK;
     }
@@ -345,13 +347,8 @@ class Composite : public Element<CompositeSettings> {
     const Frame frame = view_frame(input, caps_.input().info, Access::read);
     const vision::People people = found.key ? state.people.from_key(*found.key, current)
                                             : state.people.from_masks(input, frame.size, current);
-    const auto gpu = engine().gpu_to_follow(frame, people.masks);
-    if (gpu) {
-      state.renderer.reset();
-      engine().move_to(gpu);
-    }
     // The output's pool moves too.
-    if (gpu || caps_.is_due(current.mode)) {
+    if (engine().follow(frame, people.masks) || caps_.is_due(current.mode)) {
       if (const GstFlowReturn flow = negotiate(current); flow != GST_FLOW_OK) return flow;
     }
     fill = acquire(caps_.pool());
@@ -360,7 +357,7 @@ class Composite : public Element<CompositeSettings> {
     key = renderer().render({input, frame, state.orientation.current(), people, effect,
                              found.background, key_.linked()},
                             fill.get());
-    stats().add_frame(begun);
+    stats().add_frame(begun, input->pts);
     return GST_FLOW_OK;
   }
 

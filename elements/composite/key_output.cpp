@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "elements/support/guard.h"
+#include "elements/common/shell/guard.h"
 
 namespace cameo {
 namespace {

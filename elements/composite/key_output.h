@@ -4,8 +4,8 @@
 #include <functional>
 #include <mutex>
 
-#include "elements/support/ref.h"
 #include "kernels/core/buffer.h"
+#include "lib/ref.h"
 
 namespace cameo {
 

@@ -11,6 +11,7 @@ element_sources += files(
   'picture_file.cpp',
   'picture_header.cpp',
   'picture_loader.cpp',
+  'qos.cpp',
   'renderer.cpp',
   'side_pad.cpp',
 )

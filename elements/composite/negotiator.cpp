@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "elements/support/log.h"
-#include "elements/support/pads.h"
-#include "elements/support/pools.h"
+#include "elements/common/memory/pools.h"
+#include "elements/common/shell/log.h"
+#include "elements/common/stream/pads.h"
 
 namespace cameo {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <atomic>
 
+#include "elements/common/shell/engine.h"
 #include "elements/composite/caps.h"
 #include "elements/composite/key_output.h"
 #include "elements/composite/renderer.h"
-#include "elements/support/engine.h"
 
 namespace cameo {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "elements/support/frame_view.h"
-#include "elements/support/log.h"
-#include "plugin/metas.h"
+#include "elements/common/shell/log.h"
+#include "lib/frame_view.h"
+#include "lib/metas.h"
 
 namespace cameo {
 namespace {
@@ -49,6 +49,10 @@ vision::People PeopleSource::missing(const char* cause, const char* cure, vision
   }
   const bool held = policy == MissingMask::hold && (last.key || !last.masks.empty());
   const bool shown = policy == MissingMask::show;
+  CAMEO_LOG(debug, cause,
+            held    ? ": the last one is used"
+            : shown ? ": it is shown"
+                    : ": it is hidden");
   if (!std::exchange(warned_, true)) {
     const char* whole = shown ? "the whole picture is shown" : "the whole picture is hidden";
     GST_ELEMENT_WARNING(element_, STREAM, FAILED,

@@ -1,7 +1,7 @@
 // A frame of a background or a key, which outlives the caps that it came with.
 #pragma once
 
-#include "elements/support/caps.h"
+#include "elements/common/stream/caps.h"
 #include "kernels/core/orientation.h"
 
 namespace cameo {

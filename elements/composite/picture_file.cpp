@@ -6,8 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "elements/common/stream/orientation.h"
 #include "elements/composite/picture_header.h"
-#include "elements/support/orientation.h"
 #include "kernels/core/error.h"
 
 namespace cameo {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "elements/common/shell/guard.h"
+#include "elements/common/shell/log.h"
 #include "elements/composite/picture_file.h"
-#include "elements/support/guard.h"
-#include "elements/support/log.h"
 
 namespace cameo {
 

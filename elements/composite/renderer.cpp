@@ -1,10 +1,10 @@
 #include "elements/composite/renderer.h"
 
-#include "elements/support/buffers.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/pools.h"
-#include "kernels/vision/rehearsal.h"
-#include "plugin/metas.h"
+#include "elements/common/memory/buffers.h"
+#include "elements/common/memory/pools.h"
+#include "kernels/vision/common/rehearsal.h"
+#include "lib/frame_view.h"
+#include "lib/metas.h"
 
 namespace cameo {
 namespace {
@@ -66,11 +66,12 @@ void Renderer::prepare(const vision::Effect& effect, bool from_key, bool keyed,
   if (std::exchange(prepared_, frames) == frames) return;
   vision::rehearse(backend_, input_.info.frame, [&](const Frame& frame) {
     const bool converts = effect.mode == Mode::mask || effect.mode == Mode::alpha;
-    vision::Outputs to{vision::spare_frame(backend_, converts ? output : frame), std::nullopt};
-    if (keyed) to.key = vision::spare_frame(backend_, output);
+    vision::Outputs to{allocate_frame(converts ? output : frame, backend_.allocator()),
+                       std::nullopt};
+    if (keyed) to.key = allocate_frame(output, backend_.allocator());
     vision::Compositor compositor(backend_);
     if (background && effect.mode == Mode::replace) {
-      compositor.set_background(vision::spare_frame(backend_, background->info.frame));
+      compositor.set_background(allocate_frame(background->info.frame, backend_.allocator()));
     }
     // Taking the effect on air must not wait either.
     vision::Effect live = effect;

@@ -1,8 +1,8 @@
 // Draws the fill and the key into buffers, on one back end.
 #pragma once
 
+#include "elements/common/results/stamps.h"
 #include "elements/composite/picture.h"
-#include "elements/support/stamps.h"
 #include "kernels/vision/composite/compositor.h"
 
 namespace cameo {
@@ -25,12 +25,12 @@ class Renderer {
     bool keyed;
   };
 
-  Renderer(GstElement* element, Backend& backend, const Stream& input, const Stream& output)
+  Renderer(Backend& backend, GstElement* element, const Stream& input, const Stream& output)
       : backend_(backend),
         input_(input),
         output_(output),
         compositor_(backend),
-        stamps_(element, backend) {}
+        stamps_(backend, element) {}
 
   // Compiles what frames with this effect need. They have masks, or else a key like the input.
   void prepare(const vision::Effect& effect, bool from_key, bool keyed,

@@ -1,7 +1,7 @@
 // The properties of cameocomposite.
 #pragma once
 
-#include "elements/support/engine.h"
+#include "elements/common/shell/engine.h"
 #include "kernels/vision/composite/compositor.h"
 
 namespace cameo {

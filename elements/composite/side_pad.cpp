@@ -1,10 +1,10 @@
 #include "elements/composite/side_pad.h"
 
-#include "elements/support/frame_view.h"
-#include "elements/support/guard.h"
-#include "elements/support/log.h"
-#include "elements/support/pads.h"
-#include "elements/support/pools.h"
+#include "elements/common/memory/pools.h"
+#include "elements/common/shell/guard.h"
+#include "elements/common/shell/log.h"
+#include "elements/common/stream/pads.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <atomic>
 
+#include "elements/common/shell/engine.h"
+#include "elements/common/stream/orientation.h"
 #include "elements/composite/frame_queue.h"
-#include "elements/support/engine.h"
-#include "elements/support/orientation.h"
 
 namespace cameo {
 

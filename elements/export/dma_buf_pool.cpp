@@ -3,10 +3,10 @@
 #include <gst/allocators/gstdmabuf.h>
 #include <unistd.h>
 
-#include "elements/support/log.h"
-#include "elements/support/pools.h"
+#include "elements/common/memory/pools.h"
+#include "elements/common/shell/log.h"
 #include "kernels/core/descriptor.h"
-#include "kernels/vulkan/external.h"
+#include "kernels/gpu/external.h"
 
 namespace cameo {
 namespace {

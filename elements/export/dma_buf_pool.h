@@ -1,9 +1,9 @@
 // A pool of DMA-BUFs that a GPU writes. Its memories recur, so downstream can cache their imports.
 #pragma once
 
-#include "elements/support/caps.h"
-#include "elements/support/ref.h"
-#include "kernels/core/backend.h"
+#include "elements/common/stream/caps.h"
+#include "kernels/ops/backend.h"
+#include "lib/ref.h"
 
 namespace cameo {
 

@@ -1,14 +1,15 @@
 // cameoexport: hands frames from the GPU on as system memory, DMA-BUFs or Vulkan images.
 #include <optional>
 
+#include "elements/common/memory/buffers.h"
+#include "elements/common/memory/frame_maker.h"
+#include "elements/common/memory/gst_vulkan.h"
+#include "elements/common/memory/memory_caps.h"
+#include "elements/common/shell/filter.h"
 #include "elements/elements.h"
 #include "elements/export/dma_buf_pool.h"
-#include "elements/support/buffers.h"
-#include "elements/support/filter.h"
-#include "elements/support/frame_maker.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/gst_vulkan.h"
-#include "elements/support/memory_caps.h"
+#include "kernels/ops/frames/commands.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {
@@ -121,6 +122,8 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     current.frames.emplace(engine(), own(gst_caps_ref(input)));
     current.dma_bufs.reset();
     current.images.reset();
+    CAMEO_LOG(info, "The output is ", current.memory == Memory::dma_buf ? "DMA-BUFs of " : "",
+              to_string(output));
     // Images must be on downstream's device, wherever the frames are.
     if (current.memory == Memory::vulkan ||
         (current.memory == Memory::dma_buf && !engine().gpu())) {
@@ -152,11 +155,8 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
 
   Ref<GstBuffer> convert(GstBuffer* input) {
     const Frame frame = view_frame(input, state().frames->info(), Access::read);
-    if (const auto gpu = engine().gpu_to_follow(frame); gpu && state().memory != Memory::vulkan) {
-      state().dma_bufs.reset();
-      engine().move_to(gpu);
-    }
     if (state().memory == Memory::vulkan) return to_images(input, frame);
+    if (engine().follow(frame)) state().dma_bufs.reset();
     return state().memory == Memory::dma_buf ? to_dma_buf(input, frame) : to_system(input);
   }
 
@@ -182,7 +182,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     }
     DmaBufPool::Target target = current.dma_bufs->take();
     target.frame.interlaced = frame.interlaced;
-    engine().backend().submit(std::array<Command, 1>{CopyFrame{frame, target.frame}});
+    engine().backend().submit(CopyFrame{frame, target.frame});
     engine().backend().drain();
     copy_metadata(input, target.buffer.get(), frame.size);
     return std::move(target.buffer);

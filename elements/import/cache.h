@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "kernels/vulkan/external.h"
+#include "kernels/gpu/external.h"
 
 namespace cameo {
 

@@ -1,13 +1,13 @@
 // cameoimport: puts frames on the GPU once for a whole chain, without a copy where it can.
 #include <optional>
 
+#include "elements/common/memory/frame_maker.h"
+#include "elements/common/memory/memory_caps.h"
+#include "elements/common/shell/filter.h"
+#include "elements/common/shell/log.h"
 #include "elements/elements.h"
 #include "elements/import/paths.h"
-#include "elements/support/filter.h"
-#include "elements/support/frame_maker.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/log.h"
-#include "elements/support/memory_caps.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {
@@ -25,6 +25,7 @@ struct ImportState {
   std::optional<FrameMaker> frames;
   Downstream downstream;
   bool has_copied = false;
+  std::string_view path;  // Of the latest frame.
 };
 
 class Import : public Filter<Import, ImportSettings, ImportState> {
@@ -169,6 +170,11 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
     return copy_by_cpu(input, result.refusals);
   }
 
+  void note_path(const char* path) {
+    if (std::exchange(state().path, path) != path) CAMEO_LOG(info, "Frames take the path ", path);
+    stats().set("path", path);
+  }
+
   Ref<GstBuffer> copy_by_cpu(GstBuffer* input, const std::string& reason) {
     Ref<GstBuffer> buffer = state().frames->copy(input);
     if (engine().gpu()) stats().counters()->upload_bytes += gst_buffer_get_size(buffer.get());
@@ -177,16 +183,16 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
 
   Ref<GstBuffer> copied(Ref<GstBuffer> buffer, const char* path, const std::string& reason) {
     if (!std::exchange(state().has_copied, true)) {
-      GST_WARNING_OBJECT(element(), "Copying frames (%s)", reason.c_str());
+      CAMEO_LOG(warning, "Copying frames (", reason, ")");
     }
     stats().add("copied", 1);
-    stats().set("path", path);
+    note_path(path);
     stats().set("reason", reason);
     return buffer;
   }
 
   Ref<GstBuffer> passed(Ref<GstBuffer> buffer, const char* path) {
-    stats().set("path", path);
+    note_path(path);
     FrameMaker& frames = *state().frames;
     if (transparent() || state().downstream.can_read(buffer.get(), frames.info())) {
       return buffer;

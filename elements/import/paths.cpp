@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
+#include "elements/common/memory/buffers.h"
+#include "elements/common/memory/gpu_memory.h"
+#include "elements/common/memory/gst_vulkan_images.h"
+#include "elements/common/memory/memory_caps.h"
 #include "elements/import/cache.h"
-#include "elements/support/buffers.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/gpu_memory.h"
-#include "elements/support/gst_vulkan_images.h"
-#include "elements/support/memory_caps.h"
 #include "kernels/core/descriptor.h"
+#include "lib/frame_view.h"
 
 namespace cameo {
 namespace {
@@ -199,7 +199,7 @@ Ref<GstBuffer> from_pool(const ImportRequest& request) {
   if (!all_memories(request.buffer, gpu_buffer_of)) return nullptr;
   if (request.engine.gpu()) require_direct(request);
   const Frame frame = view_frame(request.buffer, request.info, Access::read);
-  if (const auto gpu = request.engine.gpu_to_follow(frame)) request.engine.move_to(gpu);
+  request.engine.follow(frame);
   if (!request.engine.gpu()) return nullptr;
   if (frame.planes[0].buffer->gpu() != request.engine.gpu())
     throw ImportRefused("it is on another GPU");

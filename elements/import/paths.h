@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "elements/support/caps.h"
-#include "elements/support/engine.h"
-#include "elements/support/ref.h"
+#include "elements/common/shell/engine.h"
+#include "elements/common/stream/caps.h"
+#include "lib/ref.h"
 
 namespace cameo {
 

@@ -2,19 +2,16 @@
 #include <atomic>
 #include <optional>
 
+#include "elements/common/memory/frame_maker.h"
+#include "elements/common/results/report_file.h"
+#include "elements/common/shell/analyser.h"
 #include "elements/elements.h"
 #include "elements/infer/picture_output.h"
 #include "elements/infer/tensor_json.h"
-#include "elements/support/buffers.h"
-#include "elements/support/filter.h"
-#include "elements/support/frame_maker.h"
-#include "elements/support/frame_view.h"
-#include "elements/support/report_file.h"
-#include "kernels/infer/pictures.h"
-#include "kernels/vision/model_path.h"
-#include "kernels/vision/model_runner.h"
-#include "kernels/vision/rehearsal.h"
-#include "plugin/metas.h"
+#include "kernels/nn/pictures.h"
+#include "kernels/vision/common/model_path.h"
+#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/infer/model_runner.h"
 
 namespace cameo {
 namespace {
@@ -35,13 +32,12 @@ struct InferState {
   bool draws = false;
   size_t max_values = 0;
   std::optional<ReportFile> file;
-  std::optional<vision::ModelRunner> runner;
-  VideoInfo input{};
+  OnBackend<vision::ModelRunner> runner;
   std::optional<FrameMaker> pictures;
-  guint64 stream_id = new_stream_id();
 };
 
-class Infer : public Filter<Infer, InferSettings, InferState> {
+// With output=image, convert() takes the place of the analyser's work.
+class Infer : public Analyser<Infer, InferSettings, InferState> {
  public:
   static constexpr const char* kTypeName = "GstCameoInfer";
 
@@ -73,14 +69,13 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Cameo model runner",
                                           "Filter/Analyzer/Effect/Video",
                                           "Runs a TFLite model on each frame", "The Cameo authors");
-    add_pad_template(klass, GST_PAD_SINK, picture_caps());
-    add_pad_template(klass, GST_PAD_SRC, picture_caps());
-    bind_filter(klass);
+    bind_analyser(klass);
     bind_convert(klass);
     using Self = Shell<Infer>;
     Self::bind<&Infer::transform_caps, nullptr>(klass->transform_caps);
     Self::bind<&Infer::fixate_caps, nullptr>(klass->fixate_caps);
     Self::bind<&Infer::set_caps>(klass->set_caps);
+    Self::bind<&Infer::prepare_output, GST_FLOW_ERROR>(klass->prepare_output_buffer);
     klass->decide_allocation = [](GstBaseTransform* /*base*/, GstQuery* query) -> gboolean {
       decline_pools(query);
       return TRUE;
@@ -88,9 +83,7 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     Self::bind<&Infer::propose_allocation>(klass->propose_allocation);
   }
 
-  explicit Infer(GstBaseTransform* base) : Filter(base) {
-    gst_base_transform_set_qos_enabled(base, TRUE);
-  }
+  using Analyser::Analyser;
 
   std::unique_ptr<InferState> create_state(const Settings& chosen) {
     if (chosen.model.empty()) {
@@ -105,9 +98,10 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     }
     state->model = vision::PictureModel::share(
         vision::model_file(chosen.model), {.memory_bytes = chosen.max_memory_bytes()},
-        infer::parse_range(chosen.range, "range"), state->draws,
-        infer::parse_range(chosen.output_range, "output-range"));
-    state->runner.emplace(engine().backend(), *state->model);
+        nn::parse_range(chosen.range, "range"), state->draws,
+        nn::parse_range(chosen.output_range, "output-range"));
+    state->runner.get(engine(), *state->model);
+    gst_base_transform_set_in_place(base(), !state->draws);
     if (!chosen.location.empty()) {
       state->file.emplace(element(), chosen.location);
       state->max_values = chosen.max_values;
@@ -117,13 +111,14 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   }
 
  private:
+  friend Analyser;
   friend Filter;
 
   void warn_of_large_tensors(const InferState& current) const {
-    const infer::Graph& graph = current.model->graph;
+    const nn::Graph& graph = current.model->graph;
     std::string names;
     size_t largest = 0;
-    for (const infer::Output& output : graph.outputs) {
+    for (const nn::Output& output : graph.outputs) {
       const size_t count = graph.shape(output.value).elements();
       if (count > current.max_values) names += (names.empty() ? "" : ", ") + output.name;
       largest = std::max(largest, count);
@@ -151,54 +146,38 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
   }
 
   bool set_caps(GstCaps* input, GstCaps* output) {
+    if (state().draws) state().pictures.emplace(engine(), own(gst_caps_ref(output)));
+    return Analyser::set_caps(input, output);
+  }
+
+  void configure(const VideoInfo& video) {
     InferState& current = state();
-    current.input = parse_caps(input);
-    if (current.draws) current.pictures.emplace(engine(), own(gst_caps_ref(output)));
     Backend& backend = engine().backend();
-    vision::rehearse(backend, current.input.frame, [&](const Frame& frame) {
+    vision::rehearse(backend, video.frame, [&](const Frame& frame) {
       if (current.draws) {
-        runner().draw(frame, vision::spare_frame(backend, current.pictures->info().frame));
+        runner().draw(frame, allocate_frame(current.pictures->info().frame, backend.allocator()));
       } else {
         runner().compute(frame, {});
       }
     });
+  }
+
+  bool propose_allocation(GstQuery* decided, GstQuery* query) {
+    if (!state().draws) return Analyser::propose_allocation(decided, query);
+    accept_any_layout(query);
+    propose_pool(element(), query, engine().gpu(), 1);
     return true;
   }
 
-  // With tensors the frames pass through, so downstream decides how they may lie.
-  bool propose_allocation(GstQuery* /*decided*/, GstQuery* query) {
-    if (state().draws) {
-      accept_any_layout(query);
-      propose_pool(element(), query, engine().gpu(), 1);
-      return true;
-    }
-    const bool answered = gst_pad_peer_query(base()->srcpad, query);
-    const auto gpu = engine().gpu();
-    if (gpu) propose_pool(element(), query, gpu, 1);
-    return answered || gpu;
+  GstFlowReturn prepare_output(GstBuffer* input, GstBuffer** output) {
+    return state().draws ? produce(input, output) : Analyser::prepare_output(input, output);
   }
 
-  vision::ModelRunner& runner() {
-    std::optional<vision::ModelRunner>& own = state().runner;
-    return own ? *own : own.emplace(engine().backend(), *state().model);
-  }
+  vision::ModelRunner& runner() { return state().runner.get(engine(), *state().model); }
 
   Ref<GstBuffer> convert(GstBuffer* input) {
-    InferState& current = state();
-    Ref<GstBuffer> passed;
-    if (!current.draws && !gst_buffer_is_writable(input)) passed = share_frame(input);
-    GstBuffer* buffer = passed ? passed.get() : input;
-    const Frame frame = view_frame(buffer, current.input, Access::read);
-    if (const auto gpu = engine().gpu_to_follow(frame)) {
-      current.runner.reset();
-      engine().move_to(gpu);
-    }
-    if (current.draws) return draw(input, frame);
-    attach(buffer, frame);
-    return passed ? std::move(passed) : own(gst_buffer_ref(input));
-  }
-
-  Ref<GstBuffer> draw(GstBuffer* input, const Frame& frame) {
+    const Frame frame = view_frame(input, info(), Access::read);
+    engine().follow(frame);
     FrameMaker& pictures = *state().pictures;
     Ref<GstBuffer> output = pictures.blank(input);
     remove_stale_metadata(output.get(), pictures.info().frame.size != frame.size);
@@ -206,15 +185,13 @@ class Infer : public Filter<Infer, InferSettings, InferState> {
     return output;
   }
 
-  void attach(GstBuffer* buffer, const Frame& frame) {
+  void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     InferState& current = state();
-    const std::vector<infer::Output>& outputs = current.model->graph.outputs;
+    const std::vector<nn::Output>& outputs = current.model->graph.outputs;
     const std::vector<BufferPtr> values = runner().compute(frame, orientation());
-    const std::string producer = own(gst_element_get_name(element())).get();
-    const GstCameoFrameId source = identify_frame(buffer, {current.stream_id, frame_number()});
     for (size_t index = 0; index < outputs.size(); ++index) {
-      attach_tensor(buffer, {values[index], outputs[index].name, outputs[index].dimensions,
-                             producer, source});
+      attach_tensor(
+          buffer, {values[index], outputs[index].name, outputs[index].dimensions, name(), source});
     }
     if (current.file) {
       current.file->write(tensors_to_json(frame_number(), GST_BUFFER_PTS(buffer), outputs, values,

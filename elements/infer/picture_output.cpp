@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "elements/support/caps.h"
-#include "elements/support/stamps.h"
+#include "elements/common/results/stamps.h"
+#include "elements/common/stream/caps.h"
 
 namespace cameo {
 namespace {

@@ -1,8 +1,8 @@
 // The caps and the metadata of the video that cameoinfer makes of a model's picture.
 #pragma once
 
-#include "elements/support/ref.h"
 #include "kernels/core/geometry.h"
+#include "lib/ref.h"
 
 namespace cameo {
 

@@ -36,7 +36,7 @@ void append_numbers(std::string& json, std::span<const T> numbers) {
 
 }  // namespace
 
-std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const infer::Output> outputs,
+std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const nn::Output> outputs,
                             std::span<const BufferPtr> values, size_t most) {
   std::string json = text(R"({"version":1,"frame":)", frame, R"(,"pts":)",
                           GST_CLOCK_TIME_IS_VALID(pts) ? text(pts) : "null", R"(,"tensors":[)");

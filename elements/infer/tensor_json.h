@@ -7,12 +7,12 @@
 #include <string>
 
 #include "kernels/core/buffer.h"
-#include "kernels/infer/graph.h"
+#include "kernels/nn/graph.h"
 
 namespace cameo {
 
 // A tensor of more than `most` values has none in the line, and stays on its device.
-std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const infer::Output> outputs,
+std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const nn::Output> outputs,
                             std::span<const BufferPtr> values, size_t most);
 
 }  // namespace cameo

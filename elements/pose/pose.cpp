@@ -1,13 +1,14 @@
 // cameopose: attaches the landmarks, and on request the mask, of the people in each frame.
 #include <optional>
 
+#include "elements/common/results/report_file.h"
+#include "elements/common/shell/analyser.h"
 #include "elements/elements.h"
 #include "elements/pose/report.h"
-#include "elements/support/analyser.h"
-#include "elements/support/report_file.h"
-#include "kernels/vision/model_path.h"
-#include "kernels/vision/pose_tracker.h"
-#include "kernels/vision/shared_model.h"
+#include "kernels/nn/model.h"
+#include "kernels/vision/common/model_path.h"
+#include "kernels/vision/common/shared_model.h"
+#include "kernels/vision/pose/pose_tracker.h"
 
 namespace cameo {
 namespace {
@@ -20,12 +21,11 @@ struct PoseSettings : EngineSettings, vision::Tracking {
 };
 
 struct PoseState {
-  std::shared_ptr<const infer::Graph> detector;
-  std::shared_ptr<const infer::Graph> landmarker;
+  std::shared_ptr<const nn::Graph> detector;
+  std::shared_ptr<const nn::Graph> landmarker;
   bool mask = false;
   std::optional<ReportFile> file;
-  std::optional<vision::PoseTracker> tracker;
-  uint32_t first_id = 0;  // For the next tracker.
+  OnBackend<vision::PoseTracker> tracker;
   GstClockTime last_pts = GST_CLOCK_TIME_NONE;
   Arrivals arrivals;
 };
@@ -39,7 +39,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     describe_inference(table);
     table.string("model", "lite, full, heavy, or a .tflite file", &Settings::model,
                  Change::at_start);
-    table.count("max-poses", "How many people to track", &Settings::max_poses, 1, vision::kMaxPoses,
+    table.count("max-poses", "How many people to track", &Settings::max_poses, 1, kMaxPoses,
                 Change::any_time);
     table.flag("mask", "Attaches a mask of the tracked people", &Settings::mask, Change::at_start);
     table.flag("smoothing", "Steadies landmarks and masks over time", &Settings::smoothing,
@@ -69,11 +69,11 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
 
   std::unique_ptr<PoseState> create_state(const Settings& chosen) {
     auto state = std::make_unique<PoseState>();
-    const infer::Limits limits{.memory_bytes = chosen.max_memory_bytes()};
+    const nn::Limits limits{.memory_bytes = chosen.max_memory_bytes()};
     const std::string landmarker = vision::model_file(chosen.model, vision::kLandmarkers);
     state->landmarker = vision::share_model(
         landmarker, text("landmarker", vision::recipe_of(limits), chosen.mask),
-        [&] { return vision::load_landmarker(landmarker, chosen.mask, limits); });
+        [&] { return vision::as_landmarker(nn::load_model(landmarker, limits), chosen.mask); });
     const std::string detector = vision::model_file("detector");
     state->detector = vision::share_model(detector, "detector" + vision::recipe_of(limits), [&] {
       return vision::load_pose_detector(detector, limits);
@@ -84,11 +84,6 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   void configure(const VideoInfo& video) { tracker().prepare(video.frame, settings()); }
-
-  void forget_backend() {
-    if (state().tracker) state().first_id = state().tracker->next_id();
-    state().tracker.reset();
-  }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     sync_values(buffer);
@@ -113,7 +108,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   void follow(GstEvent* event) {
-    if (!state().tracker) return;
+    if (state().tracker.peek() == nullptr) return;
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) tracker().drop_tracks();
     if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) tracker().forget_people();
   }
@@ -121,11 +116,10 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
  private:
   vision::PoseTracker& tracker() {
     PoseState& current = state();
-    if (!current.tracker) {
-      current.tracker.emplace(engine().backend(), *current.detector, *current.landmarker,
-                              current.mask, current.first_id);
-    }
-    return *current.tracker;
+    // The tracker on a new back end goes on with the ids of the last.
+    const vision::PoseTracker* last = current.tracker.peek();
+    return current.tracker.get(engine(), *current.detector, *current.landmarker, current.mask,
+                               last != nullptr ? last->next_id() : 0);
   }
 
   // A timestamp that is missing, repeated or backward counts as one frame's time later.

@@ -11,7 +11,6 @@
 namespace cameo {
 namespace {
 
-using vision::Landmark;
 using Columns = std::span<float Landmark::*const>;
 
 constexpr std::array kImageColumns{&Landmark::x, &Landmark::y, &Landmark::z, &Landmark::visibility,
@@ -25,7 +24,7 @@ void append_number(std::string& json, float value) {
               std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, 6).ptr);
 }
 
-void append_table(std::string& json, const vision::Pose& pose, Columns columns) {
+void append_table(std::string& json, const Pose& pose, Columns columns) {
   for (const Landmark& landmark : pose.landmarks) {
     json += &landmark == pose.landmarks.data() ? "[" : ",";
     for (const auto column : columns) {
@@ -43,8 +42,7 @@ GValue new_array(size_t size) {
   return array;
 }
 
-void set_table(GstStructure* structure, const char* name, const vision::Pose& pose,
-               Columns columns) {
+void set_table(GstStructure* structure, const char* name, const Pose& pose, Columns columns) {
   GValue table = new_array(pose.landmarks.size());
   for (const Landmark& landmark : pose.landmarks) {
     GValue row = new_array(columns.size());
@@ -59,7 +57,7 @@ void set_table(GstStructure* structure, const char* name, const vision::Pose& po
 }
 
 // The first pixel of the landmarks along one side of the frame, and how many they span.
-std::pair<int, int> span_of(const vision::Pose& pose, float Landmark::*axis, int side) {
+std::pair<int, int> span_of(const Pose& pose, float Landmark::*axis, int side) {
   const auto [least, most] =
       std::minmax_element(pose.landmarks.begin(), pose.landmarks.end(),
                           [&](const Landmark& a, const Landmark& b) { return a.*axis < b.*axis; });
@@ -75,7 +73,7 @@ std::string PoseReport::to_json() const {
   std::string json = text(R"({"version":1,"frame":)", frame, R"(,"pts":)",
                           GST_CLOCK_TIME_IS_VALID(pts) ? text(pts) : "null", R"(,"width":)",
                           size.width, R"(,"height":)", size.height, R"(,"poses":[)");
-  for (const vision::Pose& pose : poses) {
+  for (const Pose& pose : poses) {
     json += text(&pose == poses.data() ? "" : ",", R"({"id":)", pose.id, R"(,"score":)");
     append_number(json, pose.score);
     append_table(json += R"(,"landmarks":)", pose, kImageColumns);
@@ -87,7 +85,7 @@ std::string PoseReport::to_json() const {
 
 GstStructure* PoseReport::to_structure() const {
   GValue list = new_array(poses.size());
-  for (const vision::Pose& pose : poses) {
+  for (const Pose& pose : poses) {
     GstStructure* person = gst_structure_new("pose", "id", G_TYPE_UINT, pose.id, "score",
                                              G_TYPE_DOUBLE, double{pose.score}, nullptr);
     set_table(person, "landmarks", pose, kImageColumns);
@@ -105,7 +103,7 @@ GstStructure* PoseReport::to_structure() const {
 
 void PoseReport::attach_boxes(GstBuffer* buffer, Arrivals& arrivals) const {
   std::vector<PersonBox> boxes;
-  for (const vision::Pose& pose : poses) {
+  for (const Pose& pose : poses) {
     const auto [x, width] = span_of(pose, &Landmark::x, size.width);
     const auto [y, height] = span_of(pose, &Landmark::y, size.height);
     gst_buffer_add_video_region_of_interest_meta(buffer, "person", x, y, width, height)->id =

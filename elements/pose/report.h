@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "elements/analytics/analytics.h"
-#include "kernels/vision/pose.h"
+#include "elements/common/results/analytics.h"
+#include "kernels/core/pose.h"
 
 namespace cameo {
 
@@ -15,7 +15,7 @@ struct PoseReport {
   guint64 frame;
   GstClockTime pts;
   Size size;
-  std::span<const vision::Pose> poses;
+  std::span<const Pose> poses;
 
   // One line, the same in every locale.
   std::string to_json() const;

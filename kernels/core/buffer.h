@@ -22,6 +22,9 @@ class Pinned {
   ~Pinned() = default;
 };
 
+// The coarsest alignment that Vulkan may ask of a binding. Every tensor starts at a multiple of it.
+inline constexpr size_t kBindingAlignment = 256;
+
 // `write` includes reading.
 enum class Access { read, write };
 
@@ -53,6 +56,7 @@ class Buffer : Pinned {
 };
 
 using BufferPtr = std::shared_ptr<Buffer>;
+using Allocator = std::function<BufferPtr(size_t)>;
 
 // Zeroed host memory, aligned for any vector.
 BufferPtr allocate_host(size_t size);

@@ -73,4 +73,10 @@ std::span<const Format> all_formats();
 // Null if there is no such format.
 const Format* find_format(std::string_view name);
 
+// The components that are part of the picture, which the x of BGRx is not.
+inline int visible_components(const Format& format) {
+  if (format.family == Family::gray) return 1;
+  return format.has_alpha ? 4 : 3;
+}
+
 }  // namespace cameo

@@ -84,4 +84,20 @@ void copy_rows(const Frame& from, const Frame& to) {
   }
 }
 
+Frame allocate_frame(const FrameInfo& info, const Allocator& allocate, int alignment) {
+  Frame frame{info, {}};
+  const int planes = info.format->plane_count();
+  FrameInfo tallest = info;
+  tallest.interlaced = true;
+  size_t size = 0;
+  for (int index = 0; index < planes; ++index) {
+    const PlaneLayout layout = info.format->layout(index);
+    frame.planes[index] = {nullptr, size, round_up(layout.row_bytes(info.size), alignment)};
+    size += static_cast<size_t>(frame.planes[index].stride) * tallest.rows(index);
+  }
+  const BufferPtr buffer = allocate(size);
+  for (int index = 0; index < planes; ++index) frame.planes[index].buffer = buffer;
+  return frame;
+}
+
 }  // namespace cameo

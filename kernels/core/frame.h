@@ -56,6 +56,10 @@ struct Frame : FrameInfo {
   Frame field(int parity) const;
 };
 
+// Lays a frame out in one buffer from `allocate`. Its offsets and strides are multiples of
+// `alignment`, and it has room to be read as interlaced.
+Frame allocate_frame(const FrameInfo& info, const Allocator& allocate, int alignment = 64);
+
 // From a field's coordinates to its frame's.
 inline Affine field_to_frame(int parity) { return {.yy = 2, .y0 = parity - 0.5}; }
 
@@ -77,6 +81,9 @@ struct Grid {
   BufferPtr buffer;
   Size size;
 };
+
+inline size_t mask_bytes(Size size) { return static_cast<size_t>(size.area()) * sizeof(float); }
+inline size_t cell_bytes(Size size) { return 4 * mask_bytes(size); }
 
 // A person's share of each pixel. Kernels clamp its values to 0..1 and read NaN as 0.
 struct Mask {

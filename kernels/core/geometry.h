@@ -1,6 +1,8 @@
 // Coordinates. Pixel i covers [i, i + 1), so its centre is at i + 0.5.
 #pragma once
 
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -29,6 +31,20 @@ struct Size {
   }
   bool operator==(const Size&) const = default;
 };
+
+// The size of a tensor.
+struct Shape {
+  int height = 1;
+  int width = 1;
+  int channels = 1;
+
+  int pixels() const { return height * width; }
+  size_t elements() const { return static_cast<size_t>(pixels()) * channels; }
+  bool operator==(const Shape&) const = default;
+};
+
+// Arithmetic layers see channels in groups of four.
+inline constexpr int kQuad = 4;
 
 // The two samples that a linear interpolation reads, and the weight of the second.
 struct Tap {
@@ -67,6 +83,8 @@ struct Point {
   double x = 0;
   double y = 0;
 };
+
+inline double distance(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y); }
 
 // Maps (x, y) to (xx * x + xy * y + x0, yx * x + yy * y + y0).
 struct Affine {

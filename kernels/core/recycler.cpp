@@ -21,7 +21,7 @@ struct Recycler::Shelf {
   uint64_t requests = 0;
 };
 
-Recycler::Recycler(Allocate allocate)
+Recycler::Recycler(Allocator allocate)
     : allocate_(std::move(allocate)), shelf_(std::make_shared<Shelf>()) {}
 
 BufferPtr Recycler::take(size_t size) {
@@ -44,22 +44,6 @@ BufferPtr Recycler::take(size_t size) {
             const std::lock_guard returning(shelf->mutex);
             found->lent = false;
           }};
-}
-
-Frame Recycler::take_frame(const FrameInfo& info, int alignment) {
-  Frame frame{info, {}};
-  const int planes = info.format->plane_count();
-  FrameInfo tallest = info;
-  tallest.interlaced = true;
-  size_t size = 0;
-  for (int index = 0; index < planes; ++index) {
-    const PlaneLayout layout = info.format->layout(index);
-    frame.planes[index] = {nullptr, size, round_up(layout.row_bytes(info.size), alignment)};
-    size += static_cast<size_t>(frame.planes[index].stride) * tallest.rows(index);
-  }
-  const BufferPtr buffer = take(size);
-  for (int index = 0; index < planes; ++index) frame.planes[index].buffer = buffer;
-  return frame;
 }
 
 }  // namespace cameo

@@ -1,8 +1,3 @@
-vision_sources = []
-foreach family : kernel_families
-  subdir(family)
-endforeach
-
 install_paths = configuration_data()
 install_paths.set_quoted('CAMEO_PREFIX', get_option('prefix'))
 install_paths.set_quoted('CAMEO_PLUGIN_FILE', plugin_dir / 'libgstcameo.so')
@@ -13,10 +8,18 @@ configure_file(output: 'install_paths.h', configuration: install_paths)
 vision_dep = declare_dependency(
   link_with: static_library(
     'cameo-vision',
-    'head_cover.cpp', 'landmarker.cpp', 'model_path.cpp', 'model_runner.cpp', 'overlay.cpp',
-    'pose_detector.cpp', 'pose_tracker.cpp', 'shared_model.cpp', vision_sources,
-    dependencies: [infer_dep, cxx.find_library('dl', required: false)],
+    'check/cadence.cpp', 'check/conditions.cpp', 'check/drift_fit.cpp', 'check/finding.cpp',
+    'check/frame_lock.cpp', 'check/mask_difference.cpp', 'check/meter.cpp',
+    'check/picture_judge.cpp', 'check/sound_sync.cpp', 'check/stamp.cpp', 'check/step_filter.cpp',
+    'common/converter.cpp', 'common/mask_network.cpp', 'common/masks.cpp', 'common/model_path.cpp',
+    'common/shared_model.cpp',
+    'composite/compositor.cpp', 'composite/overlay.cpp', 'composite/reduction.cpp',
+    'composite/refiner.cpp', 'composite/tint.cpp',
+    'infer/model_runner.cpp',
+    'pose/head_cover.cpp', 'pose/landmarker.cpp', 'pose/pose_detector.cpp', 'pose/pose_tracker.cpp',
+    'segment/framing.cpp', 'segment/model.cpp', 'segment/segmenter.cpp',
+    dependencies: [nn_dep, cxx.find_library('dl', required: false)],
     kwargs: kernel_options,
   ),
-  dependencies: infer_dep,
+  dependencies: nn_dep,
 )

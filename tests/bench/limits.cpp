@@ -2,7 +2,7 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/ops/backends.h"
 #include "tests/bench/bench.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -40,7 +40,7 @@ double multiply_add(int steps, float* total) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/cpu/dispatch.h"
+#include "kernels/ops/common/cpu/dispatch.h"
 
 namespace cameo::bench {
 namespace {

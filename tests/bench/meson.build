@@ -6,7 +6,7 @@ if benchmark_dep.found() and gst_app_dep.found()
     'cameo-bench',
     'elements.cpp', 'limits.cpp', 'main.cpp', 'models.cpp',
     cpp_args: highway_args,
-    dependencies: [benchmark_dep, cpu_dep, highway_dep, infer_dep, vulkan_dep, gst_app_dep,
+    dependencies: [benchmark_dep, cpu_dep, highway_dep, nn_dep, vulkan_dep, gst_app_dep,
                    gst_deps],
   )
 endif

@@ -3,31 +3,30 @@
 #include <vector>
 
 #include "kernels/core/error.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/infer/network.h"
-#include "kernels/infer/passes.h"
-#include "kernels/infer/tflite/reader.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/nn/model.h"
+#include "kernels/nn/network.h"
+#include "kernels/nn/passes.h"
+#include "kernels/ops/backends.h"
 #include "tests/bench/bench.h"
 
 namespace cameo::bench {
 
 namespace {
 
-infer::Graph load(const std::string& path) {
-  infer::Graph graph = infer::read_model(path);
-  infer::optimise(graph);
+nn::Graph load(const std::string& path) {
+  nn::Graph graph = nn::load_model(path);
+  nn::optimise(graph);
   return graph;
 }
 
 double multiply_adds(const std::string& path) {
-  const Plan plan = infer::plan(load(path), false).plan;
+  const Plan plan = nn::lower(load(path));
   uint64_t total = 0;
   for (const Layer& layer : plan.layers) total += plan.multiply_adds(layer);
   return static_cast<double>(total);
 }
 
-std::vector<float> random_input(const infer::Network& network) {
+std::vector<float> random_input(const nn::Network& network) {
   std::vector<float> input(network.input().elements());
   std::minstd_rand random;
   std::uniform_real_distribution<float> unit;
@@ -39,7 +38,7 @@ std::vector<float> random_input(const infer::Network& network) {
 
 void run_model(benchmark::State& state, const std::string& path) {
   const auto backend = cpu::create_backend(1);
-  const infer::Network network(*backend, load(path));
+  const nn::Network network(*backend, load(path));
   const std::vector<float> input = random_input(network);
   const Command commands[] = {network.run()};
   const auto infer_once = [&] {
@@ -59,11 +58,11 @@ void run_model(benchmark::State& state, const std::string& path) {
 void run_model_on_gpu(benchmark::State& state, const std::string& path) {
   static const auto kGpu = vulkan::open_gpu("");
   const auto counters = std::make_shared<Counters>();
-  const auto backend = kGpu->create_backend(counters);
-  const infer::Network network(*backend, load(path));
+  const auto backend = vulkan::create_backend(*kGpu, counters);
+  const nn::Network network(*backend, load(path));
   network.write_input(random_input(network));
   const auto infer_once = [&] {
-    backend->submit(std::array<Command, 1>{network.run()});
+    backend->submit(network.run());
     backend->drain();
   };
   infer_once();

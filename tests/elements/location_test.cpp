@@ -10,7 +10,7 @@
 #include "tests/elements/support/pipeline.h"
 #include "tests/elements/support/poses.h"
 #include "tests/elements/support/scratch.h"
-#include "tests/kernels/infer/model_file.h"
+#include "tests/kernels/nn/model_file.h"
 
 namespace cameo::test {
 namespace {

@@ -26,7 +26,7 @@ element_test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
 # headers, so a source holds many cases.
 element_tests = {}
 element_helpers = []
-foreach name : ['agreement', 'errors', 'gpu', 'hdr', 'launch', 'location', 'mask_meta',
+foreach name : ['agreement', 'errors', 'gpu', 'hdr', 'launch', 'location', 'log', 'mask_meta',
                 'orientation', 'overlay', 'own_models', 'streaming']
   element_tests += {name: files(name + '_test.cpp')}
 endforeach
@@ -39,12 +39,22 @@ if analytics_dep.found()
   subdir('newer')
 endif
 
+# One target compiles the cases of all programs, so that they share one precompiled header.
+sources = []
+foreach name, own_sources : element_tests
+  sources += own_sources
+endforeach
+element_cases = static_library('element-cases', sources,
+                               dependencies: [element_test_deps, json_dep, model_file_dep],
+                               cpp_pch: '../../pch/test_pch.h', override_options: quick_compile,
+                               build_by_default: false)
+
 element_programs = {}
 foreach name, sources : element_tests
   element_programs += {
-    name: executable(name + '_test', sources, link_whole: [element_test_support, warm_driver],
-                     dependencies: [element_test_deps, json_dep, model_file_dep],
-                     override_options: quick_compile),
+    name: executable(name + '_test', objects: element_cases.extract_objects(sources),
+                     link_whole: [element_test_support, warm_driver],
+                     dependencies: [element_test_deps, model_file_dep]),
   }
 endforeach
 

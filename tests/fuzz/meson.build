@@ -1,4 +1,4 @@
-fuzzer = static_library('model-fuzzer', 'model_fuzzer.cpp', dependencies: [infer_dep, reference_dep])
+fuzzer = static_library('model-fuzzer', 'model_fuzzer.cpp', dependencies: nn_dep)
 
 # tests/fuzz/run has a build folder of its own, with Clang and the sanitizers.
 if get_option('fuzzer')

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "kernels/core/error.h"
-#include "kernels/infer/network.h"
-#include "kernels/infer/passes.h"
-#include "kernels/infer/pictures.h"
-#include "kernels/infer/tflite/reader.h"
-#include "kernels/reference/reference.h"
+#include "kernels/nn/model.h"
+#include "kernels/nn/network.h"
+#include "kernels/nn/passes.h"
+#include "kernels/nn/pictures.h"
+#include "kernels/ops/backends.h"
 
 namespace cameo::test {
 namespace {
@@ -51,25 +51,27 @@ double check_layer(const Plan& plan, const Layer& layer) {
   return pool != nullptr ? work * pool->window.taps() : work;
 }
 
-void plan_and_run(const infer::Graph& graph) {
-  infer::plan(graph, true);
-  const infer::Lowered network = infer::plan(graph, false);
-  auto work = static_cast<double>(network.plan.arena_bytes) / sizeof(float);
-  for (const Layer& layer : network.plan.layers) work += check_layer(network.plan, layer);
+void plan_and_run(const nn::Graph& graph) {
+  const Plan lowered = nn::lower(graph);
+  nn::complete(lowered, {{Fusion::rows}});
+  nn::complete(lowered, {{Fusion::pair, Fusion::resize, Fusion::scatter}, true});
+  const Plan plan = nn::complete(lowered, {});
+  auto work = static_cast<double>(plan.arena_bytes) / sizeof(float);
+  for (const Layer& layer : plan.layers) work += check_layer(plan, layer);
   if (work > kMostWork) return;
   const auto backend = reference::create_backend();
-  backend->submit(std::array<Command, 1>{infer::Network(*backend, network).run()});
+  backend->submit(nn::Network(*backend, plan).run());
 }
 
 void try_model(std::span<const uint8_t> bytes) try {
-  infer::parse_contents(bytes, "fuzzed");
-  infer::Graph graph = infer::parse_model(bytes, "fuzzed", {.memory_bytes = kMemoryLimit});
-  infer::optimise(graph);
+  nn::parse_contents(bytes, "fuzzed");
+  nn::Graph graph = nn::parse_model(bytes, "fuzzed", {.memory_bytes = kMemoryLimit});
+  nn::optimise(graph);
   plan_and_run(graph);
-  infer::take_pictures(graph, std::nullopt);
-  infer::Output& output = graph.outputs.front();
-  output.value = infer::as_picture(graph, output.value).value_or(output.value);
-  infer::optimise(graph);
+  nn::take_pictures(graph, std::nullopt);
+  nn::Output& output = graph.outputs.front();
+  output.value = nn::as_picture(graph, output.value).value_or(output.value);
+  nn::optimise(graph);
   plan_and_run(graph);
 } catch (const Error& error) {
   if (error.fault() == Fault::model || error.fault() == Fault::memory) return;

@@ -7,8 +7,9 @@
 #include <random>
 
 #include "kernels/core/descriptor.h"
-#include "kernels/vulkan/external.h"
-#include "kernels/vulkan/images.h"
+#include "kernels/gpu/external.h"
+#include "kernels/ops/backends.h"
+#include "kernels/ops/frames/vulkan/images.h"
 
 namespace cameo::test {
 namespace {
@@ -32,7 +33,7 @@ class DmaBufImage : public testing::Test {
   // Fills the file with noise, and expects the GPU to read the plane's rows of it.
   void expect_exact(const char* format, const vulkan::ImagePlane& plane) {
     const vulkan::ImportedImage image(vulkan::device_of(*gpu), file.get(), plane);
-    const auto backend = gpu->create_backend(nullptr);
+    const auto backend = vulkan::create_backend(*gpu);
     const int row_bytes = plane.extent.width * plane.texel_bytes;
     const int stride = round_up(row_bytes, 4);
     const BufferPtr out = gpu->allocate(static_cast<size_t>(stride) * plane.extent.height);

@@ -11,7 +11,7 @@ class Features(VideoTest):
         plugin.symlink_to(self.build / "tests" / "install" / f"lib{variant}.so")
         self.environment.update(GST_PLUGIN_PATH=str(self.programs),
                                 GST_REGISTRY=str(self.home / "registry"),
-                                LD_LIBRARY_PATH=str(self.build / "plugin"))
+                                LD_LIBRARY_PATH=str(self.build / "lib"))
         return self.expect(0, "ldd", plugin)
 
     def refusal(self, status: int, chain: str) -> str:

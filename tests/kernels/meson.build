@@ -1,8 +1,9 @@
-kernel_test_deps = [test_support_dep, reference_dep, cpu_dep, vulkan_dep, vision_dep]
+kernel_test_deps = [test_support_dep, cpu_dep, vulkan_dep, vision_dep, model_file_dep, opencv_dep]
 
 kernel_test_support = static_library(
   'kernel-test-support',
-  '../support/buffers.cpp', '../support/checks.cpp', '../support/variants.cpp', 'infer/graphs.cpp',
+  '../support/buffers.cpp', '../support/checks.cpp', '../support/variants.cpp', 'nn/graphs.cpp',
+  'ops/picture_case.cpp',
   dependencies: kernel_test_deps,
   override_options: quick_compile,
 )
@@ -10,41 +11,41 @@ kernel_test_support = static_library(
 kernel_tests = {
   'core': ['core/colour_test.cpp', 'core/frame_test.cpp', 'core/geometry_test.cpp',
            'core/memory_test.cpp', 'core/recycler_test.cpp'],
-  'reference': ['reference/layers_test.cpp', 'reference/pictures_test.cpp'],
-  'cpu': ['cpu/cpu_test.cpp'],
-  'vulkan': ['vulkan/devices_test.cpp', 'vulkan/networks_test.cpp'],
-  'no-driver': ['vulkan/no_driver_test.cpp'],
-  'layers': ['backends/large_layers_test.cpp', 'backends/layer_case.cpp',
-             'backends/layers_test.cpp'],
-  'pictures': ['backends/picture_case.cpp', 'backends/pictures_test.cpp'],
-  'pose-commands': ['backends/picture_case.cpp', 'backends/pose_commands_test.cpp'],
-  'streams': ['backends/streams_test.cpp'],
-  'infer': ['infer/network_test.cpp', 'infer/operators_test.cpp', 'infer/passes_test.cpp',
-            'infer/refusals_test.cpp'],
-  'models': ['infer/models_test.cpp'],
+  'vulkan': ['gpu/devices_test.cpp', 'nn/vulkan_test.cpp'],
+  'no-driver': ['gpu/no_driver_test.cpp'],
+  'cpu': ['ops/cpu_test.cpp'],
+  'streams': ['ops/streams_test.cpp'],
+  'composite': ['ops/composite/backends_test.cpp', 'ops/composite/planes.cpp',
+                'ops/composite/reference_test.cpp', 'vision/compositor_test.cpp'],
+  'frames': ['ops/frames/pictures_test.cpp', 'ops/frames/pose_commands_test.cpp',
+             'ops/frames/reference_test.cpp'],
+  'layers': ['ops/layers/large_layers_test.cpp', 'ops/layers/layer_case.cpp',
+             'ops/layers/layers_test.cpp', 'ops/layers/reference_test.cpp'],
+  'matte': ['ops/matte/commands_test.cpp', 'ops/matte/reference_test.cpp',
+            'vision/segment_test.cpp'],
+  'measure': ['ops/measure/measure_test.cpp'],
+  'nn': ['nn/network_test.cpp', 'nn/operators_test.cpp', 'nn/passes_test.cpp',
+         'nn/refusals_test.cpp'],
+  'models': ['nn/models_test.cpp'],
 }
 
-foreach folder : ['composite', 'matte', 'measure']
-  subdir(folder)
+# One target compiles the cases of all programs, so that they share one precompiled header.
+sources = []
+foreach name, own_sources : kernel_tests
+  sources += own_sources
 endforeach
+kernel_cases = static_library('kernel-cases', sources, dependencies: kernel_test_deps,
+                              cpp_pch: '../../pch/test_pch.h', override_options: quick_compile,
+                              build_by_default: false)
 
 foreach name, sources : kernel_tests
-  test(
-    'kernels-' + name,
-    executable(
-      name + '-test', sources,
-      link_with: kernel_test_support,
-      dependencies: [kernel_test_deps, model_file_dep, opencv_dep],
-      override_options: quick_compile,
-    ),
-    protocol: 'gtest',
-    suite: 'kernels',
-    timeout: 1200,
-  )
+  program = executable(name + '-test', objects: kernel_cases.extract_objects(sources),
+                       link_with: kernel_test_support, dependencies: kernel_test_deps)
+  test('kernels-' + name, program, protocol: 'gtest', suite: 'kernels', timeout: 1200)
 endforeach
 
 test(
   'validation-canary',
-  executable('validation-canary', 'vulkan/validation_canary.cpp', dependencies: vulkan_loader_dep),
+  executable('validation-canary', 'gpu/validation_canary.cpp', dependencies: vulkan_loader_dep),
   suite: 'kernels',
 )

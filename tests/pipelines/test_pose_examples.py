@@ -15,8 +15,8 @@ class PoseExamples(ScriptTest):
     def setUp(self) -> None:
         super().setUp()
         self.use_built_plugin()
-        plugin = self.environment["GST_PLUGIN_PATH"]
-        self.environment.update(GI_TYPELIB_PATH=plugin, LD_LIBRARY_PATH=plugin)
+        library = str(self.path_from("CAMEO_BUILD_DIR") / "lib")
+        self.environment.update(GI_TYPELIB_PATH=library, LD_LIBRARY_PATH=library)
         (self.folder / "astronaut.png").symlink_to(self.path_from("CAMEO_TEST_ASTRONAUT"))
         self.make_video(SIDE)
 

@@ -3,9 +3,7 @@
 #include <map>
 
 #include "kernels/core/error.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/reference/reference.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/ops/backends.h"
 #include "tests/support/environment.h"
 
 namespace cameo::test {
@@ -85,7 +83,7 @@ void BackendTest::SetUp() {
       if (error.fault() != Fault::not_found) throw;
       GTEST_SKIP() << "The Vulkan driver " << variant.driver << " is missing: " << error.what();
     }
-    backend_ = gpu_->create_backend(counters_);
+    backend_ = vulkan::create_backend(*gpu_, counters_);
     return;
   }
   cpu::force_instruction_set(variant.instruction_set);
@@ -100,7 +98,7 @@ void BackendTest::TearDown() {
 }
 
 std::unique_ptr<Backend> BackendTest::create_sibling() const {
-  if (gpu_) return gpu_->create_backend(std::make_shared<Counters>());
+  if (gpu_) return vulkan::create_backend(*gpu_, std::make_shared<Counters>());
   if (GetParam().instruction_set.empty()) return reference::create_backend();
   return cpu::create_backend(GetParam().threads);
 }

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/backend.h"
+#include "kernels/ops/backend.h"
 #include "tests/support/random.h"
 
 namespace cameo::test {

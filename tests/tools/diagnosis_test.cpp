@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/ops/backends.h"
+#include "kernels/ops/trial.h"
 #include "tools/command/diagnosis/networks.h"
 #include "tools/command/diagnosis/observer.h"
-#include "tools/command/diagnosis/scenes.h"
 
 namespace cameo::command {
 namespace {
@@ -18,8 +18,7 @@ using testing::HasSubstr;
 class Faulty : public Observer {
  public:
   Faulty(Backend& cpu, void (*damage)(Plan&))
-      : Observer(cpu, [&cpu](const Command& command) { cpu.submit(std::span(&command, 1)); }),
-        damage_(damage) {}
+      : Observer(cpu, [&cpu](const Command& command) { cpu.submit(command); }), damage_(damage) {}
 
   std::shared_ptr<Program> compile(const Plan& plan) override {
     Plan damaged = plan;
@@ -31,7 +30,7 @@ class Faulty : public Observer {
   void (*damage_)(Plan&);
 };
 
-std::string finding_with(void (*damage)(Plan&), infer::Graph graph = every_layer_graph()) {
+std::string finding_with(void (*damage)(Plan&), nn::Graph graph = every_layer_graph()) {
   const auto cpu = cpu::create_backend(1);
   Faulty faulty(*cpu, damage);
   const auto difference = NetworkCheck(std::move(graph)).run(faulty);
@@ -66,19 +65,21 @@ TEST(SelfTest, TakesNanForWrong) {
 
 TEST(SelfTest, UsesEveryKindOfLayerAndCommand) {
   std::set<size_t> kinds;
-  for (const Layer& layer : infer::lower(every_layer_graph()).plan.layers)
-    kinds.insert(layer.op.index());
+  for (const Layer& layer : nn::lower(every_layer_graph()).layers) kinds.insert(layer.op.index());
   EXPECT_EQ(kinds.size(), std::variant_size_v<decltype(Layer::op)>);
 
   const auto cpu = cpu::create_backend(1);
-  std::set<std::string> commands;
-  Observer observer(*cpu, [&](const Command& command) {
-    commands.insert(name_of(command));
-    cpu->submit(std::span(&command, 1));
-  });
-  for (const Scene& scene : all_scenes()) scene.run(observer);
-  EXPECT_FALSE(NetworkCheck(every_layer_graph()).run(observer));
-  EXPECT_EQ(commands.size(), std::variant_size_v<Command>) << testing::PrintToString(commands);
+  for (const KernelTest& test : kernel_tests()) {
+    std::set<std::string> commands;
+    Observer observer(*cpu, [&](const Command& command) {
+      commands.insert(command.name());
+      cpu->submit(command);
+    });
+    Trial trial(observer);
+    test.run(trial);
+    EXPECT_THAT(commands, testing::Contains(test.name));
+    EXPECT_FALSE(trial.results.empty()) << test.name;
+  }
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ class HostProgram(ScriptTest):
             self.assertIn("/nope", output)
 
     def test_the_library_takes_no_unwinder_from_its_host(self):
-        library = self.path_from("CAMEO_BUILD_DIR") / "plugin" / "libgstcameo-1.0.so"
+        library = self.path_from("CAMEO_BUILD_DIR") / "lib" / "libgstcameo-1.0.so"
         self.assertNotRegex(self.expect(0, "nm", "--dynamic", library), "_Unwind_|__cxa_throw")
 
     def test_cameo_cpu_leaves_other_users_of_highway_alone(self):

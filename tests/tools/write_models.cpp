@@ -1,7 +1,7 @@
 // Writes small models into a folder, for the tests of the command and as the fuzzer's seeds.
 #include <iostream>
 
-#include "tests/kernels/infer/sample_models.h"
+#include "tests/kernels/nn/sample_models.h"
 
 namespace cameo::test {
 namespace {

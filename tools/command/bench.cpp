@@ -3,7 +3,8 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
-#include "kernels/vision/model_runner.h"
+#include "kernels/nn/model.h"
+#include "kernels/vision/infer/model_runner.h"
 #include "tools/command/diagnosis/timing.h"
 #include "tools/command/output.h"
 #include "tools/command/selection.h"
@@ -122,7 +123,7 @@ std::vector<Figures> measure(const Selection& selection, bool stages, int runs) 
   std::vector<Figures> figures(targets.size());
   Progress progress(targets.size() * (selection.models.size() + (stages ? 1 : 0)));
   for (const NamedModel& model : selection.models) {
-    const infer::Graph graph = vision::PictureModel::load(model.path, {}, std::nullopt).graph;
+    const nn::Graph graph = vision::PictureModel(nn::load_model(model.path)).graph;
     for (size_t i = 0; i < targets.size(); ++i) {
       progress.next(text(model.name, " on ", targets[i].name));
       figures[i].models.push_back(

@@ -4,8 +4,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/ops/backends.h"
 #include "tools/command/options.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"

@@ -3,13 +3,12 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/infer/tflite/reader.h"
-#include "kernels/vision/landmarker.h"
-#include "kernels/vision/matte/model.h"
-#include "kernels/vision/model_path.h"
-#include "kernels/vision/model_runner.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/nn/model.h"
+#include "kernels/ops/backends.h"
+#include "kernels/vision/common/model_path.h"
+#include "kernels/vision/infer/model_runner.h"
+#include "kernels/vision/pose/landmarker.h"
+#include "kernels/vision/segment/model.h"
 #include "tools/command/options.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
@@ -39,10 +38,12 @@ struct Needs {
   size_t vulkan_bytes = 0;
 };
 
-Needs needs_of(const infer::Graph& graph) {
-  const Plan plan = infer::plan(graph, true).plan;
-  Needs needs{plan.layers.size(), 0, cpu::create_backend(1)->memory_for(plan),
-              vulkan::memory_for(infer::plan(graph, false).plan)};
+Needs needs_of(const nn::Graph& graph) {
+  const auto cpu = cpu::create_backend(1);
+  const Plan plan = nn::complete(nn::lower(graph), cpu->plan_options());
+  const PlanOptions on_vulkan = vulkan::plan_options(vulkan::Precision::fp32);
+  Needs needs{plan.layers.size(), 0, cpu->memory_for(plan),
+              vulkan::memory_for(nn::complete(nn::lower(graph), on_vulkan))};
   for (const Layer& layer : plan.layers) needs.multiply_adds += plan.multiply_adds(layer);
   return needs;
 }
@@ -70,29 +71,26 @@ bool works(const Attempt& attempt) try {
   return false;
 }
 
-std::string pipeline_for(vision::PictureModel model, const std::string& options) {
-  const std::string path = model.graph.origin;
-  const infer::Limits limits = model.graph.limits;
+std::string pipeline_for(const nn::Graph& graph, vision::PictureModel model,
+                         const std::string& options) {
   const Shape first = model.output_shape();
   const bool has_classes = first.height > 1 && first.width > 1 && model.graph.outputs.size() == 1;
   const bool draws = works([&] { model.keep_picture(std::nullopt); });
   std::string work = "cameoinfer" + options + " location=tensors.jsonl";
-  if (works([&] { vision::load_landmarker(path, false, limits); })) {
+  if (works([&] { vision::as_landmarker(graph, false); })) {
     work = "cameopose" + options + " ! cameooverlay";
   } else if (draws && model.output_shape().channels > 1) {
     work = "cameoinfer" + options + " output=image";
-  } else if ((has_classes || (draws && first == model.output_shape())) && works([&] {
-               vision::load_segmenter(path,
-                                      {.limits = limits, .trial = cpu::create_backend(1).get()});
-             })) {
+  } else if ((has_classes || (draws && first == model.output_shape())) &&
+             works([&] { vision::as_segmenter(graph, {.trial = cpu::create_backend(1).get()}); })) {
     work = "cameosegment" + options + " ! cameocomposite mode=blur";
   }
   return "gst-launch-1.0 autovideosrc ! videoconvert ! " + work + " ! videoconvert ! autovideosink";
 }
 
-Json to_json(const std::vector<infer::Port>& ports) {
+Json to_json(const std::vector<nn::Port>& ports) {
   Json list = Json::array();
-  for (const infer::Port& port : ports) {
+  for (const nn::Port& port : ports) {
     Json quantisation;
     if (port.scale != 0) quantisation = {{"scale", port.scale}, {"zero-point", port.zero_point}};
     list.push_back({{"name", port.name},
@@ -103,12 +101,12 @@ Json to_json(const std::vector<infer::Port>& ports) {
   return list;
 }
 
-void print_ports(const char* title, const std::vector<infer::Port>& ports) {
+void print_ports(const char* title, const std::vector<nn::Port>& ports) {
   std::vector<Row> rows;
   rows.reserve(ports.size());
-  for (const infer::Port& port : ports) {
+  for (const nn::Port& port : ports) {
     rows.push_back(
-        {port.name, infer::describe(port.dimensions), port.type,
+        {port.name, nn::describe(port.dimensions), port.type,
          port.scale != 0 ? text("scale ", port.scale, ", zero point ", port.zero_point) : ""});
   }
   std::cout << '\n' << title << '\n';
@@ -117,7 +115,7 @@ void print_ports(const char* title, const std::vector<infer::Port>& ports) {
 
 struct Inspection {
   std::string path;
-  infer::Contents contents;
+  nn::Contents contents;
   std::optional<Needs> needs;
   std::string pipeline;
   std::string problem;
@@ -125,7 +123,7 @@ struct Inspection {
   void print_as_json() const {
     Json operators = Json::array();
     Json unsupported = Json::array();
-    for (const infer::Contents::Operators& kind : contents.operators) {
+    for (const nn::Contents::Operators& kind : contents.operators) {
       operators.push_back(
           {{"name", kind.name}, {"count", kind.count}, {"supported", kind.supported}});
       if (!kind.supported) unsupported.push_back(kind.name);
@@ -151,7 +149,7 @@ struct Inspection {
     print_ports("Outputs", contents.outputs);
     std::vector<Row> rows;
     rows.reserve(contents.operators.size());
-    for (const infer::Contents::Operators& kind : contents.operators) {
+    for (const nn::Contents::Operators& kind : contents.operators) {
       rows.push_back({text(kind.count), kind.name, kind.supported ? "" : "unsupported"});
     }
     std::cout << "\nOperators\n";
@@ -179,15 +177,19 @@ bool inspect(int argc, char** argv) {
   const size_t megabytes = arguments.number_of("max-memory", kUsualMegabytes, 1, 1 << 20);
 
   Inspection inspection{vision::model_file(arguments.words[0])};
-  inspection.contents = infer::read_contents(inspection.path);
+  const BufferPtr file = nn::read_model_file(inspection.path);
+  const std::span bytes(file->map(Access::read), file->size());
+  inspection.contents = nn::parse_contents(bytes, inspection.path);
   try {
-    auto model = vision::PictureModel::load(inspection.path, {.memory_bytes = megabytes << 20U},
-                                            std::nullopt);
+    const nn::Graph graph =
+        nn::parse_model(bytes, inspection.path, {.memory_bytes = megabytes << 20U});
+    vision::PictureModel model(graph);
     inspection.needs = needs_of(model.graph);
-    infer::check_memory_limit(model.graph, inspection.needs->cpu_bytes, false);
-    inspection.pipeline = pipeline_for(
-        std::move(model), text(" model=", for_shell(inspection.path),
-                               megabytes > kUsualMegabytes ? text(" max-memory=", megabytes) : ""));
+    nn::check_memory_limit(model.graph, inspection.needs->cpu_bytes, false);
+    inspection.pipeline =
+        pipeline_for(graph, std::move(model),
+                     text(" model=", for_shell(inspection.path),
+                          megabytes > kUsualMegabytes ? text(" max-memory=", megabytes) : ""));
   } catch (const Error& error) {
     inspection.problem = error.what();
   }

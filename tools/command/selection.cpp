@@ -1,8 +1,8 @@
 #include "tools/command/selection.h"
 
 #include "kernels/core/error.h"
-#include "kernels/cpu/cpu.h"
-#include "kernels/vision/model_path.h"
+#include "kernels/ops/backends.h"
+#include "kernels/vision/common/model_path.h"
 #include "tools/command/subcommand.h"
 
 namespace cameo::command {

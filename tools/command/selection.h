@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/backend.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/ops/backend.h"
+#include "kernels/ops/backends.h"
 #include "tools/command/options.h"
 
 namespace cameo::command {

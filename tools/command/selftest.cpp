@@ -4,10 +4,10 @@
 #include <iostream>
 
 #include "kernels/core/error.h"
-#include "kernels/reference/reference.h"
-#include "kernels/vision/model_runner.h"
+#include "kernels/nn/model.h"
+#include "kernels/ops/backends.h"
+#include "kernels/vision/infer/model_runner.h"
 #include "tools/command/diagnosis/networks.h"
-#include "tools/command/diagnosis/scenes.h"
 #include "tools/command/output.h"
 #include "tools/command/selection.h"
 #include "tools/command/subcommand.h"
@@ -39,16 +39,21 @@ struct Case {
 };
 
 Case network_case(std::string name, vulkan::Precision precision,
-                  const std::function<infer::Graph()>& make) {
+                  const std::function<nn::Graph()>& make) {
   return {std::move(name), [make, precision]() -> Check {
             return std::bind_front(&NetworkCheck::run,
                                    std::make_shared<NetworkCheck>(make(), precision));
           }};
 }
 
-Check prepare_scene(const Scene& scene) {
-  return [scene, expected = scene.run(*reference::create_backend())](Backend& backend) {
-    const std::vector<Result> actual = scene.run(backend);
+Check prepare_kernel(const KernelTest& test) {
+  const auto run = [test](Backend& backend) {
+    Trial trial(backend);
+    test.run(trial);
+    return std::move(trial.results);
+  };
+  return [run, expected = run(*reference::create_backend())](Backend& backend) {
+    const std::vector<Result> actual = run(backend);
     std::optional<Difference> difference;
     for (size_t i = 0; i < expected.size() && !difference; ++i) {
       difference = compare(actual[i], expected[i]);
@@ -61,12 +66,12 @@ std::vector<Case> cases_of(const Selection& selection) {
   const vulkan::Precision precision = selection.precision;
   std::vector<Case> cases{network_case("layers", precision, every_layer_graph),
                           network_case("over 65,535 rows", precision, tall_graph)};
-  for (const Scene& scene : all_scenes()) {
-    cases.push_back({scene.name, std::bind_front(prepare_scene, scene)});
+  for (const KernelTest& test : kernel_tests()) {
+    cases.push_back({test.name, std::bind_front(prepare_kernel, test)});
   }
   for (const NamedModel& model : selection.models) {
     cases.push_back(network_case("model " + model.name, precision, [path = model.path] {
-      return vision::PictureModel::load(path, {}, std::nullopt).graph;
+      return vision::PictureModel(nn::load_model(path)).graph;
     }));
   }
   return cases;

@@ -1,4 +1,5 @@
 #include "kernels/vision/composite/compositor.h"
+#include "kernels/ops/frames/commands.h"
 
 #include <algorithm>
 #include <utility>
@@ -112,8 +113,8 @@ Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine
   Frame key = *people.key;
   if (key.size != frame.size || key.format->family == Family::rgb) {
     const Colorimetry luma{key.colorimetry.kr, key.colorimetry.kb};
-    const Frame scaled =
-        reserve_frame(backend_, key_memory_, {&kKeyFormat, frame.size, luma, 1, frame.interlaced});
+    const Frame scaled = allocate_frame({&kKeyFormat, frame.size, luma, 1, frame.interlaced},
+                                        key_memory_.allocator(backend_));
     key_scaler_.scale(key, scaled, Convert::Alpha::keep, commands);
     key = scaled;
   }
@@ -165,7 +166,7 @@ void Compositor::replace(const Frame& picture, const Effect& effect, Blend blend
     if (wanted == picture && !picture.format->has_alpha && at_hand) {
       fitted_background_ = picture;
     } else {
-      const Frame fitted = reserve_frame(backend_, background_memory_, wanted);
+      const Frame fitted = allocate_frame(wanted, background_memory_.allocator(backend_));
       background_converter_.convert(picture, fitted, Convert::Alpha::flatten, commands);
       fitted_background_ = fitted;
     }

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "kernels/vision/composite/converter.h"
+#include "kernels/vision/common/converter.h"
 #include "kernels/vision/composite/mattes.h"
 #include "kernels/vision/composite/reduction.h"
-#include "kernels/vision/matte/refiner.h"
+#include "kernels/vision/composite/refiner.h"
 
 namespace cameo::vision {
 

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "kernels/vision/matte/masks.h"
+#include "kernels/ops/composite/commands.h"
+#include "kernels/vision/common/masks.h"
 
 namespace cameo::vision {
 

@@ -1,8 +1,8 @@
 // What cameosegment does from frame to frame: zoom, interval, orientation and verification.
 #include <gmock/gmock.h>
 
-#include "elements/support/verify_query.h"
-#include "plugin/metas.h"
+#include "elements/common/results/verify_query.h"
+#include "lib/metas.h"
 #include "tests/elements/segment/stage.h"
 
 namespace cameo::test {

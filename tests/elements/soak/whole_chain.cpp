@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "tests/kernels/infer/model_file.h"
+#include "tests/kernels/nn/model_file.h"
 
 namespace cameo::test {
 namespace {

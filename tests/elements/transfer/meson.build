@@ -10,20 +10,28 @@ transfer_test_support = static_library(
   override_options: quick_compile,
 )
 
-transfer_tests = {'dmabuf': [], 'failures': [], 'fallback': [], 'flow': [],
-                  'paths': [], 'startup': [], 'views': []}
+transfer_tests = ['dmabuf', 'failures', 'fallback', 'flow', 'paths', 'startup', 'views']
 if gst_vulkan_dep.found()
-  transfer_tests += {'stock': [gst_vulkan_dep]}
+  transfer_tests += 'stock'
 endif
 
-foreach name, more_deps : transfer_tests
+sources = []
+foreach name : transfer_tests
+  sources += name + '_test.cpp'
+endforeach
+transfer_cases = static_library('transfer-cases', sources,
+                                dependencies: [transfer_test_deps, gst_vulkan_dep],
+                                cpp_pch: '../../../pch/test_pch.h', override_options: quick_compile,
+                                build_by_default: false)
+
+foreach name : transfer_tests
   element_programs += {
     'transfer-' + name: executable(
-      name + '_test', name + '_test.cpp',
+      name + '_test',
+      objects: transfer_cases.extract_objects(name + '_test.cpp'),
       link_whole: [element_test_support, transfer_test_support],
-      dependencies: transfer_test_deps + more_deps,
+      dependencies: [transfer_test_deps, gst_vulkan_dep],
       export_dynamic: true,  # For vulkan_spy.cpp.
-      override_options: quick_compile,
     ),
   }
 endforeach

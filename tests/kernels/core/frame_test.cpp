@@ -1,7 +1,10 @@
 // The formats, and the checks that keep commands inside their buffers.
 #include "kernels/core/frame.h"
 
-#include "kernels/core/commands.h"
+#include "kernels/ops/backends.h"
+#include "kernels/ops/command.h"
+#include "kernels/ops/frames/commands.h"
+#include "kernels/ops/layers/commands.h"
 #include "tests/support/checks.h"
 
 namespace cameo::test {
@@ -104,7 +107,8 @@ TEST(Commands, MustLieInsideTheirBuffers) {
       CopyBytes{cells.buffer, 72, mask.buffer, 24},
       SampleRegion{frame, cells.buffer, 0, size},
   };
-  for (const Command& command : good) EXPECT_NO_THROW(check(command)) << &command - good;
+  for (const Command& command : good)
+    EXPECT_NO_THROW(reference::create_backend()->submit(command)) << &command - good;
 
   const Command bad[] = {
       RunProgram{},
@@ -115,7 +119,8 @@ TEST(Commands, MustLieInsideTheirBuffers) {
       SampleRegion{frame, cells.buffer, 0, {0, 2}},
   };
   for (const Command& command : bad) {
-    EXPECT_TRUE(refuses([&] { check(command); }, Fault::internal)) << &command - bad;
+    EXPECT_TRUE(refuses([&] { reference::create_backend()->submit(command); }, Fault::internal))
+        << &command - bad;
   }
 }
 

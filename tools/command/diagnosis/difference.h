@@ -5,17 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/plan.h"
+#include "kernels/ops/trial.h"
 
 namespace cameo::command {
-
-// Values by row, column and channel.
-struct Result {
-  std::string name;
-  Shape shape;
-  std::vector<float> values;
-  float tolerance = 0;
-};
 
 struct Difference {
   std::string where;  // The result's name.

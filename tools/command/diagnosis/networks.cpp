@@ -4,10 +4,11 @@
 #include <cstring>
 
 #include "kernels/core/error.h"
+#include "kernels/core/hash.h"
 #include "kernels/core/memory.h"
-#include "kernels/infer/arena.h"
-#include "kernels/reference/reference.h"
-#include "tools/command/diagnosis/figure.h"
+#include "kernels/ops/backends.h"
+#include "kernels/ops/common/figure.h"
+#include "kernels/ops/layers/reference.h"
 
 namespace cameo::command {
 namespace {
@@ -21,7 +22,7 @@ constexpr float kHalfTolerance = kTolerance + 1.0F / (1 << kHalfBits);
 constexpr float kHalfRunTolerance = 0.02F;
 
 // With weights that fp16 holds exactly, the reference computes what the device should.
-infer::Graph with_half_weights(infer::Graph graph) {
+nn::Graph with_half_weights(nn::Graph graph) {
   const auto shorten = [](std::vector<float>& values) {
     constexpr int kLeastExponent = -13;
     for (float& value : values) {
@@ -31,7 +32,7 @@ infer::Graph with_half_weights(infer::Graph graph) {
       value = std::ldexp(std::rint(std::ldexp(value, shift)), -shift);
     }
   };
-  for (infer::Node& node : graph.nodes) {
+  for (nn::Node& node : graph.nodes) {
     std::visit(
         [&](auto& op) {
           if constexpr (requires { op.weights; }) {
@@ -86,11 +87,11 @@ struct Builder {
     return graph.add_node(wiring, slid(wiring.input, window, channels),
                           Depthwise{window, std::move(weights), numbers(channels, 0.5F)});
   }
-  int keep_shape(const Wiring& wiring, decltype(infer::Node::op) op) {
+  int keep_shape(const Wiring& wiring, decltype(nn::Node::op) op) {
     return graph.add_node(wiring, graph.shape(wiring.input), std::move(op));
   }
 
-  infer::Graph graph;
+  nn::Graph graph;
   uint32_t draws = 0;
 };
 
@@ -106,10 +107,10 @@ std::string describe_layer(const Plan& plan, size_t index,
                   : text(" (operator ", layer.origin, ", ", operators.at(layer.origin), ")"));
 }
 
-infer::Graph every_layer_graph() {
+nn::Graph every_layer_graph() {
   using Function = Map::Function;
   Builder build("of every layer", {45, 67, 3});
-  infer::Graph& graph = build.graph;
+  nn::Graph& graph = build.graph;
   const int first =
       build.conv({.input = graph.input, .before = Activation::hard_swish}, {3, 3, 2, 2, 1, 1}, 19);
   int last = build.depthwise({.input = first, .before = Activation::relu6}, {5, 5, 1, 1, 2, 2});
@@ -132,7 +133,7 @@ infer::Graph every_layer_graph() {
     graph.outputs.push_back({{"resized"}, large});
   }
   last = build.conv({last}, {3, 3, 1, 1, 3, 3, 3, 3}, 20);
-  last = graph.add_node({last}, {2 * small.height, 2 * small.width, 5}, infer::DepthToSpace{2});
+  last = graph.add_node({last}, {2 * small.height, 2 * small.width, 5}, nn::DepthToSpace{2});
   graph.outputs.push_back({{"whole"}, build.keep_shape({last}, Map{Function::truncate})});
   graph.outputs.push_back({{"classes"}, graph.add_node({last}, build.slid(last, {}, 1), ArgMax{})});
   last = build.keep_shape({last}, Map{Function::tanh});
@@ -149,21 +150,22 @@ infer::Graph every_layer_graph() {
   return graph;
 }
 
-infer::Graph tall_graph() {
+nn::Graph tall_graph() {
   Builder build("of many rows", {65'601, 1, 3});
   const int wide = build.conv({.input = build.graph.input, .before = Activation::relu}, {}, 8);
   build.graph.outputs.push_back({{"product"}, build.conv({wide}, {}, 1)});
   return build.graph;
 }
 
-NetworkCheck::NetworkCheck(infer::Graph graph, vulkan::Precision precision)
+NetworkCheck::NetworkCheck(nn::Graph graph, vulkan::Precision precision)
     : halves_(precision == vulkan::Precision::fp16),
       graph_(halves_ ? with_half_weights(std::move(graph)) : std::move(graph)),
-      spread_(infer::lower(graph_)),
+      spread_(nn::lower(graph_)),
       input_(figure_tensor(graph_.shape(graph_.input))) {
-  infer::spread_arena(spread_);
+  for (const Layer& layer : spread_.layers) spread_.outputs.push_back(layer.output);
+  spread_ = nn::complete(std::move(spread_), {});
   // The reference's arena, a device's, and a copy of that.
-  if (const size_t needed = 3 * spread_.plan.arena_bytes; needed > free_host_memory()) {
+  if (const size_t needed = 3 * spread_.arena_bytes; needed > free_host_memory()) {
     throw Error(Fault::memory, "Checking each layer of ", graph_.origin, " needs ",
                 describe_bytes(needed), "; this machine has ", describe_bytes(free_host_memory()),
                 " free. Name smaller models.");
@@ -171,15 +173,15 @@ NetworkCheck::NetworkCheck(infer::Graph graph, vulkan::Precision precision)
   expected_ = compute(*reference::create_backend()).arena();
 }
 
-infer::Network NetworkCheck::compute(Backend& backend) const {
-  infer::Network network(backend, spread_);
+nn::Network NetworkCheck::compute(Backend& backend) const {
+  nn::Network network(backend, nn::complete(spread_, backend.plan_options()));
   network.write_input(input_);
-  backend.submit(std::array<Command, 1>{network.run()});
+  backend.submit(network.run());
   return network;
 }
 
 std::optional<Difference> NetworkCheck::check_layers(Buffer& actual) const {
-  const Plan& plan = spread_.plan;
+  const Plan& plan = spread_;
   const float tolerance = halves_ ? kHalfTolerance : kTolerance;
   BufferPtr again;
   for (size_t index = 0; index < plan.layers.size(); ++index) {
@@ -209,12 +211,12 @@ std::optional<Difference> NetworkCheck::check_layers(Buffer& actual) const {
 }
 
 std::optional<Difference> NetworkCheck::run(Backend& backend) const {
-  const infer::Network spread = compute(backend);
+  const nn::Network spread = compute(backend);
   Buffer& actual = *spread.arena();
   if (auto difference = check_layers(actual)) return difference;
 
   // Where tensors share memory, a missing barrier would show.
-  const infer::Network shared(backend, graph_);
+  const nn::Network shared(backend, graph_);
   shared.write_input(input_);
   backend.submit(std::array<Command, 2>{shared.run(), shared.run()});
   const float tolerance = halves_ ? kHalfRunTolerance : kTolerance;

@@ -1,8 +1,8 @@
 // Holds each layer of a network to the reference.
 #pragma once
 
-#include "kernels/infer/network.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/nn/network.h"
+#include "kernels/ops/backends.h"
 #include "tools/command/diagnosis/difference.h"
 
 namespace cameo::command {
@@ -13,25 +13,25 @@ std::string describe_layer(const Plan& plan, size_t index,
 
 // Each takes a picture. One has every kind of layer and fusion at odd sizes, and one has over
 // 65,535 rows.
-infer::Graph every_layer_graph();
-infer::Graph tall_graph();
+nn::Graph every_layer_graph();
+nn::Graph tall_graph();
 
 class NetworkCheck {
  public:
   // Runs the reference on a picture. The graph must take (R, G, B). The precision is that of
   // the back ends to be checked.
-  explicit NetworkCheck(infer::Graph graph, vulkan::Precision precision = vulkan::Precision::fp32);
+  explicit NetworkCheck(nn::Graph graph, vulkan::Precision precision = vulkan::Precision::fp32);
 
   // The first layer that differs.
   std::optional<Difference> run(Backend& backend) const;
 
  private:
-  infer::Network compute(Backend& backend) const;
+  nn::Network compute(Backend& backend) const;
   std::optional<Difference> check_layers(Buffer& actual) const;
 
   bool halves_;
-  infer::Graph graph_;
-  infer::Lowered spread_;
+  nn::Graph graph_;
+  Plan spread_;  // Every tensor is an output, and so has the same place on every back end.
   std::vector<float> input_;
   BufferPtr expected_;  // An arena.
 };

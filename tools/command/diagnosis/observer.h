@@ -1,23 +1,11 @@
 // A back end that lets its owner see, change or time each command on its way to another.
 #pragma once
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <typeinfo>
-
-#include "kernels/core/backend.h"
+#include "kernels/ops/backend.h"
+#include "kernels/ops/layers/commands.h"
+#include "kernels/ops/layers/plan.h"
 
 namespace cameo::command {
-
-// Such as "Blend".
-inline std::string name_of(const Command& command) {
-  const char* mangled = std::visit([](const auto& one) { return typeid(one).name(); }, command);
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
-  const std::string name = plain ? plain.get() : mangled;
-  return name.substr(name.rfind(':') + 1);
-}
 
 class Observer : public Backend {
  public:
@@ -29,7 +17,7 @@ class Observer : public Backend {
   std::shared_ptr<Gpu> gpu() const override { return inner_.gpu(); }
   BufferPtr allocate(size_t size) override { return inner_.allocate(size); }
   std::shared_ptr<Program> compile(const Plan& plan) override { return inner_.compile(plan); }
-  bool streams_rows() const override { return inner_.streams_rows(); }
+  PlanOptions plan_options() const override { return inner_.plan_options(); }
   size_t memory_for(const Plan& plan) const override { return inner_.memory_for(plan); }
   size_t free_memory() const override { return inner_.free_memory(); }
   void drain() override { inner_.drain(); }

@@ -5,13 +5,15 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/stopwatch.h"
+#include "kernels/nn/model.h"
+#include "kernels/ops/common/figure.h"
+#include "kernels/ops/frames/commands.h"
+#include "kernels/vision/check/meter.h"
+#include "kernels/vision/common/model_path.h"
+#include "kernels/vision/common/rehearsal.h"
 #include "kernels/vision/composite/compositor.h"
-#include "kernels/vision/landmarker.h"
-#include "kernels/vision/matte/segmenter.h"
-#include "kernels/vision/measure/meter.h"
-#include "kernels/vision/model_path.h"
-#include "kernels/vision/rehearsal.h"
-#include "tools/command/diagnosis/figure.h"
+#include "kernels/vision/pose/landmarker.h"
+#include "kernels/vision/segment/segmenter.h"
 #include "tools/command/diagnosis/networks.h"
 #include "tools/command/diagnosis/observer.h"
 
@@ -54,7 +56,7 @@ class StageTimer {
         recordings_(vulkan::tally_of(inner).recordings),
         runs_(runs),
         backend_(inner, [this, &inner](const Command& command) {
-          const std::string name = name_of(command);
+          const std::string name = command.name();
           auto kind = std::ranges::find(kinds_, name, &Kind::first);
           if (kind == kinds_.end()) kind = kinds_.emplace(kind, name, std::vector<double>(runs_));
           kind->second[run_] += inner.time(std::span(&command, 1));
@@ -112,10 +114,10 @@ std::string path_if_found(const char* name) try {
 
 }  // namespace
 
-Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs) {
+Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs) {
   const uint64_t recordings = vulkan::tally_of(backend).recordings;
   Stopwatch watch;
-  const infer::Network network(backend, graph);
+  const nn::Network network(backend, graph);
   const std::array<Command, 1> run{network.run()};
   backend.rehearse([&] { backend.submit(run); });
   Timed model{.name = graph.origin, .start_seconds = watch.lap()};
@@ -127,12 +129,16 @@ Timed time_model(Backend& backend, const Counters& counters, const infer::Graph&
   model.seconds = median(wholes);
   model.work.recordings = vulkan::tally_of(backend).recordings - recordings;
 
-  const Plan plan = infer::lower(graph).plan;
+  // A GPU cannot time the halves of one dispatch, so it runs each layer by itself.
+  PlanOptions options = backend.plan_options();
+  if (backend.gpu()) options.fusions.clear();
+  const Plan plan = nn::complete(nn::lower(graph), options);
+  const nn::Network apart(backend, plan);
+  apart.write_input(figure_tensor(apart.input()));
   std::vector<std::vector<double>> layers(plan.layers.size());
-  // Layers that are otherwise fused may need shaders that have not run yet.
-  if (backend.gpu()) backend.time_layers(*network.run().program);
+  backend.time_layers(*apart.run().program);  // Its shaders may not have run yet.
   for (int i = 0; i < runs; ++i) {
-    const std::vector<double> seconds = backend.time_layers(*network.run().program);
+    const std::vector<double> seconds = backend.time_layers(*apart.run().program);
     for (size_t index = 0; index < layers.size(); ++index)
       layers[index].push_back(seconds.at(index));
   }
@@ -150,7 +156,7 @@ std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int r
   constexpr Size kSize{1920, 1080};
   constexpr Size kMaskSize{256, 144};
   const Frame given = figure_frame("NV12", kSize);
-  const Frame frame = vision::spare_frame(backend, given);
+  const Frame frame = allocate_frame(given, backend.allocator());
   const Grid grid{backend.allocate(mask_bytes(kMaskSize)), kMaskSize};
   backend.submit(std::array<Command, 2>{
       CopyFrame{given, frame},
@@ -164,13 +170,14 @@ std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int r
     stages.push_back(timer.time("segment", [&] { segmenter.segment(frame, {.smoothing = 0.7}); }));
   }
   if (const std::string path = path_if_found("full"); !path.empty()) {
-    vision::Landmarker landmarker(timer.backend(), vision::load_landmarker(path, true));
+    vision::Landmarker landmarker(timer.backend(),
+                                  vision::as_landmarker(nn::load_model(path), true));
     stages.push_back(timer.time("pose", [&] {
       landmarker.find({frame, kSize, {}}, {{960, 900}, {960, 100}}, std::nullopt);
     }));
   }
   const std::array people{Mask{grid, Affine::stretch(kMaskSize, kSize)}};
-  const vision::Outputs to{vision::spare_frame(backend, frame), std::nullopt};
+  const vision::Outputs to{allocate_frame(frame, backend.allocator()), std::nullopt};
   vision::Compositor compositor(timer.backend());
   stages.push_back(timer.time("composite", [&] { compositor.composite(frame, {people}, {}, to); }));
   vision::Meter meter(timer.backend());

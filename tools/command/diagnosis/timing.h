@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/backend.h"
-#include "kernels/infer/graph.h"
-#include "kernels/vulkan/vulkan.h"
+#include "kernels/nn/graph.h"
+#include "kernels/ops/backend.h"
+#include "kernels/ops/backends.h"
 
 namespace cameo::command {
 
@@ -27,7 +27,7 @@ struct Timed {
 };
 
 // Its parts are its layers, each by itself.
-Timed time_model(Backend& backend, const Counters& counters, const infer::Graph& graph, int runs);
+Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs);
 
 // The stages of a 1080p NV12 frame that is on the device already. Their parts are their kernels.
 // One whose standard model is missing is left out.

@@ -1,0 +1,213 @@
+// cameosegment: attaches a mask of the people to each frame, and leaves the pixels alone.
+#include <atomic>
+#include <optional>
+
+#include "elements/common/results/analytics.h"
+#include "elements/common/results/verify_query.h"
+#include "elements/common/shell/analyser.h"
+#include "elements/elements.h"
+#include "kernels/core/error.h"
+#include "kernels/nn/pictures.h"
+#include "kernels/ops/backends.h"
+#include "kernels/vision/common/model_path.h"
+#include "kernels/vision/segment/segmenter.h"
+
+namespace cameo {
+namespace {
+
+struct SegmentSettings : EngineSettings {
+  std::string model = "auto";
+  std::string range = "auto";
+  vision::Scores scores = vision::Scores::automatic;
+  int person_class = vision::ModelOptions::kAutomatic;
+  double smoothing = 0.7;
+  bool zoom = true;
+  uint32_t interval = 1;
+};
+
+vision::Model load(const std::string& name, const SegmentSettings& chosen) {
+  const std::unique_ptr<Backend> trial = cpu::create_backend(1);
+  return vision::load_segmenter(vision::model_file(name, vision::kSegmenters),
+                                {{.memory_bytes = chosen.max_memory_bytes()},
+                                 nn::parse_range(chosen.range, "range"),
+                                 chosen.scores,
+                                 chosen.person_class,
+                                 trial.get()});
+}
+
+// Null if the file is missing.
+vision::Model load_if_found(const std::string& name, const SegmentSettings& chosen) try {
+  return load(name, chosen);
+} catch (const Error& error) {
+  if (error.fault() != Fault::not_found) throw;
+  return nullptr;
+}
+
+// A model that is missing now is an error only for frames that need it.
+vision::Models load_models(const SegmentSettings& chosen) {
+  if (chosen.model != "auto") {
+    const vision::Model model = load(chosen.model, chosen);
+    return {model, model};
+  }
+  const vision::Model wide = load_if_found("landscape", chosen);
+  return {wide, wide ? load_if_found("general", chosen) : load("general", chosen)};
+}
+
+// The latest mask, for the frames between two runs of the model.
+struct Reusable {
+  MaskRecord record;
+  Orientation orientation;
+  uint32_t uses = 1;
+
+  // By the frames' identities if they allow it, since frames may have been dropped on the way.
+  uint32_t age_at(GstCameoFrameId frame) const {
+    const GstCameoFrameId& source = record.source;
+    const bool follows = frame.stream == source.stream && frame.number >= source.number;
+    return follows ? static_cast<uint32_t>(frame.number - source.number) : uses;
+  }
+};
+
+struct SegmentState {
+  vision::Models models;
+  OnBackend<vision::Segmenter> segmenter;
+  std::optional<Reusable> last;
+  uint64_t frames = 0;
+  uint32_t verify_interval = 0;
+  bool owes_inference = false;
+
+  void forget_frames() {
+    last.reset();
+    if (segmenter.peek() != nullptr) segmenter.peek()->reset();
+  }
+};
+
+class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
+ public:
+  static constexpr const char* kTypeName = "GstCameoSegment";
+
+  static void describe(PropertyTable<Settings>& table) {
+    using vision::Scores;
+    static constexpr GEnumValue kScores[] = {
+        {static_cast<int>(Scores::automatic), "Judge by the model", "auto"},
+        {static_cast<int>(Scores::probabilities), "Probabilities from 0 to 1", "probabilities"},
+        {static_cast<int>(Scores::logits), "Logits, for a sigmoid or a softmax", "logits"},
+        {}};
+    describe_engine(table);
+    describe_inference(table);
+    table.string("model", "auto (by the crop's shape), general, landscape, or a .tflite file",
+                 &Settings::model, Change::at_start);
+    table.string("range",
+                 "The model's inputs for black and white, as in -1,1 (auto = as the model says)",
+                 &Settings::range, Change::at_start);
+    table.choice("scores", "What the model's output holds", &Settings::scores, "GstCameoScores",
+                 kScores, Change::at_start);
+    table.integer("person-class", "The model's class for people (-1 = 15 of 21, else all but 0)",
+                  &Settings::person_class, vision::ModelOptions::kAutomatic, G_MAXINT,
+                  Change::at_start);
+    table.real("smoothing", "Steadies the mask where the picture is still (0 = off)",
+               &Settings::smoothing, 0, 1, Change::any_time);
+    table.flag("zoom", "Runs the model on a crop around the people", &Settings::zoom,
+               Change::any_time);
+    table.count("interval", "The model runs on every Nth frame, and its mask is reused in between",
+                &Settings::interval, 1, 1000, Change::any_time);
+  }
+
+  static void init_class(ParentClass* klass) {
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
+        "Attaches a mask of the people to each frame", "The Cameo authors");
+    bind_analyser(klass);
+    Shell<Segment>::bind<&Segment::src_event>(klass->src_event);
+  }
+
+  using Analyser::Analyser;
+
+  static std::unique_ptr<SegmentState> create_state(const Settings& chosen) {
+    auto state = std::make_unique<SegmentState>();
+    state->models = load_models(chosen);
+    return state;
+  }
+
+  void configure(const VideoInfo& video) {
+    vision::Models& models = state().models;
+    const vision::SegmentOptions chosen = options(settings());
+    const Size size = video.frame.size;
+    const bool wide = vision::Canvas{size, video.frame.pixel_aspect, chosen.orientation}.is_wide(
+        size.width, size.height);
+    if (vision::Model& needed = wide ? models.wide : models.narrow; !needed) {
+      needed = load(wide ? "landscape" : "general", settings());
+      state().segmenter.reset();
+    }
+    state().forget_frames();
+    segmenter().prepare(video.frame, chosen);
+    downstream_changed_ = true;
+  }
+
+  void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
+    SegmentState& current = state();
+    sync_values(buffer);
+    const Settings chosen = settings();
+    vision::SegmentOptions wanted = options(chosen);
+    count_frame();
+
+    if (auto& last = current.last; last && last->uses < chosen.interval &&
+                                   last->record.frame == frame.size &&
+                                   last->orientation == wanted.orientation) {
+      attach_mask(buffer, last->record)->record.age = last->age_at(source);
+      attach_analytics_mask(buffer, last->record.mask, frame.size);
+      ++last->uses;
+      return;
+    }
+    wanted.keep_inference = std::exchange(current.owes_inference, false);
+    auto [mask, inference] = segmenter().segment(frame, wanted);
+    const MaskRecord record{std::move(mask), frame.size, name(), source};
+    attach_mask(buffer, record)->record.inference = std::move(inference);
+    attach_analytics_mask(buffer, record.mask, frame.size);
+    current.last = Reusable{record, wanted.orientation};
+  }
+
+  void follow(GstEvent* event) {
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_STREAM_START || type == GST_EVENT_FLUSH_STOP ||
+        type == GST_EVENT_SEGMENT) {
+      state().forget_frames();
+    }
+  }
+
+ private:
+  bool src_event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE) downstream_changed_ = true;
+    return Analyser::src_event(event);
+  }
+
+  vision::SegmentOptions options(const Settings& chosen) const {
+    return {chosen.zoom, chosen.smoothing, orientation()};
+  }
+
+  // A frame that a checker wants is owed to it until the model next runs.
+  void count_frame() {
+    SegmentState& current = state();
+    if (downstream_changed_.exchange(false)) {
+      current.verify_interval = ask_verify_interval(base()->srcpad);
+    }
+    if (current.verify_interval != 0 && current.frames % current.verify_interval == 0) {
+      current.owes_inference = true;
+    }
+    ++current.frames;
+  }
+
+  // If one automatic model is missing, the other takes the crops of its shape too.
+  vision::Segmenter& segmenter() {
+    const auto& [wide, narrow] = state().models;
+    return state().segmenter.get(engine(),
+                                 vision::Models{wide ? wide : narrow, narrow ? narrow : wide});
+  }
+
+  std::atomic<bool> downstream_changed_{true};
+};
+
+}  // namespace
+
+GType segment_type() { return Shell<Segment>::type(); }
+
+}  // namespace cameo

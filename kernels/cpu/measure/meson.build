@@ -1,1 +1,0 @@
-cpu_sources += files('survey.cpp')

@@ -1,0 +1,78 @@
+// A Buffer on a Vulkan device.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "kernels/gpu/allocation.h"
+#include "kernels/gpu/completion.h"
+#include "kernels/gpu/shared_buffer.h"
+
+namespace cameo::vulkan {
+
+// Memory that is shared with the world outside Vulkan.
+struct External {
+  std::function<uint8_t*()> read;  // How the host reads it. It outlives `allocation`.
+  Allocation allocation;
+  bool dma_buf = false;     // Its owner between submissions is another device.
+  bool across_bus = false;  // Shaders should read a copy.
+  bool exported = false;    // It is new, and holds whatever the driver left there.
+};
+
+// Where host and GPU share memory, it is one mapped allocation. On a discrete card it is device
+// memory, with a twin in host memory that is imported or made at the first mapping. The bytes then
+// cross the bus only when the other side has the newer ones.
+class DeviceBuffer final : public SharedBuffer {
+ public:
+  // `counters` may be null. If not, it is told whenever the host reads what the GPU wrote.
+  DeviceBuffer(std::shared_ptr<Device> device, size_t size, std::shared_ptr<Counters> counters);
+  // The host cannot write this kind.
+  DeviceBuffer(std::shared_ptr<Device> device, size_t size, External external);
+
+  uint8_t* map(Access access) override;
+  std::shared_ptr<Gpu> gpu() const override { return device_; }
+
+  VkBuffer get() const override { return working_.get(); }
+  Connection& connection() const override { return device_->connection(); }
+  bool try_publish(const Fail& fail) noexcept override;
+  bool try_wait(const Fail& fail) noexcept override;
+  void record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,
+                      VkAccessFlags access) const override;
+  void record_release(VkCommandBuffer commands) const override;
+
+  const Device& device() const { return *device_; }
+  // Says that the owner of external memory has put new bytes into it.
+  void renew();
+
+  // For a submission, which holds the device's lock from the first call to the last.
+  bool has_prologue() const { return needs_clearing_ || needs_upload() || has_epilogue(); }
+  bool has_epilogue() const { return dma_buf_ && !twin_; }
+  void record_prologue(VkCommandBuffer commands) const;
+  void submitted(const std::shared_ptr<Completion>& completion, Access access);
+
+ private:
+  enum class Side { neither, host, gpu };
+
+  void wait();
+  bool needs_upload() const { return twin_ && newer_ == Side::host; }
+  void record_upload(VkCommandBuffer commands) const;
+  void record_copy(VkCommandBuffer commands, const Allocation& from, const Allocation& to) const;
+  void record_handover(VkCommandBuffer commands, const Allocation& allocation, bool to_us) const;
+
+  std::shared_ptr<Device> device_;
+  std::shared_ptr<Counters> counters_;
+  std::function<uint8_t*()> read_external_;
+  bool dma_buf_ = false;
+  Allocation working_;
+  std::mutex map_mutex_;  // Taken before the device's lock, which guards all that follows.
+  Allocation twin_;
+  Side newer_ = Side::neither;
+  // Nothing writes a frame's padding, and what the device held there before must not leave it.
+  bool needs_clearing_ = false;
+  std::shared_ptr<Completion> last_upload_;
+  std::shared_ptr<Completion> last_write_;
+  std::shared_ptr<Completion> last_use_;
+};
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,123 @@
+// An open Vulkan device with one compute queue.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/gpu/connection.h"
+#include "kernels/gpu/gpu.h"
+#include "kernels/gpu/handle.h"
+#include "kernels/gpu/pipelines.h"
+#include "kernels/gpu/shared_bytes.h"
+
+namespace cameo::vulkan {
+
+// The ways of sharing memory that are enabled on a device. A missing function is null.
+struct Extensions {
+  PFN_vkGetMemoryHostPointerPropertiesEXT get_host_properties = nullptr;
+  size_t host_alignment = 0;
+  PFN_vkGetMemoryFdKHR get_fd = nullptr;
+  PFN_vkGetMemoryFdPropertiesKHR get_fd_properties = nullptr;
+  bool dma_buf = false;
+  bool modifiers = false;
+  bool foreign_queue = false;
+};
+
+// A command buffer with a pool of its own, so that no two threads share one.
+class CommandBuffer {
+ public:
+  CommandBuffer(const Connection& connection, VkCommandBufferLevel level);
+
+  // Discards what was recorded. A primary buffer runs once, after all earlier work on the queue,
+  // and leaves its results visible to the host. A secondary one runs any number of times.
+  void begin();
+  void end();
+  // Makes all that follows wait for all that precedes.
+  void barrier() const;
+
+  VkCommandBuffer get() const { return buffer_; }
+
+ private:
+  VkDevice device_;
+  bool primary_;
+  Handle<VkCommandPool, vkDestroyCommandPool> pool_;
+  VkCommandBuffer buffer_ = VK_NULL_HANDLE;
+};
+
+class Device final : public Gpu, public std::enable_shared_from_this<Device> {
+ public:
+  Device(std::unique_ptr<Connection> connection, const Disguise& disguise);
+
+  BufferPtr allocate(size_t size) override;
+
+  VkDevice get() const { return connection_->device; }
+  Connection& connection() const { return *connection_; }
+  const Extensions& extensions() const { return extensions_; }
+  // The queue family that stands for other devices.
+  uint32_t foreign_family() const {
+    return extensions_.foreign_queue ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
+  }
+  const std::string& name() const { return name_; }
+  const std::string& driver() const { return driver_; }
+  const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
+  Pipelines& pipelines() { return pipelines_; }
+  SharedBytes& shared_bytes() { return shared_bytes_; }
+
+  // Whether working memory lies across a bus, where the host should not touch it.
+  bool discrete() const { return discrete_; }
+  size_t binding_limit() const { return binding_limit_; }
+  uint32_t largest_group() const { return largest_group_; }
+  // Of the largest heap that is the device's own.
+  size_t total_memory() const { return memory_.memoryHeaps[heap()].size; }
+  size_t free_memory() const;
+  bool lost() const { return lost_; }
+
+  // Guards the state of every DeviceBuffer, which must change in the queue's order. It is taken
+  // before the connection's lock, and nothing waits for the GPU while it holds it.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+
+  Fence create_fence() const;
+  // The caller holds lock().
+  void submit(std::span<const VkCommandBuffer> commands, const Fence& fence);
+  VkResult wait(const Fence& fence);
+
+  // Records commands, runs them after all earlier work, and waits.
+  void run_now(const std::function<void(VkCommandBuffer)>& record);
+
+ private:
+  uint32_t heap() const;
+  VkResult note(VkResult result);
+
+  std::unique_ptr<Connection> connection_;
+  Extensions extensions_;
+  std::string name_;
+  std::string driver_;
+  VkPhysicalDeviceMemoryProperties memory_{};
+  bool discrete_ = false;
+  size_t binding_limit_ = 0;
+  uint32_t largest_group_ = 0;
+  size_t most_free_ = 0;
+  std::atomic<bool> lost_{false};
+  Pipelines pipelines_;
+  SharedBytes shared_bytes_;
+  std::mutex mutex_;
+
+  std::mutex errand_mutex_;  // Taken before `mutex_`.
+  CommandBuffer errand_;
+  Fence errand_fence_;
+};
+
+// Those of `names` that the device has.
+std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
+                                            std::vector<const char*> names);
+
+std::vector<VkQueueFamilyProperties> queue_families(VkPhysicalDevice physical);
+
+inline Device& device_of(Gpu& gpu) { return dynamic_cast<Device&>(gpu); }
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,77 @@
+// The Vulkan back end: compute shaders on Vulkan 1.1, with no optional feature. This header needs
+// none of Vulkan's, and a build without Vulkan has its functions in absent.cpp.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/core/device.h"
+
+namespace cameo::vulkan {
+
+// Opens a device by index or by part of its name, in any letter case. An empty name takes the best
+// one, a software driver included. All callers in a process share each device.
+std::shared_ptr<Gpu> open_gpu(const std::string& name);
+
+// The indices of the devices that have what Cameo needs and are not software drivers, the best
+// first. Opening one may still fail. This never throws.
+std::vector<int> hardware_devices();
+
+struct DeviceEntry {
+  int index = 0;
+  std::string name;
+  std::string type;    // "discrete", "integrated", "software" or "other".
+  std::string defect;  // Why Cameo cannot use it, if so.
+};
+
+// Throws if there is no driver, or no device.
+std::vector<DeviceEntry> list_devices();
+
+struct DeviceFacts {
+  std::string driver;
+  size_t total_memory = 0;
+  size_t free_memory = 0;
+  size_t largest_tensor = 0;
+  bool imports_host_pointers = false;
+  bool imports_dma_bufs = false;
+  bool imports_modifiers = false;
+};
+
+DeviceFacts facts_of(Gpu& gpu);
+
+// Of compiled pipelines: CAMEO_CACHE_DIR, or else cameo in the user's cache folder. Empty if there
+// is none.
+std::string cache_folder();
+
+// What decides a GPU's speed, and can be counted on any driver.
+struct Tally {
+  uint64_t dispatches = 0;
+  uint64_t recorded = 0;    // Those of them that did not come from a network's recording.
+  uint64_t recordings = 0;  // Of whole networks.
+  uint64_t barriers = 0;    // Without the two that enclose each submission.
+  uint64_t bytes = 0;       // That each dispatch binds and each transfer touches.
+
+  Tally& operator+=(const Tally& other) {
+    return *this = {dispatches + other.dispatches, recorded + other.recorded,
+                    recordings + other.recordings, barriers + other.barriers, bytes + other.bytes};
+  }
+  Tally operator-(const Tally& other) const {
+    return {dispatches - other.dispatches, recorded - other.recorded, recordings - other.recordings,
+            barriers - other.barriers, bytes - other.bytes};
+  }
+};
+
+// Makes a device act as other hardware does, so that tests reach the code for that hardware.
+struct Disguise {
+  bool discrete = false;  // The host cannot map working memory.
+  uint32_t binding_bytes = std::numeric_limits<uint32_t>::max();
+  size_t free_bytes = std::numeric_limits<size_t>::max();
+};
+
+// As above, but not shared.
+std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise);
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,59 @@
+// Submits work without waiting for it, and holds what the work needs until it is done.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <thread>
+
+#include "kernels/gpu/recorder.h"
+
+namespace cameo::vulkan {
+
+struct Job {
+  Job(Device& device, Recycler& scratch);
+
+  Recorder recorder;
+  CommandBuffer prologue;  // Uploads, and takes DMA-BUFs over.
+  CommandBuffer epilogue;  // Hands them back.
+  Fence fence;
+  std::shared_ptr<Completion> completion;
+};
+
+// A thread of its own waits for each job and releases its buffers at once. Leaving that to the next
+// submission would starve a source that cannot send a frame until it gets one back.
+class Stream : Pinned {
+ public:
+  Stream(Device& device, std::shared_ptr<Counters> counters);
+  ~Stream();
+
+  // Makes one submission of what `record` adds. It waits only if all jobs are still running.
+  void submit(const std::function<void(Recorder&)>& record);
+  void drain();
+
+  // Dry submissions compute nothing, and are not counted.
+  void set_dry(bool dry) { dry_ = dry; }
+  const Tally& tally() const { return tally_; }
+
+ private:
+  static constexpr size_t kJobs = 3;
+
+  void enqueue(Job& job);
+  void reap();
+
+  Device& device_;
+  std::shared_ptr<Counters> counters_;
+  Recycler scratch_;
+  std::deque<Job> jobs_;  // A ring.
+  bool dry_ = false;
+  Tally tally_;
+
+  std::mutex mutex_;  // Guards the next three.
+  uint64_t submitted_ = 0;
+  uint64_t reaped_ = 0;
+  bool stopping_ = false;
+  std::condition_variable wake_;
+  std::thread reaper_;
+};
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,13 @@
+subdir('tflite')
+
+nn_dep = declare_dependency(
+  link_with: static_library(
+    'cameo-nn',
+    'builder.cpp', 'convolutions.cpp', 'fusion.cpp', 'graph.cpp', 'lowering.cpp',
+    'memory_planner.cpp', 'model.cpp', 'network.cpp', 'passes.cpp', 'pictures.cpp',
+    tflite_sources, tflite_header,
+    dependencies: ops_dep,
+    kwargs: kernel_options,
+  ),
+  dependencies: ops_dep,
+)

@@ -1,0 +1,76 @@
+#include "kernels/nn/network.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/core/log.h"
+#include "kernels/core/memory.h"
+#include "kernels/nn/fusion.h"
+#include "kernels/nn/memory_planner.h"
+
+namespace cameo::nn {
+
+Plan complete(Plan lowered, const PlanOptions& options) {
+  fuse(lowered, options);
+  plan_memory(lowered, options);
+  return lowered;
+}
+
+Network::Network(Backend& backend, Graph graph) {
+  const Graph label{graph.origin, graph.limits};
+  const Plan plan = complete(lower(std::move(graph)), backend.plan_options());
+  const size_t needed = backend.memory_for(plan);
+  CAMEO_LOG(info, "The model ", label.origin, " has ", plan.layers.size(), " layers, and takes ",
+            describe_bytes(needed), " on ", backend.device_name());
+  check_memory_limit(label, needed, false);
+  if (const size_t left = backend.free_memory(); needed > left) {
+    throw Error(Fault::memory, "The model ", label.origin, " needs ", describe_bytes(needed), "; ",
+                backend.gpu() ? "this device, " + backend.device_name() + "," : "this machine",
+                " has ", describe_bytes(left),
+                " free. Close other programs, or use a smaller model",
+                backend.gpu() ? ", another device or backend=cpu." : ".");
+  }
+  try {
+    compile(backend, plan);
+  } catch (const Error& error) {
+    throw Error(error.fault(), "The model ", label.origin, " could not be made ready. ",
+                error.what());
+  }
+}
+
+void Network::compile(Backend& backend, const Plan& plan) {
+  program_ = backend.compile(plan);
+  input_ = plan.tensors[plan.inputs.front()];
+  for (const int index : plan.outputs) outputs_.push_back(plan.tensors[index]);
+  for (const int index : plan.states) states_.push_back(plan.tensors[index]);
+  for (const auto& [tensor, values] : plan.constants) write(plan.tensors[tensor], values);
+  reset_states();
+}
+
+void Network::reset_states() const {
+  for (const Tensor& state : states_) write(state, std::vector<float>(state.elements()));
+}
+
+void Network::write_input(std::span<const float> values) const { write(input_, values); }
+
+void Network::write(const Tensor& tensor, std::span<const float> values) const {
+  require(values.size() == tensor.elements(), "values do not fill their tensor");
+  float* to = arena()->write_floats() + tensor.offset / sizeof(float);
+  const bool is_picture = tensor.channels == 3 && tensor.pitch == kQuad;
+  for (size_t first = 0; first < values.size(); first += tensor.channels, to += tensor.pitch) {
+    const float* from = &values[first];
+    if (is_picture) {  // Known lengths need no calls.
+      *std::copy_n(from, 3, to) = 0;
+    } else {
+      std::fill(std::copy_n(from, tensor.channels, to), to + tensor.pitch, 0.0F);
+    }
+  }
+}
+
+std::vector<float> Network::read_output(size_t index) const {
+  const Tensor& tensor = outputs_.at(index);
+  const float* from = arena()->read_floats() + tensor.offset / sizeof(float);
+  return {from, from + tensor.elements()};
+}
+
+}  // namespace cameo::nn

@@ -1,0 +1,38 @@
+// What all parts of the TFLite reader use.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "kernels/nn/builder.h"
+#include "kernels/nn/tflite/schema_generated.h"
+
+namespace cameo::nn {
+
+template <class T>
+size_t count_of(const flatbuffers::Vector<T>* list) {
+  return list != nullptr ? list->size() : 0;
+}
+
+// A name from the file, short enough for a message and harmless on a terminal.
+inline std::string printable(const flatbuffers::String& name) {
+  constexpr size_t kLongest = 200;
+  std::string words(name.c_str(), std::min<size_t>(name.size(), kLongest));
+  std::replace_if(
+      words.begin(), words.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  return words;
+}
+
+// The numbers are the format's.
+enum class Type : int8_t {
+  float32 = 0,
+  float16 = 1,
+  int32 = 2,
+  uint8 = 3,
+  int64 = 4,
+  int16 = 7,
+  int8 = 9,
+};
+
+}  // namespace cameo::nn

@@ -1,0 +1,12 @@
+# FlatBuffers' reader is all in its headers, and Debian 12 has no pkg-config file for it.
+cxx.has_header('flatbuffers/flatbuffers.h', required: true)
+tflite_header = custom_target(
+  input: ['schema.fbs', 'metadata.fbs'],
+  output: ['schema_generated.h', 'metadata_generated.h'],
+  command: [find_program('flatc'), '--cpp', '--scoped-enums', '-o', '@OUTDIR@', '@INPUT@'],
+)
+
+tflite_sources = files(
+  'arithmetic.cpp', 'constants.cpp', 'importer.cpp', 'metadata.cpp', 'moves.cpp', 'operators.cpp',
+  'reader.cpp', 'sizes.cpp', 'tensors.cpp', 'windows.cpp',
+)

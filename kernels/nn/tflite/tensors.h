@@ -1,0 +1,63 @@
+// The tensors of a TFLite file, as values and constants of a Graph.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "kernels/nn/graph.h"
+#include "kernels/nn/tflite/basics.h"
+
+namespace cameo::nn {
+
+// Describes any tensor, even one that cannot be used.
+Port port_of(const tflite::Subgraph& subgraph, int index);
+
+// All indices are those of the file, and are checked.
+class TensorTable {
+ public:
+  TensorTable(const tflite::Model& model, const tflite::Subgraph& subgraph, Graph& graph);
+
+  std::string name(int index) const { return port_of(subgraph_, index).name; }
+  // As the file says, until the tensor is written. Sizes that are not fixed are then known.
+  Dimensions dimensions(int index) const;
+  Type type(int index) const;
+  // Whether it holds whole numbers that stand for themselves.
+  bool is_whole(int index) const;
+  // The real values of a quantised tensor's lowest and highest codes.
+  std::optional<Bounds> bounds(int index) const;
+  Port port(int index) const;
+
+  bool is_constant(int index) const;
+  // Whether it is a short list of whole numbers that are known now, such as a shape.
+  bool is_list(int index) const;
+
+  // The value of an earlier result or of a constant.
+  int read(int index);
+  std::vector<float> floats(int index);
+  std::vector<int> integers(int index) const;
+
+  // Each defines a tensor, and throws unless the file gives it these dimensions.
+  void write(int index, int value, const Dimensions& dimensions);
+  void write_list(int index, std::vector<int> list, const Dimensions& dimensions);
+  // Makes `index` another name of the constant `source`, as DEQUANTIZE and DENSIFY do.
+  void alias(int index, int source);
+
+ private:
+  struct Entry {
+    int storage;  // The tensor whose bytes it stands for.
+    int value = kNoTensor;
+    std::optional<Dimensions> dimensions;  // Once it is written.
+    std::optional<std::vector<int>> list;
+  };
+
+  const tflite::Tensor& tensor(int index) const;
+  std::span<const uint8_t> stored(int index) const;
+  void define(int index, const Dimensions& dimensions);
+
+  const tflite::Model& model_;
+  const tflite::Subgraph& subgraph_;
+  Graph& graph_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace cameo::nn

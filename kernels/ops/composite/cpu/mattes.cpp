@@ -1,0 +1,258 @@
+// Makes mattes of masks and of keys, a row of tiles at a time.
+#include <span>
+
+#include "kernels/core/workspace.h"
+#include "kernels/ops/composite/commands.h"
+#include "kernels/ops/composite/cpu/components.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/mattes.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include "kernels/ops/composite/cpu/fixed-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+using Tile = Matte::Tile;
+constexpr int kTile = Matte::kTile;
+
+// Which two of a source's rows are at hand, by their parity, so that each is made once.
+class HeldRows {
+ public:
+  template <class Make>
+  void need(const fixed::Tap& tap, const Make& make) {
+    for (const int row : {tap.first, tap.second}) {
+      if (held_[row % 2] != row) make(held_[row % 2] = row);
+    }
+  }
+
+ private:
+  std::array<int, 2> held_{-1, -1};
+};
+
+class Enlarger {
+ public:
+  Enlarger(const Enlarge& enlarge, Workspace& workspace)
+      : size_(enlarge.to.size),
+        columns_(enlarge.to.tile_count().width),
+        pitch_(enlarge.to.pitch()),
+        channels_(enlarge.channels),
+        floats_(enlarge.from.size.width * channels_),
+        down_(enlarge.axis_y()),
+        mask_(enlarge.from.buffer->read_floats()),
+        tiles_(reinterpret_cast<Tile*>(enlarge.to.tiles->map(Access::write))),
+        shares_(reinterpret_cast<uint16_t*>(enlarge.to.shares->map(Access::write))),
+        firsts_(workspace.take<int32_t>(pitch_)),
+        seconds_(workspace.take<int32_t>(pitch_)),
+        weights_(workspace.take<int32_t>(pitch_)),
+        bounds_(workspace.take_per_thread<float>(size_t{2} * floats_)),
+        rows_(workspace.take_per_thread<int16_t>(size_t{2} * pitch_)),
+        edges_(workspace.take_per_thread<int>(columns_)) {
+    const Axis across = enlarge.axis_x();
+    for (int x = 0; x < pitch_; ++x) {
+      const fixed::Tap tap = fixed::tap(across, std::min(x, size_.width - 1));
+      firsts_[x] = (tap.first + 1) * channels_ - 1;
+      seconds_[x] = (tap.second + 1) * channels_ - 1;
+      weights_[x] = tap.weight;
+    }
+  }
+
+  void run_row(int tile_row, int thread) const {
+    const int top = tile_row * kTile;
+    const int end = std::min(top + kTile, size_.height);
+    const std::span<const int> edges =
+        sort_tiles(fixed::tap(down_, top).first, fixed::tap(down_, end - 1).second,
+                   tiles_ + tile_row * columns_, thread);
+    if (edges.empty()) return;
+
+    const TileWords d;
+    const auto row_of = [&](int row) { return rows_[thread] + row % 2 * pitch_; };
+    HeldRows held;
+    for (int y = top; y < end; ++y) {
+      const fixed::Tap tap = fixed::tap(down_, y);
+      held.need(tap, [&](int row) HWY_ATTR { enlarge_row(row, edges, row_of(row)); });
+      const int16_t* upper = row_of(tap.first);
+      const int16_t* lower = row_of(tap.second);
+      const auto weight = hn::Set(d, tap.weight);
+      uint16_t* row = shares_ + (ptrdiff_t{tile_row} * pitch_ + y - top) * kTile;
+      for (const int left : edges) {
+        uint16_t* to = row + ptrdiff_t{left} * kTile;
+        for (int x = left; x < left + kTile; x += kTileWords) {
+          const auto share = hn::BitCast(
+              TileHalves(), lerp(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weight));
+          hn::StoreU(hn::Or(hn::ShiftLeft<1>(share), hn::ShiftRight<fixed::kBits - 1>(share)),
+                     TileHalves(), to + (x - left));
+        }
+      }
+    }
+  }
+
+ private:
+  // By the mask's rows from `first` to `last`. Returns the left pixel of each edge tile.
+  std::span<const int> sort_tiles(int first, int last, Tile* tiles, int thread) const {
+    float* HWY_RESTRICT least = bounds_[thread];
+    float* HWY_RESTRICT largest = least + floats_;
+    const auto bound = [&](auto d, int x) HWY_ATTR {
+      auto low = hn::Set(d, 1.0F);
+      auto high = hn::Zero(d);
+      for (ptrdiff_t y = first; y <= last; ++y) {
+        const auto share = clamp_shares(d, hn::LoadU(d, mask_ + y * floats_ + x));
+        low = hn::Min(low, share);
+        high = hn::Max(high, share);
+      }
+      hn::StoreU(low, d, least + x);
+      hn::StoreU(high, d, largest + x);
+    };
+    int x = 0;
+    for (; x + kLanes <= floats_; x += kLanes) bound(Floats(), x);
+    for (; x < floats_; ++x) bound(SomeFloats<1>(), x);
+
+    constexpr float kScale = 1 << fixed::kBits;
+    int* edges = edges_[thread];
+    size_t count = 0;
+    for (int tile = 0; tile < columns_; ++tile) {
+      float low = 1;
+      float high = 0;
+      for (int i = firsts_[tile * kTile]; i <= seconds_[(tile + 1) * kTile - 1]; i += channels_) {
+        low = std::min(low, least[i]);
+        high = std::max(high, largest[i]);
+      }
+      if (high < (fixed::kSure + 1) / kScale) {
+        tiles[tile] = Tile::background;
+      } else if (low >= (fixed::kWhole - fixed::kSure) / kScale) {
+        tiles[tile] = Tile::person;
+      } else {
+        tiles[tile] = Tile::edge;
+        edges[count++] = tile * kTile;
+      }
+    }
+    return {edges, count};
+  }
+
+  void enlarge_row(int row, std::span<const int> edges, int16_t* to) const {
+    const Floats d;
+    const Ints ints;
+    const hn::Rebind<int16_t, Ints> d16;
+    const float* mask = mask_ + ptrdiff_t{row} * floats_;
+    // The narrowing saturates at fixed::kWhole.
+    const auto shares_at = [&](const int32_t* indices) HWY_ATTR {
+      const auto shares = clamp_shares(d, hn::GatherIndex(d, mask, hn::LoadU(ints, indices)));
+      return hn::DemoteTo(d16, hn::ConvertTo(ints, hn::Mul(shares, hn::Set(d, 1 << fixed::kBits))));
+    };
+    for (const int left : edges) {
+      for (int x = left; x < left + kTile; x += kLanes) {
+        hn::StoreU(lerp(shares_at(firsts_ + x), shares_at(seconds_ + x),
+                        hn::DemoteTo(d16, hn::LoadU(ints, weights_ + x))),
+                   d16, to + x);
+      }
+    }
+  }
+
+  Size size_;
+  int columns_;
+  int pitch_;
+  int channels_;
+  int floats_;  // In a row of the mask.
+  Axis down_;
+  const float* mask_;
+  Tile* tiles_;
+  uint16_t* shares_;
+  int32_t* firsts_;  // Each pixel's tap, as floats of a row.
+  int32_t* seconds_;
+  int32_t* weights_;
+  Workspace::PerThread<float> bounds_;
+  Workspace::PerThread<int16_t> rows_;
+  Workspace::PerThread<int> edges_;
+};
+
+void run_enlarge(const Enlarge& enlarge, Workspace& workspace) {
+  const Enlarger enlarger(enlarge, workspace);
+  workspace.pool.run_ranges(enlarge.to.tile_count().height, grain_for(enlarge.to.size.width),
+                            [&](int begin, int end, int thread) HWY_ATTR {
+                              for (int y = begin; y < end; ++y) enlarger.run_row(y, thread);
+                            });
+}
+
+// `codes` has the tile's rows, `pitch` apart.
+Tile read_tile(const uint16_t* codes, ptrdiff_t pitch, int rows, const ReadKey::Ramp& ramp,
+               uint16_t* shares) {
+  const TileWords d;
+  auto low = hn::Set(d, fixed::kWhole);
+  auto high = hn::Zero(d);
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < kTile; x += kTileWords) {
+      const auto code = hn::BitCast(d, hn::LoadU(TileHalves(), codes + y * pitch + x));
+      low = hn::Min(low, code);
+      high = hn::Max(high, code);
+    }
+  }
+  if (hn::AllFalse(d, hn::Gt(high, hn::Set(d, ramp.black)))) return Tile::background;
+  if (hn::AllFalse(d, hn::Lt(low, hn::Set(d, ramp.black + ramp.span)))) return Tile::person;
+
+  const Ints ints;
+  constexpr int kBits = ReadKey::Ramp::kGainBits;
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < kTile; x += kLanes) {
+      const auto above = hn::Sub(load_ints(codes + y * pitch + x), hn::Set(ints, ramp.black));
+      const auto scaled = hn::Mul(hn::Clamp(above, hn::Zero(ints), hn::Set(ints, ramp.span)),
+                                  hn::Set(ints, ramp.gain));
+      store_narrow(hn::ShiftRight<kBits>(hn::Add(scaled, hn::Set(ints, 1 << (kBits - 1)))),
+                   shares + y * kTile + x);
+    }
+  }
+  return Tile::edge;
+}
+
+void run_key(const ReadKey& key, Workspace& workspace) {
+  const Size size = key.to.size;
+  const Size count = key.to.tile_count();
+  const Component& luma = key.from.format->components[0];
+  const PlaneLayout layout = key.from.format->layout(luma.plane);
+  const Rows from = map_planes(key.from, Access::read)[luma.plane];
+  const ReadKey::Ramp ramp = key.ramp();
+  auto* tiles = reinterpret_cast<Tile*>(key.to.tiles->map(Access::write));
+  auto* shares = reinterpret_cast<uint16_t*>(key.to.shares->map(Access::write));
+  const ptrdiff_t pitch = key.to.pitch() + kRowSlack;
+  const auto slots = workspace.take_per_thread<uint16_t>(layout.row_slots(size) + kRowSlack);
+  const auto codes = workspace.take_per_thread<uint16_t>(kTile * pitch);
+
+  const auto read_row = [&](int tile_row, int thread) HWY_ATTR {
+    const int top = tile_row * kTile;
+    const int rows = std::min(kTile, size.height - top);
+    for (int y = 0; y < rows; ++y) {
+      uint16_t* row = codes[thread] + y * pitch;
+      uint16_t* unpacked = luma.step == 1 ? row : slots[thread];
+      unpack_slots(layout.packing, from[top + y], 0, layout.row_slots(size), unpacked);
+      split_component(unpacked, luma, size.width, row);
+      std::fill(row + size.width, row + key.to.pitch(), row[size.width - 1]);
+    }
+    for (int x = 0; x < count.width; ++x) {
+      tiles[tile_row * count.width + x] = read_tile(codes[thread] + x * kTile, pitch, rows, ramp,
+                                                    shares + key.to.share_index(x * kTile, top));
+    }
+  };
+  workspace.pool.run(count.height, read_row);
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "kernels/ops/common/cpu/dispatch.h"
+
+namespace cameo::cpu {
+
+HWY_EXPORT(run_enlarge);
+HWY_EXPORT(run_key);
+
+void run(const Enlarge& enlarge, Workspace& workspace) {
+  CAMEO_DISPATCH(run_enlarge)(enlarge, workspace);
+}
+
+void run(const ReadKey& key, Workspace& workspace) { CAMEO_DISPATCH(run_key)(key, workspace); }
+
+}  // namespace cameo::cpu
+#endif

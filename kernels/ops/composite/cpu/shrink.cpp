@@ -1,0 +1,401 @@
+// Reduces a frame to weighted cells: down the columns, and then across by halves.
+#include "kernels/core/workspace.h"
+#include "kernels/ops/composite/commands.h"
+#include "kernels/ops/composite/cpu/components.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/shrink.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include "kernels/ops/common/cpu/byte_sums-inl.h"
+#include "kernels/ops/composite/cpu/fixed-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
+                 uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
+  const Halves d;
+  unpack_slots(packing, plane[top], 0, count, sums);
+  for (int y = top + 1; y <= bottom; ++y) {
+    unpack_slots(packing, plane[y], 0, count, codes);
+    for (int i = 0; i < count; i += kWords) {
+      hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, codes + i)), d, sums + i);
+    }
+  }
+}
+
+// Sums the rows into one float for each four slots and each component. Byte k of the four belongs
+// to owners[k]. Meanwhile it fetches the rows that are `ahead`.
+template <int... kOwners>
+void sum_words(const Rows plane, int top, int rows, int ahead, int count,
+               std::array<float*, 4> to) {
+  constexpr std::array kOwner{kOwners...};
+  const auto store = [&](const Phases& phases, int i) HWY_ATTR {
+    for (int owner = 0; owner <= std::ranges::max(kOwner); ++owner) {
+      auto sum = hn::Zero(Ints());
+      for (int k = 0; k < 4; ++k) sum = kOwner[k] == owner ? hn::Add(sum, phases[k]) : sum;
+      hn::StoreU(hn::ConvertTo(Floats(), sum), Floats(), to[owner] + i / 4);
+    }
+  };
+  int i = 0;
+  for (; i + kBlockBytes <= count; i += kBlockBytes) {
+    store(sum_bytes(plane[top] + i, plane.stride, rows, ptrdiff_t{ahead} * plane.stride), i);
+  }
+  if (i == count) return;
+  uint8_t rest[Cells::kLongest][kBlockBytes]{};
+  for (int y = 0; y < rows; ++y) std::copy_n(plane[top + y] + i, count - i, rest[y]);
+  store(sum_bytes(rest[0], kBlockBytes, rows, 0), i);
+}
+
+// Joins each `factor` of `count` floats, which is a multiple of it.
+template <class Join>
+void halve(float* values, int count, int factor, const Join& join) {
+  const Floats d;
+  for (; factor > 1; factor /= 2) {
+    count /= 2;
+    for (int i = 0; i < count; i += kLanes) {
+      const auto low = hn::LoadU(d, values + 2 * i);
+      const auto high = hn::LoadU(d, values + 2 * i + kLanes);
+      hn::StoreU(join(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), d, values + i);
+    }
+  }
+}
+
+// Joins each `factor` of `count` values into a float, with zeros after the last of them.
+template <class Join>
+void reduce(uint16_t* values, int count, int factor, const Join& join, float* to) {
+  const Floats d;
+  std::fill_n(values + count, Cells::kLongest, uint16_t{0});
+  count = round_up(count, factor);
+  if (factor == 1) {
+    for (int i = 0; i < count; i += kLanes) {
+      hn::StoreU(hn::ConvertTo(d, load_ints(values + i)), d, to + i);
+    }
+    return;
+  }
+  const hn::RebindToUnsigned<Ints> du;
+  count /= 2;
+  for (int i = 0; i < count; i += kLanes) {
+    const auto pairs = hn::BitCast(du, hn::LoadU(Halves(), values + 2 * i));
+    const auto joined = join(hn::BitCast(Ints(), hn::And(pairs, hn::Set(du, 0xffff))),
+                             hn::BitCast(Ints(), hn::ShiftRight<16>(pairs)));
+    hn::StoreU(hn::ConvertTo(d, joined), d, to + i);
+  }
+  halve(to, count, factor / 2, join);
+}
+
+// Shrink::weight().
+HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> share, hn::Vec<Floats> coarse) {
+  const Floats d;
+  const auto steep = [&](hn::Vec<Floats> value) HWY_ATTR {
+    // Any less is lost beside the floor, and would end as a slow, denormal number.
+    auto power = hn::Max(hn::Sub(hn::Set(d, 1.0F), value), hn::Set(d, 1.0F / 128));
+    for (int i = 0; i < 3; ++i) power = hn::Mul(power, power);
+    return power;
+  };
+  const auto margin = hn::MulAdd(steep(coarse), hn::Set(d, 1 - Shrink::kNearPerson),
+                                 hn::Set(d, Shrink::kNearPerson));
+  return hn::MulAdd(steep(share), margin, hn::Set(d, Shrink::kFloor));
+}
+
+// The weights of a row of cells.
+class Weigher {
+ public:
+  Weigher(const Shares& people, const Cells& cells, Workspace& workspace)
+      : people_(people),
+        matte_(people.matte),
+        cells_(cells.grid.size.width),
+        cell_width_(cells.cell.width),
+        tiles_(reinterpret_cast<const Matte::Tile*>(matte_.tiles->map(Access::read))),
+        shares_(reinterpret_cast<const uint16_t*>(matte_.shares->map(Access::read))),
+        coarse_(matte_.coarse.buffer->read_floats()),
+        lefts_(workspace.take<int32_t>(round_up(cells_, kLanes))),
+        rights_(workspace.take<int32_t>(round_up(cells_, kLanes))),
+        peaks_(workspace.take_per_thread<uint16_t>(matte_.pitch() + kRowSlack)),
+        coarse_peaks_(workspace.take_per_thread<float>(matte_.coarse.size.width)) {
+    const int width = matte_.size.width;
+    const Axis axis = Axis::stretch(matte_.coarse.size.width, width);
+    for (int i = 0; i < round_up(cells_, kLanes); ++i) {
+      const int left = std::min(i, cells_ - 1) * cell_width_;
+      lefts_[i] = fixed::tap(axis, left).first;
+      rights_[i] = fixed::tap(axis, std::min(left + cell_width_, width) - 1).second;
+      widest_ = std::max(widest_, rights_[i] - lefts_[i] + 1);
+    }
+  }
+
+  void weigh(int top, int bottom, int thread, float* weights) const {
+    const Floats d;
+    find_shares(top, bottom, peaks_[thread], weights);
+    const float* coarse = coarse_peaks_[thread];
+    find_coarse_peaks(top, bottom, coarse_peaks_[thread]);
+    for (int i = 0; i < cells_; i += kLanes) {
+      const auto share = hn::Mul(hn::LoadU(d, weights + i), hn::Set(d, 1.0F / (Matte::kFull + 1)));
+      hn::StoreU(weight_of(share, coarse_under(coarse, i)), d, weights + i);
+    }
+  }
+
+ private:
+  // The largest of the peaks under each of a vector of cells.
+  HWY_INLINE hn::Vec<Floats> coarse_under(const float* peaks, int cell) const {
+    const int start = lefts_[cell];
+    const auto lefts = hn::Sub(hn::LoadU(Ints(), lefts_ + cell), hn::Set(Ints(), start));
+    const auto rights = hn::Sub(hn::LoadU(Ints(), rights_ + cell), hn::Set(Ints(), start));
+    const bool near = rights_[cell + kLanes - 1] - start < 2 * kLanes;
+    auto peak = hn::Zero(Floats());
+    for (int step = 0; step < widest_; ++step) {
+      const auto columns = hn::Min(hn::Add(lefts, hn::Set(Ints(), step)), rights);
+      peak = hn::Max(
+          peak, near ? look_up<2>(peaks + start, columns) : look_up<0>(peaks + start, columns));
+    }
+    return peak;
+  }
+
+  // The largest share in each cell. Away from the outline, a vector of cells has only one.
+  void find_shares(int top, int bottom, uint16_t* HWY_RESTRICT peaks, float* shares) const {
+    const int columns = matte_.tile_count().width;
+    const int first_row = people_.row(top) / Matte::kTile;
+    const int last_row = people_.row(bottom) / Matte::kTile;
+    const int span = std::max(kLanes * cell_width_, Matte::kTile);
+    const int cells = span / cell_width_;
+    for (int left = 0; left < matte_.size.width; left += span, shares += cells) {
+      const int right = std::min(left + span, matte_.size.width);
+      const int tiles = divide_up(right - left, Matte::kTile);
+      const Matte::Tile* first = tiles_ + first_row * columns + left / Matte::kTile;
+      bool even = *first != Matte::Tile::edge;
+      for (int row = 0; row <= last_row - first_row; ++row) {
+        for (int i = 0; i < tiles; ++i) even &= first[row * columns + i] == *first;
+      }
+      if (even) {
+        const auto share = hn::Set(Floats(), *first == Matte::Tile::person ? Matte::kFull : 0);
+        for (int i = 0; i < cells; i += kLanes) hn::StoreU(share, Floats(), shares + i);
+        continue;
+      }
+      find_peaks(top, bottom, left, right, peaks);
+      reduce(
+          peaks, right - left, cell_width_, [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); },
+          shares);
+    }
+  }
+
+  // The largest share in each of these columns.
+  void find_peaks(int top, int bottom, int left, int right, uint16_t* HWY_RESTRICT peaks) const {
+    const TileHalves d;
+    const int step = people_.row_step;
+    for (int first = people_.row(top), end = people_.row(bottom) + 1; first < end;) {
+      const int tile_row = first / Matte::kTile;
+      const int stop = std::min(end, (tile_row + 1) * Matte::kTile);
+      const Matte::Tile* tiles = tiles_ + tile_row * matte_.tile_count().width;
+      const bool joins = first != people_.row(top);
+      for (int x = left; x < right; x += kTileWords) {
+        const Matte::Tile tile = tiles[static_cast<unsigned>(x) / Matte::kTile];
+        auto peak = joins ? hn::LoadU(d, peaks + x - left) : hn::Zero(d);
+        if (tile == Matte::Tile::person) peak = hn::Set(d, Matte::kFull);
+        if (tile == Matte::Tile::edge) {
+          const uint16_t* shares = shares_ + matte_.share_index(x, first);
+          for (int y = 0; y < stop - first; y += step) {
+            peak = hn::Max(peak, hn::LoadU(d, shares + y * Matte::kTile));
+          }
+        }
+        hn::StoreU(peak, d, peaks + x - left);
+      }
+      first += round_up(stop - first, step);
+    }
+  }
+
+  void find_coarse_peaks(int top, int bottom, float* HWY_RESTRICT peaks) const {
+    const Size size = matte_.coarse.size;
+    const Axis axis = Axis::stretch(size.height, matte_.size.height);
+    const int first = fixed::tap(axis, people_.row(top)).first;
+    const int last = fixed::tap(axis, people_.row(bottom)).second;
+    const auto find = [&](auto d, int x) HWY_ATTR {
+      auto peak = hn::Zero(d);
+      for (ptrdiff_t y = first; y <= last; ++y) {
+        peak = hn::Max(peak, clamp_shares(d, hn::LoadU(d, coarse_ + y * size.width + x)));
+      }
+      hn::StoreU(peak, d, peaks + x);
+    };
+    int x = 0;
+    for (; x + kLanes <= size.width; x += kLanes) find(Floats(), x);
+    for (; x < size.width; ++x) find(SomeFloats<1>(), x);
+  }
+
+  const Shares& people_;
+  const Matte& matte_;
+  int cells_;
+  int cell_width_;
+  const Matte::Tile* tiles_;
+  const uint16_t* shares_;
+  const float* coarse_;
+  int32_t* lefts_;  // The coarse mask's columns under each cell, both included.
+  int32_t* rights_;
+  int widest_ = 0;
+  Workspace::PerThread<uint16_t> peaks_;
+  Workspace::PerThread<float> coarse_peaks_;
+};
+
+class Shrinker {
+ public:
+  Shrinker(const Shrink& shrink, Workspace& workspace)
+      : format_(*shrink.frame.format),
+        size_(shrink.frame.size),
+        cell_(shrink.to.cell),
+        cells_(shrink.to.grid.size.width),
+        pitch_(round_up(size_.width, kLanes) + kRowSlack),
+        planes_(map_planes(shrink.frame, Access::read)),
+        to_(shrink.to.grid.buffer->write_floats()),
+        sums_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
+        codes_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
+        values_(workspace.take_per_thread<float>(4 * pitch_)) {
+    for (int plane = 0; plane < format_.plane_count(); ++plane)
+      layouts_[plane] = format_.layout(plane);
+    if (shrink.people) weigher_.emplace(*shrink.people, shrink.to, workspace);
+  }
+
+  void run_row(int y, int thread) const {
+    const int top = y * cell_.height;
+    const int bottom = std::min(top + cell_.height, size_.height) - 1;
+    float* values = values_[thread];  // Three rows of sums, and one of weights.
+    for (int c = 0; c < 3; ++c) {
+      const int plane = format_.components[c].plane;
+      if (c > 0 && plane == format_.components[c - 1].plane) continue;
+      const int shift = layouts_[plane].shift_y;
+      const int rows = (bottom >> shift) - (top >> shift) + 1;
+      if (!sum_as_words(plane, top >> shift, rows, values))
+        sum_as_slots(plane, top >> shift, rows, thread, values);
+    }
+    std::array<float, 3> scales{};
+    for (int c = 0; c < 3; ++c) {
+      const Component& component = format_.components[c];
+      const int rows = (bottom >> component.shift_y) - (top >> component.shift_y) + 1;
+      scales[c] = 1 / static_cast<float>(even_out(component, values + c * pitch_) * rows);
+    }
+    float* weights = values + 3 * pitch_;
+    if (weigher_) {
+      weigher_->weigh(top, bottom, thread, weights);
+    } else {
+      std::fill_n(weights, cells_, Shrink::weight(0, 0));
+    }
+    weights[cells_ - 1] *=
+        static_cast<float>(size_.width - (cells_ - 1) * cell_.width) / cell_.width;
+    store(values, scales, static_cast<float>(bottom - top + 1) / cell_.height,
+          to_ + ptrdiff_t{y} * cells_ * 4);
+  }
+
+ private:
+  static constexpr auto kAdd = [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); };
+
+  // The quick way, for bytes whose pattern repeats within four, and in which a cell is a whole
+  // number of fours. The fourth row of `values` takes what belongs to no colour.
+  bool sum_as_words(int plane, int top, int rows, float* values) const {
+    const PlaneLayout& layout = layouts_[plane];
+    const int group = layout.group_slots;
+    const int word_pixels = 4 * layout.group_pixels / group;
+    const bool two_lumas = group == 4 && layout.group_pixels == 2;
+    if (format_.packing != Packing::bytes || format_.family == Family::gray || group == 3 ||
+        cell_.width < word_pixels || (two_lumas && size_.width % 2 != 0)) {
+      return false;
+    }
+    std::array<float*, 4> to{};
+    for (int k = 0; k < group; ++k) to[k] = values + layout.slots[k].component * pitch_;
+    const int count = layout.row_slots(size_);
+    const int ahead = std::min(rows, layout.rows(size_) - top - rows);
+    auto* sum = group == 1 ? &sum_words<0, 0, 0, 0> : &sum_words<0, 1, 0, 1>;
+    if (group == 4) sum = &sum_words<0, 1, 2, 3>;
+    if (two_lumas) {
+      const bool luma_first = layout.slots[0].component == 0;
+      sum = luma_first ? &sum_words<0, 1, 0, 2> : &sum_words<0, 1, 2, 1>;
+      if (luma_first) to[2] = to[3];
+    }
+    sum(planes_[plane], top, rows, ahead, count, to);
+    const int factor = cell_.width / word_pixels;
+    for (int c = 0; c < 3; ++c) {
+      if (format_.components[c].plane != plane) continue;
+      std::fill_n(values + c * pitch_ + divide_up(count, 4), Cells::kLongest, 0.0F);
+      halve(values + c * pitch_, cells_ * factor, factor, kAdd);
+    }
+    return true;
+  }
+
+  void sum_as_slots(int plane, int top, int rows, int thread, float* values) const {
+    sum_columns(format_.packing, planes_[plane], top, top + rows - 1,
+                layouts_[plane].row_slots(size_), codes_[thread], sums_[thread]);
+    for (int c = 0; c < 3; ++c) {
+      const Component& component = format_.components[c];
+      if (component.plane != plane) continue;
+      const int count = component.samples(size_).width;
+      reduce(split_component(sums_[thread], component, count, codes_[thread]), count,
+             std::max(cell_.width >> component.shift_x, 1), kAdd, values + c * pitch_);
+    }
+  }
+
+  // Makes each sum stand for the same number of columns, and returns that.
+  int even_out(const Component& component, float* totals) const {
+    const int count = component.samples(size_).width;
+    const int factor = std::max(cell_.width >> component.shift_x, 1);
+    if (cell_.width >> component.shift_x == 0) {
+      for (int cell = cells_ - 1; cell > 0; --cell) totals[cell] = totals[cell / 2];
+    } else if (count % factor != 0) {
+      totals[cells_ - 1] *= static_cast<float>(factor) / static_cast<float>(count % factor);
+    }
+    return factor;
+  }
+
+  void store(const float* values, const std::array<float, 3>& scales, float part, float* to) const {
+    const Floats d;
+    for (int cell = 0; cell < cells_; cell += kLanes) {
+      const auto weight = hn::Mul(hn::LoadU(d, values + 3 * pitch_ + cell), hn::Set(d, part));
+      const auto weighted = [&](int c) HWY_ATTR {
+        return hn::Mul(weight,
+                       hn::Mul(hn::LoadU(d, values + c * pitch_ + cell), hn::Set(d, scales[c])));
+      };
+      float tail[4 * kLanes];
+      const bool whole = cell + kLanes <= cells_;
+      hn::StoreInterleaved4(weighted(0), weighted(1), weighted(2), weight, d,
+                            whole ? to + 4 * cell : tail);
+      if (!whole) std::copy_n(tail, 4 * (cells_ - cell), to + 4 * cell);
+    }
+  }
+
+  const Format& format_;
+  Size size_;
+  Size cell_;
+  int cells_;
+  size_t pitch_;
+  std::array<PlaneLayout, kMaxPlanes> layouts_;
+  std::array<Rows, kMaxPlanes> planes_;
+  float* to_;
+  Workspace::PerThread<uint16_t> sums_;
+  Workspace::PerThread<uint16_t> codes_;
+  Workspace::PerThread<float> values_;
+  std::optional<Weigher> weigher_;
+};
+
+void run_shrink(const Shrink& shrink, Workspace& workspace) {
+  const Shrinker shrinker(shrink, workspace);
+  workspace.pool.run_ranges(
+      shrink.to.grid.size.height,
+      grain_for(static_cast<size_t>(shrink.frame.size.width) * shrink.to.cell.height),
+      [&](int begin, int end, int thread) HWY_ATTR {
+        for (int y = begin; y < end; ++y) shrinker.run_row(y, thread);
+      });
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "kernels/ops/common/cpu/dispatch.h"
+
+namespace cameo::cpu {
+
+HWY_EXPORT(run_shrink);
+
+void run(const Shrink& shrink, Workspace& workspace) {
+  CAMEO_DISPATCH(run_shrink)(shrink, workspace);
+}
+
+}  // namespace cameo::cpu
+#endif

@@ -1,0 +1,93 @@
+// Reduces a frame to cells, and blurs them or joins them into blocks.
+#include "kernels/ops/composite/blur.spv.h"
+#include "kernels/ops/composite/commands.h"
+#include "kernels/ops/composite/shrink.spv.h"
+#include "kernels/ops/composite/vulkan/planes.h"
+
+namespace cameo::vulkan {
+namespace {
+
+BlurShader::Push gaussian(const Grid& cells, const Gaussian& bell) {
+  return {.size = cells.size,
+          .block = 1,
+          .radius = bell.radius(),
+          .falloff = bell.falloff(),
+          .peak = bell.peak()};
+}
+
+BlurShader::Push block_mean(const Grid& cells, int block) {
+  return {.size = cells.size, .block = block, .radius = 0, .falloff = 0, .peak = 1};
+}
+
+void record_passes(Recorder& recorder, const Grid& grid, const BufferPtr& spare,
+                   const BlurShader::Push& across, const BlurShader::Push& down) {
+  const Range cells = cell_range(grid);
+  const Range scratch = cell_range({spare, grid.size});
+  recorder.dispatch(BlurShader{.buffers{.output = scratch, .input = cells}, .push = across},
+                    grid.size.area());
+  recorder.dispatch(
+      BlurShader{
+          .constants{.second = true}, .buffers{.output = cells, .input = scratch}, .push = down},
+      grid.size.area());
+}
+
+}  // namespace
+
+void record(Recorder& recorder, const Shrink& shrink) {
+  const Frame& frame = shrink.frame;
+  const Grid& cells = shrink.to.grid;
+  const Size cell = shrink.to.cell;
+  // Without a matte, its ranges are empty.
+  const Shares people = shrink.people.value_or(Shares{.row_step = 0});
+  const Matte& matte = people.matte;
+  const size_t row_bytes = cell_bytes({cells.size.width, 1});
+  const auto bands_of = [&](int begin, int end) {
+    const int top = begin * cell.height;
+    const int bottom = std::min(end * cell.height, frame.size.height) - 1;
+    Bands bands;
+    for (int c = 0; c < 3; ++c) {
+      const Component& component = frame.format->components[c];
+      bands[c] = {frame, component.plane, top >> component.shift_y, bottom >> component.shift_y};
+    }
+    bands[3] = share_band(people, top, bottom);
+    return bands;
+  };
+  in_bands(recorder, cells.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    const Range to{cells.buffer, begin * row_bytes, (end - begin) * row_bytes};
+    recorder.dispatch(
+        ShrinkShader{
+            .buffers{.output = to,
+                     .component0 = bands[0].range,
+                     .component1 = bands[1].range,
+                     .component2 = bands[2].range,
+                     .coarse = mask_range(matte.coarse),
+                     .tiles = tile_range(matte),
+                     .shares = bands[3].range},
+            .push{
+                .coarse_x = ShaderAxis(Axis::stretch(matte.coarse.size.width, matte.size.width)),
+                .coarse_y = ShaderAxis(Axis::stretch(matte.coarse.size.height, matte.size.height)),
+                .frame = frame.size,
+                .cell = cell,
+                .sources = sources_of(frame, bands),
+                .first_row = begin,
+                .end_row = end,
+                .first_share_row = people.first_row,
+                .share_row_step = people.row_step,
+                .shares_base = bands[3].base,
+                .lead = to.lead()}},
+        (end - begin) * round_up<size_t>(frame.size.width, kGroupSize));
+  });
+}
+
+void record(Recorder& recorder, const Blur& blur) {
+  record_passes(recorder, blur.cells, blur.scratch, gaussian(blur.cells, blur.across),
+                gaussian(blur.cells, blur.down));
+}
+
+void record(Recorder& recorder, const Mosaic& mosaic) {
+  record_passes(recorder, mosaic.cells, mosaic.scratch,
+                block_mean(mosaic.cells, mosaic.block.width),
+                block_mean(mosaic.cells, mosaic.block.height));
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,71 @@
+// Makes mattes of masks and of keys.
+#include "kernels/ops/composite/commands.h"
+#include "kernels/ops/composite/enlarge.spv.h"
+#include "kernels/ops/composite/read_key.spv.h"
+#include "kernels/ops/composite/sort_tiles.spv.h"
+#include "kernels/ops/composite/vulkan/planes.h"
+
+namespace cameo::vulkan {
+namespace {
+
+// With no channels every tile is an edge, and `mask` is only there to be bound.
+void sort_tiles(Recorder& recorder, const Matte& matte, const Range& mask, const Axis& across,
+                const Axis& down, int channels) {
+  recorder.dispatch(SortTilesShader{.buffers{.output = tile_range(matte), .mask = mask},
+                                    .push{.mask_x = ShaderAxis(across),
+                                          .mask_y = ShaderAxis(down),
+                                          .size = matte.size,
+                                          .channels = channels}},
+                    matte.tile_count().area());
+}
+
+size_t words_in(const Matte& matte, size_t rows) { return rows * matte.pitch() / 2; }
+
+}  // namespace
+
+void record(Recorder& recorder, const Enlarge& enlarge) {
+  const Matte& matte = enlarge.to;
+  const Range mask{enlarge.from.buffer, 0, mask_bytes(enlarge.from.size) * enlarge.channels};
+  sort_tiles(recorder, matte, mask, enlarge.axis_x(), enlarge.axis_y(), enlarge.channels);
+  const auto bands_of = [&](int begin, int end) {
+    return Bands{share_band({matte}, begin, end - 1)};
+  };
+  in_bands(recorder, matte.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    recorder.dispatch(
+        EnlargeShader{.buffers{.output = bands[0].range, .mask = mask, .tiles = tile_range(matte)},
+                      .push{.mask_x = ShaderAxis(enlarge.axis_x()),
+                            .mask_y = ShaderAxis(enlarge.axis_y()),
+                            .width = matte.size.width,
+                            .channels = enlarge.channels,
+                            .first_row = begin,
+                            .end_row = end,
+                            .base = bands[0].base}},
+        words_in(matte, end - begin));
+  });
+}
+
+void record(Recorder& recorder, const ReadKey& key) {
+  const Matte& matte = key.to;
+  const int plane = key.from.format->components[0].plane;
+  const Axis unused = Axis::stretch(1, 1);
+  sort_tiles(recorder, matte, Band(key.from, plane, 0, 0).range, unused, unused, 0);
+  const auto bands_of = [&](int begin, int end) {
+    return Bands{share_band({matte}, begin, end - 1), Band(key.from, plane, begin, end - 1)};
+  };
+  in_bands(recorder, matte.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    const auto [black, span, gain] = key.ramp();
+    recorder.dispatch(
+        ReadKeyShader{.buffers{.output = bands[0].range, .component0 = bands[1].range},
+                      .push{.key = Source(key.from, 0, bands[1]),
+                            .black = black,
+                            .span = span,
+                            .gain = gain,
+                            .width = matte.size.width,
+                            .first_row = begin,
+                            .end_row = end,
+                            .base = bands[0].base}},
+        words_in(matte, end - begin));
+  });
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,169 @@
+// Layers that compute each value from a few others of the same channel: Elementwise and Resize.
+#include <span>
+#include <vector>
+
+#include "kernels/ops/layers/cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/layers/cpu/elementwise.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include "kernels/ops/layers/cpu/epilogue-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class D>
+HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> x) {
+  // The result is within 1e-13 of 0 or 1 by then, and further out lie the slow subnormals.
+  const auto limit = hn::Set(d, 30.0F);
+  const auto one = hn::Set(d, 1.0F);
+  const auto exponent = hn::Min(limit, hn::Max(hn::Neg(limit), hn::Neg(x)));
+  return hn::Div(one, hn::Add(one, hn::Exp(d, exponent)));
+}
+
+// One pixel is repeated over a stretch of the band, so that narrow pixels fill whole vectors.
+struct Stream {
+  Stream(const View& view, const BoundLayer& layer, int row, const float* repeated)
+      : repeats(view.exists() && view.pixels() != layer.output.pixels()),
+        data(!view.exists() ? nullptr
+             : repeats      ? repeated
+                            : view.row(row)) {}
+
+  const float* at(size_t first) const { return data == nullptr || repeats ? data : data + first; }
+
+  bool repeats;
+  const float* data;
+};
+
+template <bool kLogistic>
+void combine(const BoundLayer& layer, const Band& band, int stretch) {
+  const Activate before(layer.before, layer.before_bounds);
+  const Activate after(layer.after, layer.after_bounds);
+  const Stream operands(layer.operand, layer, band.begin, band.setup);
+  const Stream residuals(layer.residual, layer, band.begin, band.setup + stretch);
+  const float* input = layer.input.row(band.begin);
+  float* output = layer.output.row(band.begin);
+  const size_t total = (band.end - band.begin) * layer.output.row_floats();
+  for (size_t first = 0; first < total; first += stretch, input += stretch, output += stretch) {
+    const float* operand = operands.at(first);
+    const float* residual = residuals.at(first);
+    for_each_vector(
+        static_cast<int>(std::min<size_t>(stretch, total - first)), [=](auto d, int i) HWY_ATTR {
+          auto value = hn::LoadU(d, input + i);
+          const bool fuses = !kLogistic && !before.clamps && !before.swishes &&
+                             operand != nullptr && residual != nullptr;
+          if (fuses) {
+            value = hn::MulAdd(value, hn::LoadU(d, operand + i), hn::LoadU(d, residual + i));
+          } else {
+            if (operand != nullptr) value = hn::Mul(value, hn::LoadU(d, operand + i));
+            if (kLogistic) {
+              value = logistic(d, value);
+            } else if (before.clamps) {
+              value = before.clamp(d, value);
+            } else if (before.swishes) {
+              value = Activate::swish(d, value);
+            }
+            if (residual != nullptr) value = hn::Add(value, hn::LoadU(d, residual + i));
+          }
+          hn::StoreU(after.clamps ? after.clamp(d, value) : value, d, output + i);
+        });
+  }
+}
+
+RowKernel prepare_elementwise(const BoundLayer& shape) {
+  constexpr int kLeastStretch = 256;
+  const int pitch = shape.output.pitch;
+  const int pixels = std::min(round_up(divide_up(kLeastStretch, pitch), kQuad), shape.output.width);
+  const int stretch = pixels * pitch;
+  auto* const kernel = shape.before == Activation::logistic ? &combine<true> : &combine<false>;
+  // Row by row, so that each float has the same place in its vector whatever the band is.
+  const auto run = [kernel, stretch](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    for (int y = band.begin; y < band.end; ++y)
+      kernel(layer, {y, y + 1, nullptr, band.setup}, stretch);
+  };
+  const auto repeat = [pixels](const BoundLayer& layer, float* to) HWY_ATTR {
+    for (const View* view : {&layer.operand, &layer.residual}) {
+      const bool repeats = view->exists() && view->pixels() != layer.output.pixels();
+      for (int i = 0; i < pixels; ++i, to += layer.output.pitch) {
+        if (repeats) std::copy_n(view->data, view->pitch, to);
+      }
+    }
+  };
+  return {run, size_t{4} * pitch, 0, repeat, size_t{2} * stretch};
+}
+
+// kPitch is the pitch, or 0.
+template <int kPitch>
+void spread_row(const float* HWY_RESTRICT between, std::span<const Tap> columns, int pitch,
+                const Epilogue& shared) {
+  const Epilogue epilogue = shared;
+  const auto pixel = [&](auto d, const Tap& across, int i) HWY_ATTR {
+    return mix(hn::LoadU(d, between + across.first + i), hn::LoadU(d, between + across.second + i),
+               hn::Set(d, across.weight));
+  };
+  constexpr int kPixels = 4;
+  size_t x = 0;
+  for (; x + kPixels <= columns.size(); x += kPixels) {
+    for_each_vector(kPitch != 0 ? kPitch : pitch, [&](auto d, int i) HWY_ATTR {
+      hn::Vec<decltype(d)> tile[kPixels];
+#pragma GCC unroll 4
+      for (int p = 0; p < kPixels; ++p) tile[p] = pixel(d, columns[x + p], i);
+      epilogue.store<kPixels, 1>(d, tile, x * pitch + i);
+    });
+  }
+  for (; x < columns.size(); ++x) {
+    for_each_vector(pitch, [&](auto d, int i) HWY_ATTR {
+      epilogue.store_one(d, pixel(d, columns[x], i), x * pitch + i);
+    });
+  }
+}
+
+RowKernel prepare_resize(const BoundLayer& shape, const Resize& resize) {
+  const int pitch = shape.input.pitch;
+  std::vector<Tap> columns(shape.output.width);  // In floats.
+  for (int x = 0; x < shape.output.width; ++x) {
+    const Tap tap = resize.tap(resize.x, x);
+    columns[x] = {tap.first * pitch, tap.second * pitch, tap.weight};
+  }
+  const auto run = [columns, resize, pitch](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    float* HWY_RESTRICT between = band.scratch;
+    for (int y = band.begin; y < band.end; ++y) {
+      const Tap down = resize.tap(resize.y, y);
+      const float* upper = layer.input.row(down.first);
+      const float* lower = layer.input.row(down.second);
+      for_each_vector(layer.input.width * pitch, [=](auto d, int i) HWY_ATTR {
+        hn::StoreU(mix(hn::LoadU(d, upper + i), hn::LoadU(d, lower + i), hn::Set(d, down.weight)),
+                   d, between + i);
+      });
+      (pitch == 8 ? spread_row<8> : spread_row<0>)(between, columns, pitch, Epilogue(layer, y));
+    }
+  };
+  return {run, size_t{4} * pitch, shape.input.row_floats()};
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "kernels/ops/common/cpu/dispatch.h"
+
+namespace cameo::cpu {
+
+HWY_EXPORT(prepare_elementwise);
+HWY_EXPORT(prepare_resize);
+
+RowKernel prepare(const BoundLayer& layer, const Elementwise& /*op*/) {
+  return CAMEO_DISPATCH(prepare_elementwise)(layer);
+}
+
+RowKernel prepare(const BoundLayer& layer, const Resize& resize) {
+  return CAMEO_DISPATCH(prepare_resize)(layer, resize);
+}
+
+}  // namespace cameo::cpu
+#endif

@@ -1,0 +1,103 @@
+// Applies activations and residuals to a layer's results. It is compiled for each instruction set.
+#if defined(CAMEO_CPU_EPILOGUE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CAMEO_CPU_EPILOGUE_INL_H
+#undef CAMEO_CPU_EPILOGUE_INL_H
+#else
+#define CAMEO_CPU_EPILOGUE_INL_H
+#endif
+
+#include <limits>
+
+#include "kernels/ops/common/cpu/vectors-inl.h"
+#include "kernels/ops/layers/cpu/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+
+// Any activation but the logistic.
+struct Activate {
+  Activate(Activation activation, Bounds bounds)
+      : clamps(activation != Activation::none && is_clamp(activation)),
+        swishes(activation == Activation::hard_swish),
+        low(activation == Activation::clip ? bounds.low : 0),
+        high(activation == Activation::clip    ? bounds.high
+             : activation == Activation::relu6 ? 6
+                                               : std::numeric_limits<float>::infinity()) {}
+
+  template <class D>
+  HWY_INLINE hn::Vec<D> clamp(D d, hn::Vec<D> x) const {
+    return hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, low), x));
+  }
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> swish(D d, hn::Vec<D> x) {
+    const auto gate = hn::MulAdd(x, hn::Set(d, 1.0F / 6), hn::Set(d, 0.5F));
+    return hn::Mul(x, hn::Min(hn::Set(d, 1.0F), hn::Max(hn::Zero(d), gate)));
+  }
+
+  bool clamps;
+  bool swishes;
+  float low;
+  float high;
+};
+
+// Applies a layer's epilogue to results that are still in registers, and stores them.
+class Epilogue {
+ public:
+  // Offsets count from the start of this row.
+  Epilogue(const BoundLayer& layer, int row)
+      : before_(layer.before, layer.before_bounds),
+        after_(layer.after, layer.after_bounds),
+        residual_(layer.residual.exists() ? layer.residual.row(row) : nullptr),
+        output_(layer.output.row(row)),
+        pitch_(layer.output.pitch) {}
+
+  // tile[p * kVectors + v] belongs at `offset`, p pixels and v vectors on.
+  template <int kPixels, int kVectors, class D>
+  HWY_INLINE void store(D d, hn::Vec<D>* HWY_RESTRICT tile, size_t offset) const {
+    constexpr int kCount = kPixels * kVectors;
+    const size_t pitch = pitch_;
+    const size_t lanes = hn::Lanes(d);
+    if (before_.clamps) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kCount; ++i) tile[i] = before_.clamp(d, tile[i]);
+    } else if (before_.swishes) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kCount; ++i) tile[i] = Activate::swish(d, tile[i]);
+    }
+    if (residual_ != nullptr) {
+      const float* residual = residual_ + offset;
+#pragma GCC unroll 32
+      for (int i = 0; i < kCount; ++i) {
+        tile[i] =
+            hn::Add(tile[i], hn::LoadU(d, residual + i / kVectors * pitch + i % kVectors * lanes));
+      }
+    }
+    if (after_.clamps) {
+#pragma GCC unroll 32
+      for (int i = 0; i < kCount; ++i) tile[i] = after_.clamp(d, tile[i]);
+    }
+    float* output = output_ + offset;
+#pragma GCC unroll 32
+    for (int i = 0; i < kCount; ++i) {
+      hn::StoreU(tile[i], d, output + i / kVectors * pitch + i % kVectors * lanes);
+    }
+  }
+
+  template <class D>
+  HWY_INLINE void store_one(D d, hn::Vec<D> value, size_t offset) const {
+    store<1, 1>(d, &value, offset);
+  }
+
+ private:
+  Activate before_;
+  Activate after_;
+  const float* residual_;
+  float* output_;
+  size_t pitch_;
+};
+
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,66 @@
+// The CPU's kernels. Each function chooses the best instruction set when it is called.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "kernels/core/workspace.h"
+#include "kernels/ops/layers/plan.h"
+
+namespace cameo::cpu {
+
+// A tensor at its address. One that a layer does not have has no pitch.
+struct View : Tensor {
+  float* data = nullptr;
+  int rows_held = 1;  // Fewer than its height make a ring.
+
+  bool exists() const { return pitch != 0; }
+  size_t row_floats() const { return static_cast<size_t>(width) * pitch; }
+  float* row(int y) const { return data + (y < rows_held ? y : y % rows_held) * row_floats(); }
+};
+
+// Only Elementwise takes Activation::logistic.
+struct BoundLayer {
+  View input, operand, residual, output;
+  Activation before = Activation::none;
+  Activation after = Activation::none;
+  Bounds before_bounds, after_bounds;
+};
+
+// Rows of a layer's output. They lie one after another, also in every tensor of the same size.
+struct Band {
+  int begin, end;
+  float* scratch;      // The thread's own.
+  const float* setup;  // What RowKernel::set_up made.
+};
+
+// A layer with its weights packed for one instruction set. A row's result does not depend on its
+// band. The views that it is prepared with have no data yet.
+struct RowKernel {
+  std::function<void(const BoundLayer&, const Band&)> run;
+  size_t cost = 1;  // Of a pixel, in multiply-adds.
+  size_t scratch_floats = 0;
+  // If there are `setup_floats`, it fills them once before the bands.
+  std::function<void(const BoundLayer&, float*)> set_up;
+  size_t setup_floats = 0;
+};
+
+RowKernel prepare(const BoundLayer& layer, const Conv& conv);
+// Nothing, unless skipping the weights that are zero pays.
+std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& conv);
+RowKernel prepare(const BoundLayer& layer, const Depthwise& conv);
+RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
+RowKernel prepare(const BoundLayer& layer, const Resize& resize);
+RowKernel prepare(const BoundLayer& layer, const Pool& pool);
+RowKernel prepare(const BoundLayer& layer, const Map& map);
+RowKernel prepare(const BoundLayer& layer, const Softmax& op);
+RowKernel prepare(const BoundLayer& layer, const ArgMax& op);
+
+// These need whole tensors.
+void run(const BoundLayer& layer, const Mean& op, Workspace& workspace);
+void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace);
+void run(const BoundLayer& layer, const Clear& op, Workspace& workspace);
+
+}  // namespace cameo::cpu

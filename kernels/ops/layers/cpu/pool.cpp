@@ -1,0 +1,114 @@
+// Layers that reduce pixels: Pool and Mean.
+#include "kernels/ops/layers/cpu/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/layers/cpu/pool.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include "kernels/ops/layers/cpu/epilogue-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+void pool_row(const BoundLayer& layer, const Pool& pool, int y) {
+  const View& in = layer.input;
+  const Window& window = pool.window;
+  const Epilogue epilogue(layer, y);
+  const size_t pitch = in.pitch;
+  const int top = std::max(y * window.stride_y - window.top, 0);
+  const int bottom = std::min(y * window.stride_y - window.top + window.height, in.height);
+  for (int x = 0; x < layer.output.width; ++x) {
+    const int left = std::max(x * window.stride_x - window.left, 0);
+    const int right = std::min(x * window.stride_x - window.left + window.width, in.width);
+    const auto count = static_cast<float>((bottom - top) * (right - left));
+    for_each_vector(in.pitch, [&](auto d, int i) HWY_ATTR {
+      auto result = hn::Set(d, pool.maximum ? std::numeric_limits<float>::lowest() : 0.0F);
+      for (int in_y = top; in_y < bottom; ++in_y) {
+        const float* row = in.row(in_y) + i;
+        for (int in_x = left; in_x < right; ++in_x) {
+          const auto value = hn::LoadU(d, row + in_x * pitch);
+          result = pool.maximum ? hn::Max(result, value) : hn::Add(result, value);
+        }
+      }
+      if (!pool.maximum) result = hn::Div(result, hn::Set(d, count));
+      epilogue.store_one(d, result, x * pitch + i);
+    });
+  }
+}
+
+RowKernel prepare_pool(const BoundLayer& shape, const Pool& pool) {
+  return {[pool](const BoundLayer& layer, const Band& band) HWY_ATTR {
+            for (int y = band.begin; y < band.end; ++y) pool_row(layer, pool, y);
+          },
+          static_cast<size_t>(shape.output.pitch) * pool.window.taps()};
+}
+
+// Adds `count` pixels to `sums`. Four chains of additions hide their latency.
+void accumulate(const float* pixels, int count, int pitch, float* sums) {
+  const ptrdiff_t step = pitch;
+  for_each_vector(pitch, [&](auto d, int i) HWY_ATTR {
+    auto a = hn::LoadU(d, sums + i);
+    auto b = hn::Zero(d);
+    auto c = b;
+    auto e = b;
+    int p = 0;
+    for (; p + 4 <= count; p += 4) {
+      const float* from = pixels + p * step + i;
+      a = hn::Add(a, hn::LoadU(d, from));
+      b = hn::Add(b, hn::LoadU(d, from + step));
+      c = hn::Add(c, hn::LoadU(d, from + 2 * step));
+      e = hn::Add(e, hn::LoadU(d, from + 3 * step));
+    }
+    for (; p < count; ++p) a = hn::Add(a, hn::LoadU(d, pixels + p * step + i));
+    hn::StoreU(hn::Add(hn::Add(a, b), hn::Add(c, e)), d, sums + i);
+  });
+}
+
+// Chunks of a fixed size make the order of the sum independent of the threads.
+void add_mean(const View& view, float* mean, Workspace& workspace) {
+  constexpr int kChunk = 128;
+  const int pixels = view.pixels();
+  const size_t pitch = view.pitch;
+  const int chunks = divide_up(pixels, kChunk);
+  auto* partial = workspace.take<float>((chunks + 1) * pitch);
+  std::fill_n(partial, (chunks + 1) * pitch, 0.0F);
+  workspace.pool.run_ranges(
+      chunks, grain_for(kChunk * pitch), [&](int begin, int end, int /*thread*/) HWY_ATTR {
+        for (int chunk = begin; chunk < end; ++chunk) {
+          accumulate(view.data + chunk * pitch * kChunk, std::min(kChunk, pixels - chunk * kChunk),
+                     view.pitch, partial + (chunk + 1) * pitch);
+        }
+      });
+  accumulate(partial + pitch, chunks, view.pitch, partial);
+  for (size_t i = 0; i < pitch; ++i) mean[i] += partial[i] / static_cast<float>(pixels);
+}
+
+void run_mean(const BoundLayer& layer, Workspace& workspace) {
+  std::fill_n(layer.output.data, layer.output.pitch, 0.0F);
+  add_mean(layer.input, layer.output.data, workspace);
+  if (layer.operand.exists()) add_mean(layer.operand, layer.output.data, workspace);
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "kernels/ops/common/cpu/dispatch.h"
+
+namespace cameo::cpu {
+
+HWY_EXPORT(prepare_pool);
+HWY_EXPORT(run_mean);
+
+RowKernel prepare(const BoundLayer& layer, const Pool& pool) {
+  return CAMEO_DISPATCH(prepare_pool)(layer, pool);
+}
+
+void run(const BoundLayer& layer, const Mean& /*op*/, Workspace& workspace) {
+  CAMEO_DISPATCH(run_mean)(layer, workspace);
+}
+
+}  // namespace cameo::cpu
+#endif

@@ -1,0 +1,60 @@
+#include "kernels/ops/layers/cpu/program.h"
+
+#include <numeric>
+
+#include "kernels/core/stopwatch.h"
+#include "kernels/ops/layers/cpu/row_group.h"
+
+namespace cameo::cpu {
+
+CpuProgram::CpuProgram(const Plan& plan)
+    : Program(allocate_host(plan.arena_bytes)), layers_(plan.layers.size()) {
+  float* base = arena()->write_floats();
+  std::vector<int> producers(plan.tensors.size());
+  for (int index = 0; index < static_cast<int>(layers_); ++index) {
+    const Layer& layer = plan.layers[index];
+    producers[layer.output] = index;
+    if (plan.tensors[layer.output].line_buffered()) continue;
+    std::visit(
+        [&](const auto& op) {
+          if constexpr (requires { prepare(BoundLayer{}, op); }) {
+            steps_.push_back(
+                {index, std::bind_front(&RowGroup::run, RowGroup(plan, index, producers, base))});
+          } else {
+            steps_.push_back({index, [op, bound = bind(plan, layer, base)](
+                                         Workspace& workspace, std::span<double> /*seconds*/) {
+                                cpu::run(bound, op, workspace);
+                              }});
+          }
+        },
+        layer.op);
+  }
+}
+
+void CpuProgram::run(Workspace& workspace) const {
+  for (const Step& step : steps_) {
+    workspace.reset();
+    step.run(workspace, {});
+  }
+}
+
+// A step's last layer gets whatever time the others have not claimed.
+std::vector<double> CpuProgram::time(Workspace& workspace) const {
+  std::vector<double> seconds(layers_);
+  const auto total = [&] { return std::accumulate(seconds.begin(), seconds.end(), 0.0); };
+  for (const Step& step : steps_) {
+    workspace.reset();
+    const double before = total();
+    Stopwatch watch;
+    step.run(workspace, seconds);
+    const double elapsed = watch.lap();
+    seconds[step.layer] += std::max(elapsed - (total() - before), 0.0);
+  }
+  return seconds;
+}
+
+void run(const RunProgram& command, Workspace& workspace) {
+  dynamic_cast<const CpuProgram&>(*command.program).run(workspace);
+}
+
+}  // namespace cameo::cpu

@@ -1,0 +1,31 @@
+// The tuning of Watch, Smooth and FindPeople, which docs/matte.md explains. Shaders include this
+// file too.
+#ifndef CAMEO_CHANGE_CONSTANTS_H
+#define CAMEO_CHANGE_CONSTANTS_H
+
+#ifdef __cplusplus
+namespace cameo::matte {
+#endif
+
+// Watch and FindPeople average squares of this many pixels of a model's input or output.
+const int kBlock = 4;
+// A block belongs to a person above this mean share.
+const float kOccupied = 0.6F;
+
+// Changes are differences of R, G or B in 0..1.
+const float kMemory = 0.75F;      // How much of a block's remembered colour outlasts a frame,
+const float kForgotten = 0.08F;   // and the change at which none does.
+const float kMostNoise = 0.02F;   // A block adds no more than this to the picture's noise,
+const float kMostChange = 0.25F;  // and no more than this to the picture's change.
+const float kSumUnit = 1024.0F;   // Both are summed as whole numbers of these parts.
+const float kCutStart = 0.09F;    // Between these changes of the picture, motion becomes a cut.
+const float kCutEnd = 0.12F;
+// A block counts as still up to kStill + kStillPerNoise * noise, and as moving from twice that.
+const float kStill = 0.004F;
+const float kStillPerNoise = 2.5F;
+
+#ifdef __cplusplus
+}  // namespace cameo::matte
+#endif
+
+#endif

@@ -1,0 +1,238 @@
+// What steadies a mask, its crop and its colours over time. It all works at about a model's size.
+#include <atomic>
+#include <cstring>
+
+#include "kernels/core/workspace.h"
+#include "kernels/ops/matte/change_constants.h"
+#include "kernels/ops/matte/commands.h"
+#include "kernels/ops/matte/refine_constants.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ops/matte/cpu/steady.cpp"
+#include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
+
+#include "kernels/ops/common/cpu/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace cameo::cpu::HWY_NAMESPACE {
+namespace {
+
+using Quad = SomeFloats<kQuad>;
+static_assert(matte::kBlock == kQuad);
+
+constexpr size_t kTotalsFloats = sizeof(Changes::Totals) / sizeof(float);
+
+// The last block of a row or a column may be smaller.
+Size block_at(int column, int row, Size size) {
+  return {std::min(matte::kBlock, size.width - column * matte::kBlock),
+          std::min(matte::kBlock, size.height - row * matte::kBlock)};
+}
+
+HWY_INLINE hn::Vec<Quad> mean_of(const float* pixels, ptrdiff_t pitch, Size part) {
+  const Quad d;
+  auto sum = hn::Zero(d);
+  for (int y = 0; y < part.height; ++y, pixels += pitch) {
+    auto line = hn::LoadU(d, pixels);
+    for (int x = 1; x < part.width; ++x) line = hn::Add(line, hn::LoadU(d, pixels + kQuad * x));
+    sum = hn::Add(sum, line);
+  }
+  return hn::Div(sum, hn::Set(d, static_cast<float>(part.area())));
+}
+
+void watch_row(const Watch& watch, const float* from, int row, float* blocks, float* means,
+               Changes::Totals& totals) {
+  const Quad d;
+  constexpr Size kWhole{matte::kBlock, matte::kBlock};
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.size.width;
+  const int count = watch.changes.blocks.width;
+  for (int column = 0; column < count; ++column) {
+    const Size part = block_at(column, row, watch.size);
+    const float* pixels = from + matte::kBlock * (row * pitch + column * kQuad);
+    hn::StoreU(part == kWhole ? mean_of(pixels, pitch, kWhole) : mean_of(pixels, pitch, part), d,
+               means + kQuad * column);
+  }
+  const float* earlier = watch.first ? means : blocks;
+  for_each_vector(kQuad * count, [=](auto each, int i) HWY_ATTR {
+    alignas(16) static constexpr float kIsColour[kQuad] = {1, 1, 1, 0};
+    const auto colour = hn::Gt(hn::LoadDup128(each, kIsColour), hn::Zero(each));
+    const auto mean = hn::LoadU(each, means + i);
+    const auto held = hn::LoadU(each, earlier + i);
+    auto change = hn::IfThenElseZero(colour, hn::AbsDiff(mean, held));
+    change = hn::Max(change, hn::Shuffle2301(change));
+    change = hn::Max(change, hn::Shuffle1032(change));
+    // Watch::kept().
+    const auto two = hn::Set(each, 2.0F);
+    const auto left = hn::Sub(two, hn::Div(hn::Mul(two, change), hn::Set(each, matte::kForgotten)));
+    const auto kept = hn::Mul(hn::Set(each, matte::kMemory), clamp_shares(each, left));
+    hn::StoreU(hn::IfThenElse(colour, mix(mean, held, kept), change), each, blocks + i);
+  });
+  for (int column = 0; column < count; ++column) totals.add(blocks[kQuad * column + 3]);
+}
+
+void run_watch(const Watch& watch, Workspace& workspace) {
+  const float* from = watch.from->read_floats() + watch.from_offset / sizeof(float);
+  float* const start = watch.changes.buffer->write_floats();
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.changes.blocks.width;
+  const auto means = workspace.take_per_thread<float>(pitch);
+  std::atomic<uint32_t> noise = 0;
+  std::atomic<uint32_t> change = 0;
+  workspace.pool.run_ranges(watch.changes.blocks.height, grain_for(size_t{16} * pitch),
+                            [&](int begin, int end, int thread) HWY_ATTR {
+                              Changes::Totals totals{};
+                              for (int row = begin; row < end; ++row) {
+                                watch_row(watch, from, row, start + kTotalsFloats + row * pitch,
+                                          means[thread], totals);
+                              }
+                              noise += totals.noise;
+                              change += totals.change;
+                            });
+  const Changes::Totals totals{noise, change};
+  std::memcpy(start, &totals, sizeof(totals));
+}
+
+template <class D>
+HWY_INLINE void smooth_vector(D d, const float* mask, const float* earlier, const float* holds,
+                              float* to) {
+  const auto now = clamp_shares(d, hn::LoadU(d, mask));
+  const auto before = clamp_shares(d, hn::LoadU(d, earlier));
+  const auto two = hn::Set(d, 2.0F);
+  const auto likeness = clamp_shares(d, hn::NegMulAdd(two, hn::AbsDiff(before, now), two));
+  hn::StoreU(mix(now, before, hn::Mul(hn::LoadU(d, holds), likeness)), d, to);
+}
+
+void run_smooth(const Smooth& smooth, Workspace& workspace) {
+  const Size size = smooth.mask.size;
+  const Size blocks = smooth.changes.blocks;
+  const float* start = smooth.changes.buffer->read_floats();
+  Changes::Totals totals{};
+  std::memcpy(&totals, start, sizeof(totals));
+  const float still = totals.still(blocks);
+  const float hold = smooth.hold * (1 - totals.cut(blocks));
+
+  auto* columns = workspace.take<int>(size.width);
+  for (int x = 0; x < size.width; ++x) columns[x] = x * blocks.width / size.width;
+  const auto memory = workspace.take_per_thread<float>(size.width + blocks.width + 2);
+  const auto find_holds = [&](int row, float* HWY_RESTRICT holds) {
+    float* stillness = holds + size.width;
+    stillness[0] = stillness[blocks.width + 1] = 1;
+    const auto changes = [&](int y) {
+      return start + kTotalsFloats + kQuad * std::clamp(y, 0, blocks.height - 1) * blocks.width + 3;
+    };
+    const std::array rows{changes(row - 1), changes(row), changes(row + 1)};
+    for (int x = 0; x < blocks.width; ++x) {
+      const float change = std::max({rows[0][kQuad * x], rows[1][kQuad * x], rows[2][kQuad * x]});
+      stillness[x + 1] = std::clamp(2 - change / still, 0.0F, 1.0F);
+    }
+    for (int x = 0; x < blocks.width; ++x) {
+      stillness[x] = hold * std::min({stillness[x], stillness[x + 1], stillness[x + 2]});
+    }
+    for (int x = 0; x < size.width; ++x) holds[x] = stillness[columns[x]];
+  };
+
+  const float* mask = smooth.mask.buffer->read_floats();
+  const float* earlier = smooth.earlier.buffer->read_floats();
+  float* to = smooth.to.buffer->write_floats();
+  const auto smooth_rows = [&](int begin, int end, int thread) HWY_ATTR {
+    float* holds = memory[thread];
+    for (int y = begin, known = -1; y < end; ++y) {
+      const int row = y * blocks.height / size.height;
+      if (std::exchange(known, row) != row) find_holds(row, holds);
+      const auto step = [&](auto d, int x) HWY_ATTR {
+        const int at = y * size.width + x;
+        smooth_vector(d, mask + at, earlier + at, holds + x, to + at);
+      };
+      int x = 0;
+      for (; x + kLanes <= size.width; x += kLanes) step(Floats(), x);
+      for (; x < size.width; ++x) step(SomeFloats<1>(), x);
+    }
+  };
+  workspace.pool.run_ranges(size.height, grain_for(size_t{16} * size.width), smooth_rows);
+}
+
+template <class D>
+HWY_INLINE void denoise_vector(D d, const float* from, float per_grain, bool first, float* to) {
+  hn::Vec<D> now[kQuad];
+  hn::Vec<D> held[kQuad];
+  hn::LoadInterleaved4(d, from, now[0], now[1], now[2], now[3]);
+  hn::LoadInterleaved4(d, first ? from : to, held[0], held[1], held[2], held[3]);
+  auto change = hn::Zero(d);
+  for (int c = 0; c < 3; ++c) change = hn::Max(change, hn::AbsDiff(now[c], held[c]));
+  const auto kept =
+      hn::Mul(hn::Set(d, first ? 0 : matte::kCalm),
+              clamp_shares(d, hn::NegMulAdd(change, hn::Set(d, per_grain), hn::Set(d, 2.0F))));
+  hn::StoreInterleaved4(mix(now[0], held[0], kept), mix(now[1], held[1], kept),
+                        mix(now[2], held[2], kept), kept, d, to);
+}
+
+void run_denoise(const Denoise& denoise, Workspace& workspace) {
+  const float* from = denoise.from.buffer->read_floats();
+  float* to = denoise.to.buffer->write_floats();
+  const auto step = [&](auto d, int64_t i) HWY_ATTR {
+    denoise_vector(d, from + kQuad * i, 1 / denoise.grain, denoise.first, to + kQuad * i);
+  };
+  workspace.pool.run_ranges(static_cast<int>(denoise.to.size.area()), grain_for(32),
+                            [&](int i, int end, int /*thread*/) HWY_ATTR {
+                              for (; i + kLanes <= end; i += kLanes) step(Floats(), i);
+                              for (; i < end; ++i) step(SomeFloats<1>(), i);
+                            });
+}
+
+void run_find_people(const FindPeople& find, Workspace& workspace) {
+  const Floats d;
+  const Size size = find.mask.size;
+  const Size blocks = Changes::blocks_of(size);
+  const float* mask = find.mask.buffer->read_floats();
+  const int padded = round_up(size.width, kLanes);
+  auto* sums = workspace.take<float>(padded);
+  FindPeople::Extent extent{};
+  for (int row = 0; row < blocks.height; ++row) {
+    std::fill_n(sums, padded, 0.0F);
+    for (int y = 0; y < block_at(0, row, size).height; ++y, mask += size.width) {
+      int x = 0;
+      for (; x + kLanes <= size.width; x += kLanes) {
+        const auto shares = clamp_shares(d, hn::LoadU(d, mask + x));
+        hn::StoreU(hn::Add(hn::LoadU(d, sums + x), shares), d, sums + x);
+      }
+      for (; x < size.width; ++x) sums[x] += clamp_share(mask[x]);
+    }
+    for (int column = 0; column < blocks.width; ++column) {
+      const float* four = sums + matte::kBlock * column;
+      if (four[0] + four[1] + four[2] + four[3] >
+          matte::kOccupied * static_cast<float>(block_at(column, row, size).area())) {
+        extent.include(column, row, blocks);
+      }
+    }
+  }
+  std::memcpy(find.to->map(Access::write) + find.to_offset, &extent, sizeof(extent));
+}
+
+}  // namespace
+}  // namespace cameo::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "kernels/ops/common/cpu/dispatch.h"
+
+namespace cameo::cpu {
+
+HWY_EXPORT(run_watch);
+HWY_EXPORT(run_smooth);
+HWY_EXPORT(run_find_people);
+HWY_EXPORT(run_denoise);
+
+void run(const Denoise& denoise, Workspace& workspace) {
+  CAMEO_DISPATCH(run_denoise)(denoise, workspace);
+}
+
+void run(const Watch& watch, Workspace& workspace) { CAMEO_DISPATCH(run_watch)(watch, workspace); }
+
+void run(const Smooth& smooth, Workspace& workspace) {
+  CAMEO_DISPATCH(run_smooth)(smooth, workspace);
+}
+
+void run(const FindPeople& find, Workspace& workspace) {
+  CAMEO_DISPATCH(run_find_people)(find, workspace);
+}
+
+}  // namespace cameo::cpu
+#endif

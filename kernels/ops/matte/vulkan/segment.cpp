@@ -1,0 +1,99 @@
+// The commands around a segmentation model.
+#include "kernels/ops/common/vulkan/arguments.h"
+#include "kernels/ops/matte/commands.h"
+#include "kernels/ops/matte/find_people.spv.h"
+#include "kernels/ops/matte/join_mask.spv.h"
+#include "kernels/ops/matte/sample_area.spv.h"
+#include "kernels/ops/matte/smooth.spv.h"
+#include "kernels/ops/matte/watch.spv.h"
+
+namespace cameo::vulkan {
+namespace {
+
+Range range_of(const Changes& changes) { return {changes.buffer, 0, changes.bytes()}; }
+
+}  // namespace
+
+void record(Recorder& recorder, const SampleArea& sample) {
+  const Frame& frame = sample.frame;
+  const Size size = sample.stored_size();
+  const Range to{sample.to, sample.to_offset, cell_bytes(size)};
+  SampleArea::Placement placement = sample.placement();
+  placement.origin += static_cast<int>(to.lead() / cell_bytes({1, 1}));
+  const auto bands_of = [&](int begin, int end) {
+    Bands bands;
+    for (int c = 0; c < 3; ++c) {
+      bands[c] = {frame, frame.format->components[c].plane, sample.rows(c)[begin].first(),
+                  sample.rows(c)[end - 1].last()};
+    }
+    return bands;
+  };
+  in_bands(recorder, size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    recorder.dispatch(
+        SampleAreaShader{.buffers{.output = to,
+                                  .component0 = bands[0].range,
+                                  .component1 = bands[1].range,
+                                  .component2 = bands[2].range},
+                         .push{.matrix = rgb_from_codes(*frame.format, frame.colorimetry),
+                               .packed_frame = halves(frame.size),
+                               .packed_corner = halves(sample.crop.left, sample.crop.top),
+                               .packed_crop = halves(sample.crop.size),
+                               .packed_size = halves(size),
+                               .packed_rows = halves(begin, end),
+                               .sources = sources_of(frame, bands),
+                               .origin = placement.origin,
+                               .per_x = placement.per_x,
+                               .per_y = placement.per_y,
+                               .least_rows = frame.interlaced ? 2 : 1}},
+        static_cast<size_t>(end - begin) * size.width);
+  });
+}
+
+void record(Recorder& recorder, const Watch& watch) {
+  const Range from{watch.from, watch.from_offset, cell_bytes(watch.size)};
+  const Size blocks = watch.changes.blocks;
+  recorder.clear({watch.changes.buffer, 0, sizeof(Changes::Totals)});
+  recorder.dispatch(
+      WatchShader{
+          .buffers{.changes = range_of(watch.changes), .picture = from},
+          .push{.size = watch.size, .count = blocks, .lead = from.lead(), .first = watch.first}},
+      blocks.area());
+}
+
+void record(Recorder& recorder, const Smooth& smooth) {
+  recorder.dispatch(
+      SmoothShader{
+          .buffers{.output = mask_range(smooth.to),
+                   .mask = mask_range(smooth.mask),
+                   .earlier = mask_range(smooth.earlier),
+                   .changes = range_of(smooth.changes)},
+          .push{.size = smooth.mask.size, .count = smooth.changes.blocks, .hold = smooth.hold}},
+      smooth.mask.size.area());
+}
+
+void record(Recorder& recorder, const FindPeople& find) {
+  const Range to{find.to, find.to_offset, sizeof(FindPeople::Extent)};
+  const Size blocks = Changes::blocks_of(find.mask.size);
+  recorder.clear(to);
+  recorder.dispatch(
+      FindPeopleShader{.buffers{.output = to, .mask = mask_range(find.mask)},
+                       .push{.size = find.mask.size, .count = blocks, .lead = to.lead()}},
+      blocks.area());
+}
+
+void record(Recorder& recorder, const JoinMask& join) {
+  const auto [per_x, per_y, origin] = ShaderAffine(join.to_source);
+  recorder.dispatch(
+      JoinMaskShader{.constants{.first = join.first},
+                     .buffers{.output = mask_range(join.to), .mask = mask_range(join.from)},
+                     .push{.from = join.from.size,
+                           .to = join.to.size,
+                           .slopes = join.edge_slopes(),
+                           .per_x = per_x,
+                           .per_y = per_y,
+                           .origin = origin,
+                           .pull = join.pull}},
+      join.to.size.area());
+}
+
+}  // namespace cameo::vulkan

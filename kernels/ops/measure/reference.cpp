@@ -1,0 +1,111 @@
+#include "kernels/ops/measure/commands.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace cameo::reference {
+namespace {
+
+// Returns code(component, x, y), with its padding bits, by pixel.
+auto padded_codes_of(const Frame& frame) {
+  return [&frame, planes = map_planes(frame, Access::read)](int c, int x, int y) -> int32_t {
+    const Component& component = frame.format->components[c];
+    x = std::clamp(x, 0, frame.size.width - 1) >> component.shift_x;
+    y = std::clamp(y, 0, frame.size.height - 1) >> component.shift_y;
+    return load_padded_slot(frame.format->packing, planes[component.plane][y],
+                            component.offset + x * component.step);
+  };
+}
+
+}  // namespace
+
+void run(const Survey& survey) {
+  const Format& format = *survey.frame.format;
+  const Legality legality(survey.frame);
+  const auto code = padded_codes_of(survey.frame);
+  const auto filtered = [&](int c, int x, int y) {
+    int32_t sum = 0;
+    for (int dy = -1; dy <= 1; ++dy) {
+      for (int dx = -Legality::kReach; dx <= Legality::kReach; ++dx) {
+        sum +=
+            (2 - std::abs(dy)) * (4 - std::abs(dx)) * (code(c, x + dx, y + dy) & format.max_code());
+      }
+    }
+    return sum;
+  };
+
+  Survey::Counts& counts = survey.to.write();
+  for (int y = 0; y < survey.frame.size.height; ++y) {
+    for (int x = 0; x < survey.frame.size.width; ++x) {
+      for (int c = 0; c < visible_components(format); ++c) {
+        const int32_t value = code(c, x, y);
+        if (c == kAlpha ? value > format.max_code()
+                        : value < legality.least_code || value > legality.most_code) {
+          counts.illegal.add({1, Tally::rank(x, y), value});
+          break;
+        }
+      }
+      const int32_t level = format.family == Family::rgb
+                                ? std::max({code(0, x, y), code(1, x, y), code(2, x, y)})
+                                : code(0, x, y) & format.max_code();
+      counts.bright += level > survey.black_code ? 1 : 0;
+      const uint32_t pixel =
+          code(0, x, y) + (code(1, x, y) << 10U) + (static_cast<uint32_t>(code(2, x, y)) << 20U);
+      counts.hash += pixel * hash_weight(x) * hash_weight(kMaxSide + y);
+
+      if (legality.high == 0) continue;
+      for (const int32_t signal :
+           legality.signals(filtered(0, x, y), filtered(1, x, y), filtered(2, x, y))) {
+        if (!legality.is_outside(signal)) continue;
+        counts.gamut.add({1, Tally::rank(x, y), legality.code_of(signal)});
+        break;
+      }
+    }
+  }
+}
+
+void run(const Fingerprint& print) {
+  const Frame& frame = print.frame;
+  const auto code = padded_codes_of(frame);
+  auto* row = reinterpret_cast<Fingerprint::Row*>(print.to->map(Access::write));
+  for (int c = 0; c < visible_components(*frame.format); ++c) {
+    const Component& component = frame.format->components[c];
+    const Size samples = component.samples(frame.size);
+    for (int y = 0; y < samples.height; ++y, ++row) {
+      *row = {};
+      for (int x = 0; x < samples.width; ++x) {
+        const uint32_t value = code(c, x << component.shift_x, y << component.shift_y);
+        row->sum += value;
+        row->hash += value * hash_weight(x);
+      }
+    }
+  }
+}
+
+void run(const CountChanges& changes) {
+  const auto* before = reinterpret_cast<const uint32_t*>(changes.before->map(Access::read));
+  const auto* after = reinterpret_cast<const uint32_t*>(changes.after->map(Access::read));
+  const size_t words = changes.after->size() / sizeof(uint32_t);
+  uint32_t count = 0;
+  for (size_t i = 0; i < words; ++i) count += before[i] != after[i] ? 1 : 0;
+  changes.to.write() += count;
+}
+
+void run(const SurveyMask& survey) {
+  const float* shares = survey.mask.buffer->read_floats();
+  SurveyMask::Counts counts = survey.to.read();
+  for (int64_t i = 0; i < survey.mask.size.area(); ++i) {
+    // Bits order as their floats do, and comparing them vectorises.
+    const auto bits = std::bit_cast<uint32_t>(shares[i]);
+    const uint32_t magnitude = bits & 0x7fffffffU;
+    const bool finite = magnitude < 0x7f800000U;
+    const uint32_t most = bits == magnitude ? std::bit_cast<uint32_t>(1 + SurveyMask::kSlack)
+                                            : std::bit_cast<uint32_t>(SurveyMask::kSlack);
+    counts.not_finite += finite ? 0 : 1;
+    counts.out_of_range += finite && magnitude > most ? 1 : 0;
+    counts.positive += bits - 1 < 0x7f800000U ? 1 : 0;
+  }
+  survey.to.write() = counts;
+}
+
+}  // namespace cameo::reference

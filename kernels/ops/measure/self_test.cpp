@@ -1,0 +1,38 @@
+#include "kernels/ops/measure/commands.h"
+#include "kernels/ops/trial.h"
+
+namespace cameo {
+
+void self_test(Tag<Survey> /*kernel*/, Trial& trial) {
+  for (const char* format : Trial::kFormats) {
+    const Frame frame = figure_frame(format, Trial::kFrame);
+    std::fill_n(map_planes(frame, Access::write)[0][100] + 40, 24, 0);
+    const BufferPtr counts = trial.buffer(sizeof(Survey::Counts));
+    trial.backend.submit(Survey{frame, {counts}, 100});
+    trial.keep_exactly(format, *counts);
+  }
+}
+
+void self_test(Tag<Fingerprint> /*kernel*/, Trial& trial) {
+  for (const char* format : Trial::kFormats) {
+    const Frame frame = figure_frame(format, Trial::kFrame);
+    const BufferPtr rows = trial.buffer(Fingerprint::bytes(frame));
+    trial.backend.submit(Fingerprint{frame, rows});
+    trial.keep_exactly(format, *rows);
+  }
+}
+
+void self_test(Tag<CountChanges> /*kernel*/, Trial& trial) {
+  const BufferPtr count = trial.buffer(sizeof(uint32_t));
+  trial.backend.submit(CountChanges{
+      figure_mask(Trial::kSmall).buffer, trial.grid(Trial::kSmall, 1).buffer, {count}});
+  trial.keep_exactly("a mask", *count);
+}
+
+void self_test(Tag<SurveyMask> /*kernel*/, Trial& trial) {
+  const BufferPtr counts = trial.buffer(sizeof(SurveyMask::Counts));
+  trial.backend.submit(SurveyMask{figure_mask(Trial::kSmall), {counts}});
+  trial.keep_exactly("a mask", *counts);
+}
+
+}  // namespace cameo

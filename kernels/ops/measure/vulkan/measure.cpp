@@ -1,0 +1,115 @@
+#include "kernels/ops/common/vulkan/arguments.h"
+#include "kernels/ops/measure/commands.h"
+#include "kernels/ops/measure/count_words.spv.h"
+#include "kernels/ops/measure/fingerprint.spv.h"
+#include "kernels/ops/measure/survey.spv.h"
+
+namespace cameo::vulkan {
+namespace {
+
+template <class Counts>
+Range range_of(const CountsAt<Counts>& counts) {
+  return {counts.buffer, counts.offset, sizeof(Counts)};
+}
+
+// `others` is null for a mask.
+void count_words(Recorder& recorder, const Range& to, const Range& words, const BufferPtr& others) {
+  constexpr size_t kWordsEach = 16;  // As in count_words.comp.
+  const size_t piece = recorder.device().binding_limit() / kBindingAlignment * kBindingAlignment;
+  for (size_t offset = 0; offset < words.size; offset += piece) {
+    const size_t size = std::min(piece, words.size - offset);
+    recorder.dispatch(CountWordsShader{.constants{.mask = !others},
+                                       .buffers{.output = to,
+                                                .words{words.buffer, offset, size},
+                                                .others{others, offset, size}},
+                                       .push{.size = size / 4, .lead = to.lead() / 4}},
+                      round_up(size / 4, kWordsEach * kGroupSize) / kWordsEach);
+  }
+}
+
+}  // namespace
+
+void record(Recorder& recorder, const Survey& survey) {
+  constexpr Size kTile{kGroupSize - 2 * Legality::kReach, 8};  // As in survey.comp.
+  const Frame& frame = survey.frame;
+  const bool deep_alpha = frame.format->has_alpha && frame.format->depth > 8;
+  const int last = deep_alpha ? kAlpha : 2;
+  const Range to = range_of(survey.to);
+  const auto bands_of = [&](int begin, int end) {
+    Bands bands;
+    for (int c = 0; c <= last; ++c) {
+      const Component& component = frame.format->components[c];
+      bands[c] = {frame, component.plane, std::max(begin - 1, 0) >> component.shift_y,
+                  std::min(end, frame.size.height - 1) >> component.shift_y};
+    }
+    return bands;
+  };
+  in_bands(recorder, frame.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    const Legality legal(frame);
+    SurveyShader shader{
+        .buffers{.output = to,
+                 .component0 = bands[0].range,
+                 .component1 = bands[1].range,
+                 .component2 = bands[2].range,
+                 .alpha = bands[3].range},
+        .push{.frame = frame.size,
+              .sources = std::array{Source(frame, 0, bands[0]), Source(frame, 1, bands[1]),
+                                    Source(frame, 2, bands[2]), Source(frame, last, bands[last])},
+              .least_code = legal.least_code,
+              .most_code = legal.most_code,
+              .low = legal.low,
+              .high = legal.high,
+              .shift = legal.shift,
+              .neutral = legal.neutral,
+              .red_v = legal.red_v,
+              .green_u = legal.green_u,
+              .green_v = legal.green_v,
+              .blue_u = legal.blue_u,
+              .black_code = survey.black_code,
+              .first_row = begin,
+              .end_row = end,
+              .is_rgb = frame.format->family == Family::rgb,
+              .has_deep_alpha = deep_alpha,
+              .lead = to.lead() / 4}};
+    const size_t tiles =
+        divide_up(frame.size.width, kTile.width) * divide_up(end - begin, kTile.height);
+    recorder.dispatch(shader, kGroupSize * tiles);
+    shader.constants.values = true;
+    recorder.dispatch(shader, kGroupSize * 2);
+  });
+}
+
+void record(Recorder& recorder, const Fingerprint& print) {
+  constexpr size_t kRowBytes = sizeof(Fingerprint::Row);
+  const Frame& frame = print.frame;
+  for (int c = 0; c < visible_components(*frame.format); ++c) {
+    const Component& component = frame.format->components[c];
+    const Size samples = component.samples(frame.size);
+    const auto bands_of = [&](int begin, int end) {
+      Bands bands{Band(frame, component.plane, begin, end - 1)};
+      bands[1].range = {print.to, (Fingerprint::first_row(frame, c) + begin) * kRowBytes,
+                        (end - begin) * kRowBytes};
+      return bands;
+    };
+    in_bands(recorder, samples.height, bands_of, [&](int begin, int end, const Bands& bands) {
+      const Range& to = bands[1].range;
+      recorder.dispatch(FingerprintShader{.buffers{.output = to, .component0 = bands[0].range},
+                                          .push{.source = Source(frame, c, bands[0]),
+                                                .width = samples.width,
+                                                .first_row = begin,
+                                                .lead = to.lead() / kRowBytes}},
+                        size_t{kGroupSize} * (end - begin));
+    });
+  }
+}
+
+void record(Recorder& recorder, const CountChanges& changes) {
+  count_words(recorder, range_of(changes.to), {changes.after, 0, changes.after->size()},
+              changes.before);
+}
+
+void record(Recorder& recorder, const SurveyMask& survey) {
+  count_words(recorder, range_of(survey.to), mask_range(survey.mask), nullptr);
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,154 @@
+#include <cstring>
+
+#include "kernels/gpu/timestamps.h"
+#include "kernels/ops/backends.h"
+#include "kernels/ops/families.h"
+#include "kernels/ops/frames/vulkan/images.h"
+#include "kernels/ops/layers/vulkan/program.h"
+
+namespace cameo::vulkan {
+namespace {
+
+// Puts the inputs of one submission on the device, copying each foreign buffer once.
+class Inputs final : public InputVisitor {
+ public:
+  Inputs(const Gpu& gpu, Recycler& recycler, Counters& counters)
+      : gpu_(gpu), recycler_(recycler), counters_(counters) {}
+
+  using InputVisitor::operator();
+  void operator()(BufferPtr& buffer) const override {
+    if (buffer->gpu().get() == &gpu_) return;
+    for (const auto& [original, copy] : copies_) {
+      if (original != buffer.get()) continue;
+      buffer = copy;
+      return;
+    }
+    BufferPtr copy = recycler_.take(buffer->size());
+    std::memcpy(copy->map(Access::write), buffer->map(Access::read), buffer->size());
+    counters_.upload_bytes += buffer->size();
+    copies_.emplace_back(buffer.get(), copy);
+    buffer = std::move(copy);
+  }
+
+ private:
+  const Gpu& gpu_;
+  Recycler& recycler_;
+  Counters& counters_;
+  mutable std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
+};
+
+class VulkanBackend final : public ImageBackend {
+ public:
+  VulkanBackend(std::shared_ptr<Device> device, std::shared_ptr<Counters> counters,
+                Precision precision)
+      : device_(std::move(device)),
+        precision_(precision),
+        counters_(counters ? std::move(counters) : std::make_shared<Counters>()),
+        stream_(*device_, counters_) {}
+
+  std::string device_name() const override { return device_->name(); }
+  std::string driver_name() const override { return device_->driver(); }
+  std::shared_ptr<Gpu> gpu() const override { return device_; }
+
+  BufferPtr allocate(size_t size) override {
+    return std::make_shared<DeviceBuffer>(device_, size, counters_);
+  }
+
+  PlanOptions plan_options() const override { return vulkan::plan_options(precision_); }
+  std::shared_ptr<Program> compile(const Plan& plan) override {
+    auto program = std::make_shared<VulkanProgram>(*device_, plan, precision_, allocator());
+    recordings_ += program->recorder().tally().recordings;
+    return program;
+  }
+  size_t memory_for(const Plan& plan) const override { return vulkan::memory_for(plan); }
+  size_t free_memory() const override { return device_->free_memory(); }
+
+  Tally tally() const { return Tally{.recordings = recordings_} += stream_.tally(); }
+
+  void drain() override { stream_.drain(); }
+
+  // Some drivers finish compiling a pipeline only at its first dispatch.
+  void rehearse(const std::function<void()>& work) override {
+    const uint64_t read = counters_->readback_bytes;
+    const uint64_t uploaded = counters_->upload_bytes;
+    stream_.set_dry(true);
+    try {
+      work();
+    } catch (...) {
+      stream_.set_dry(false);
+      throw;
+    }
+    stream_.set_dry(false);
+    stream_.drain();
+    counters_->readback_bytes = read;
+    counters_->upload_bytes = uploaded;
+    device_->pipelines().save();
+  }
+
+  double time(std::span<const Command> commands) override {
+    check(commands);
+    return time_steps(*device_, stream_, 1, [&](Recorder& recorder, size_t /*step*/) {
+      record_all(recorder, commands);
+    })[0];
+  }
+
+  std::vector<double> time_layers(const Program& program) override {
+    return dynamic_cast<const VulkanProgram&>(program).time(*device_, stream_);
+  }
+
+  void read_images(std::span<const Image> from, const Frame& to,
+                   std::shared_ptr<void> owner) override {
+    to.check();
+    stream_.submit([&](Recorder& recorder) {
+      recorder.hold(std::move(owner));
+      record_read(recorder, from, to);
+    });
+  }
+
+  void write_images(const Frame& from, std::span<const Image> to,
+                    std::shared_ptr<void> owner) override {
+    from.check();
+    stream_.submit([&](Recorder& recorder) {
+      recorder.hold(std::move(owner));
+      Frame local = from;
+      Inputs(*device_, recorder.scratch(), *counters_)(local);
+      record_write(recorder, local, to);
+    });
+  }
+
+ private:
+  void execute(std::span<const Command> commands) override {
+    stream_.submit([&](Recorder& recorder) { record_all(recorder, commands); });
+  }
+
+  void record_all(Recorder& recorder, std::span<const Command> commands) {
+    Inputs inputs(*device_, recorder.scratch(), *counters_);
+    for (const Command& command : commands) {
+      visit_kernel(command, [&](auto local) {
+        local.inputs(inputs);
+        record(recorder, local);
+      });
+    }
+  }
+
+  std::shared_ptr<Device> device_;
+  Precision precision_;
+  uint64_t recordings_ = 0;
+  std::shared_ptr<Counters> counters_;
+  Stream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> create_backend(Gpu& gpu, std::shared_ptr<Counters> counters,
+                                        Precision precision) {
+  return std::make_unique<VulkanBackend>(device_of(gpu).shared_from_this(), std::move(counters),
+                                         precision);
+}
+
+Tally tally_of(const Backend& backend) {
+  const auto* own = dynamic_cast<const VulkanBackend*>(&backend);
+  return own != nullptr ? own->tally() : Tally{};
+}
+
+}  // namespace cameo::vulkan

@@ -1,0 +1,26 @@
+// Says how a mask differs from the one that the CPU computes.
+#pragma once
+
+#include "kernels/vision/check/finding.h"
+#include "kernels/vision/common/mask_network.h"
+
+namespace cameo::vision {
+
+class Recomputer {
+ public:
+  explicit Recomputer(Backend& backend) : backend_(backend) {}
+
+  // What `inference.output` should hold.
+  Grid recompute(const Inference& inference);
+
+ private:
+  Backend& backend_;
+  std::vector<MaskNetwork> networks_;  // The latest few.
+};
+
+// Gives verdicts on mask-offset and mask-mismatch. The grids have one size, and shares may differ
+// by `tolerance`.
+Verdicts compare_masks(const Grid& actual, const Grid& expected, double tolerance,
+                       const std::string& device, const std::string& driver);
+
+}  // namespace cameo::vision

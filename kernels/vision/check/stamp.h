@@ -1,0 +1,86 @@
+// Fingerprints that travel with a frame, so that a later element can tell what happened to it.
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "kernels/core/recycler.h"
+#include "kernels/ops/backend.h"
+#include "kernels/vision/check/finding.h"
+
+namespace cameo::vision {
+
+// The result of a Fingerprint.
+struct Print {
+  const Format* format = nullptr;
+  Size size;
+  BufferPtr rows;
+
+  bool fits(const FrameInfo& frame) const { return format == frame.format && size == frame.size; }
+};
+
+// The latest prints of one Stamper. A wrong frame may turn out to be one of these.
+class PrintHistory {
+ public:
+  using Entry = std::pair<uint64_t, Print>;
+
+  void add(uint64_t number, const Print& print);
+  std::deque<Entry> entries() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Entry> entries_;
+};
+
+// What a frame looked like when it left an element.
+struct Seal {
+  std::string element;
+  uint64_t number = 0;
+  Print print;
+  std::shared_ptr<const PrintHistory> history;
+};
+
+// The way from one element to another.
+struct Leg {
+  Seal seal;
+  std::string element;
+  Print found;
+};
+
+// An element that changes the picture closes a leg and seals its output. Legs are compared only by
+// the checker, so that nobody else has to wait for a GPU.
+struct Stamp {
+  std::vector<Leg> legs;
+  Seal seal;
+};
+
+// Fingerprints frames on one back end.
+class Stamper {
+ public:
+  explicit Stamper(Backend& backend);
+
+  Print print(const Frame& frame, std::vector<Command>& commands);
+  Seal seal(std::string element, const Print& print);
+  // The stamp's legs, with the last one that ends here unless the frame's size or format changed.
+  static std::vector<Leg> close(const Stamp& stamp, const std::string& element, const Print& found);
+
+ private:
+  Recycler prints_;
+  uint64_t count_ = 0;
+  std::shared_ptr<PrintHistory> history_ = std::make_shared<PrintHistory>();
+};
+
+// For a leg whose prints differ.
+Symptom explain_change(const Leg& leg);
+
+// Notices frames that arrive in another order than they were stamped in.
+class OrderJudge {
+ public:
+  std::optional<Symptom> judge(std::span<const Leg> legs);
+
+ private:
+  // For each leg, the stamper and the highest number so far.
+  std::vector<std::pair<std::weak_ptr<const PrintHistory>, uint64_t>> highest_;
+};
+
+}  // namespace cameo::vision

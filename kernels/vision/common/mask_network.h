@@ -1,0 +1,46 @@
+// One run of a segmentation model, kept so that another back end can repeat it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/core/recycler.h"
+#include "kernels/nn/network.h"
+#include "kernels/ops/matte/commands.h"
+
+namespace cameo::vision {
+
+// Takes (R, G, B) from 0 to 1, and gives a mask.
+using Model = std::shared_ptr<const nn::Graph>;
+
+struct Inference {
+  Frame source;  // A private copy.
+  Crop crop;
+  Model model;
+  Grid output;  // As the model gave it. It is the mask's own buffer if nothing changed it.
+  std::string device;
+  std::string driver;
+};
+
+// A model that is ready on one back end.
+class MaskNetwork {
+ public:
+  MaskNetwork(Backend& backend, Model model);
+
+  const Model& model() const { return model_; }
+  Size input_size() const;
+  Size output_size() const;
+
+  // Adds the commands that fill the model's input, and returns the one that says where it lies. It
+  // lasts until the model runs.
+  SampleArea sample(const Frame& frame, const Crop& crop, std::vector<Command>& commands) const;
+  // Adds the commands that run the model, and returns the grid that they fill.
+  Grid run(std::vector<Command>& commands);
+
+ private:
+  Model model_;
+  nn::Network network_;
+  Recycler outputs_;
+};
+
+}  // namespace cameo::vision

@@ -1,1 +1,0 @@
-vision_sources += files('compositor.cpp', 'converter.cpp', 'reduction.cpp', 'tint.cpp')

@@ -1,0 +1,55 @@
+// Runs any model that takes a picture, on whole frames.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/core/orientation.h"
+#include "kernels/core/recycler.h"
+#include "kernels/nn/network.h"
+#include "kernels/vision/common/converter.h"
+
+namespace cameo::vision {
+
+struct PictureModel {
+  // Keeps all outputs.
+  explicit PictureModel(nn::Graph model, std::optional<Bounds> range = {});
+
+  // Loads one, with keep_picture(levels) if it `draws`, as one copy for all streams.
+  static std::shared_ptr<const PictureModel> share(const std::string& path,
+                                                   const nn::Limits& limits,
+                                                   std::optional<Bounds> range, bool draws,
+                                                   std::optional<Bounds> levels);
+
+  // Keeps the first output that is a picture, and throws if there is none. Unless they are given,
+  // its black and white are the ends of its codes, or else the input's.
+  void keep_picture(std::optional<Bounds> given);
+
+  nn::Graph graph;
+  Bounds levels;  // Black and white.
+
+  Shape output_shape() const { return graph.shape(graph.outputs.front().value); }
+};
+
+class ModelRunner {
+ public:
+  ModelRunner(Backend& backend, const PictureModel& model);
+
+  // The floats of each output, on the back end.
+  std::vector<BufferPtr> compute(const Frame& frame, Orientation orientation);
+  // Stretches the model's picture over `to`.
+  void draw(const Frame& frame, const Frame& to);
+
+ private:
+  std::vector<Command> run(const Frame& frame, Orientation orientation) const;
+
+  Backend& backend_;
+  nn::Network network_;
+  Bounds levels_;
+  Recycler outputs_;
+  WorkingMemory painted_;
+  Converter converter_;
+};
+
+}  // namespace cameo::vision

@@ -1,0 +1,38 @@
+// Hides other people's heads from the landmark model. It is made for one person, and with two faces
+// in its crop it drifts from one to the other.
+#pragma once
+
+#include <span>
+
+#include "kernels/core/recycler.h"
+#include "kernels/ops/backend.h"
+#include "kernels/vision/common/scene.h"
+#include "kernels/vision/pose/region.h"
+
+namespace cameo::vision {
+
+// A disc in the Scene.
+struct Head {
+  Head(Point face, const Region& body) : centre(face), radius(kBodyRadii * body.radius()) {}
+
+  static constexpr double kBodyRadii = 0.16;
+
+  Point centre;
+  double radius;
+};
+
+class HeadCover {
+ public:
+  explicit HeadCover(Backend& backend);
+
+  // The frame for looking at `region`, with black over the heads in it that are clear of `own`.
+  // It is a copy only if there are any.
+  Sight apply(const Sight& sight, const Region& region, const Head& own,
+              std::span<const Head> heads);
+
+ private:
+  Backend& backend_;
+  Recycler copies_;
+};
+
+}  // namespace cameo::vision

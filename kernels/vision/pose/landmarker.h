@@ -1,0 +1,40 @@
+// Finds the landmarks, and the mask, of the person in one region.
+#pragma once
+
+#include <optional>
+
+#include "kernels/core/recycler.h"
+#include "kernels/nn/network.h"
+#include "kernels/vision/common/scene.h"
+#include "kernels/vision/pose/region.h"
+
+namespace cameo::vision {
+
+// Prepares a model for a Landmarker, and throws unless it has the outputs of BlazePose's. Without
+// `mask`, that branch is dropped.
+nn::Graph as_landmarker(nn::Graph graph, bool mask);
+
+struct Body {
+  float score = 0;
+  std::array<Landmark, kLandmarks> landmarks{};  // Here x, y and z are in the Scene.
+  Region region;                                 // Where to look in the next frame.
+  std::optional<Mask> mask;  // It stays on the back end, and leads to the Scene.
+};
+
+class Landmarker {
+ public:
+  Landmarker(Backend& backend, nn::Graph model);
+
+  // The new mask is steadied with `earlier`, if there is one. It waits for the back end, and
+  // returns nothing if the model's results are not finite.
+  std::optional<Body> find(const Sight& sight, const Region& region,
+                           const std::optional<Mask>& earlier);
+
+ private:
+  Backend& backend_;
+  nn::Network network_;
+  BufferPtr results_;
+  Recycler masks_;
+};
+
+}  // namespace cameo::vision

@@ -1,0 +1,36 @@
+// A person's pose, and the region of the frame in which the landmark model sees it.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/core/geometry.h"
+#include "kernels/core/pose.h"
+
+namespace cameo::vision {
+
+inline float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+// Two points in the Scene: the centre of the hips, and one on a circle around the body.
+struct Region {
+  Point hips;
+  Point rim;
+
+  double radius() const { return distance(hips, rim); }
+
+  // The models can lose a body in such a way that its region shrinks or grows without bound.
+  bool is_usable() const {
+    constexpr double kFarthest = 8 * kMaxSide;
+    return radius() >= 1 && radius() < kFarthest && distance(hips, {}) < kFarthest;
+  }
+
+  // From a square of this many pixels, in which the rim is straight above the hips.
+  Affine from_square(int side) const {
+    constexpr double kRadiiAcross = 2.5;
+    const double along = kRadiiAcross * (hips.y - rim.y) / side;
+    const double aside = kRadiiAcross * (rim.x - hips.x) / side;
+    return Affine{.x0 = -side / 2.0, .y0 = -side / 2.0}.then(
+        {along, -aside, hips.x, aside, along, hips.y});
+  }
+};
+
+}  // namespace cameo::vision

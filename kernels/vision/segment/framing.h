@@ -1,0 +1,82 @@
+// Chooses the crop that the model sees: steady, and around all the people.
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "kernels/ops/matte/commands.h"
+
+namespace cameo::vision {
+
+// In pixels of the stored frame. It starts empty.
+struct Box {
+  static constexpr double kFar = std::numeric_limits<double>::infinity();
+
+  double left = kFar, top = kFar, right = -kFar, bottom = -kFar;
+
+  // Where the people that FindPeople saw in a mask of this size lie.
+  static Box of(const FindPeople::Extent& extent, Size mask, const Crop& crop);
+
+  bool empty() const { return left > right; }
+  void include(const Box& other);
+};
+
+// What a crop depends on.
+struct Canvas {
+  Size size;
+  double pixel_aspect = 1;
+  Orientation orientation;
+
+  Crop whole() const { return {0, 0, size, orientation}; }
+  // Width over height, as a viewer sees it.
+  double aspect(double width, double height) const;
+  // 4:3 lies halfway between the two standard models' shapes.
+  bool is_wide(double width, double height) const;
+
+  bool operator==(const Canvas&) const = default;
+};
+
+class Framing {
+ public:
+  // The width over the height of the models' inputs, for wide crops and for the others.
+  struct Shapes {
+    double wide;
+    double narrow;
+  };
+
+  Framing(const Canvas& canvas, Shapes shapes)
+      : canvas_(canvas), shapes_(shapes), crop_(canvas.whole()) {}
+
+  const Canvas& canvas() const { return canvas_; }
+  const Crop& crop() const { return crop_; }
+  bool zoomed() const { return crop_.size != canvas_.size; }
+  // Whether the next run should also look at the whole frame, for newcomers.
+  bool wants_scout() const;
+
+  // Takes the people that a run saw in the crop, and those that its scout saw.
+  void follow(const Box& people, const std::optional<Box>& scouted);
+  // Goes back to the whole frame.
+  void start_scene();
+  // The same, after a crop that showed nobody. The next one is looser, and if that fails too, the
+  // whole frame stays for a while.
+  void give_up();
+
+ private:
+  Crop around(const Box& people) const;
+  bool holds(const Box& people) const;
+  Box with_margin(const Box& people, double margin) const;
+  Box beyond_the_edges(Box people) const;
+  void move_to(const Crop& crop);
+
+  Canvas canvas_;
+  Shapes shapes_;
+  Crop crop_;
+  bool eager_ = true;  // The first people to be seen are zoomed in on at once.
+  bool loose_ = false;
+  Box scouted_;        // At the last look at the whole frame,
+  int unscouted_ = 0;  // which was this many runs ago.
+  Box lately_;         // Everywhere that people were
+  int runs_ = 0;       // in this many runs.
+};
+
+}  // namespace cameo::vision

@@ -1,0 +1,75 @@
+// Finds the people in a stream of frames.
+#pragma once
+
+#include <optional>
+
+#include "kernels/vision/common/mask_network.h"
+#include "kernels/vision/common/masks.h"
+#include "kernels/vision/segment/framing.h"
+#include "kernels/vision/segment/model.h"
+
+namespace cameo::vision {
+
+// They may be the same.
+struct Models {
+  Model wide;    // For crops that are wider than 4:3.
+  Model narrow;  // For the others.
+};
+
+// Any of these may change from frame to frame.
+struct SegmentOptions {
+  bool zoom = false;
+  double smoothing = 0;
+  Orientation orientation;
+  bool keep_inference = false;
+};
+
+struct Segmentation {
+  Mask mask;                                   // On the back end, at the model's size.
+  std::shared_ptr<const Inference> inference;  // Only if it was asked for.
+};
+
+class Segmenter {
+ public:
+  Segmenter(Backend& backend, Models models);
+
+  // Compiles all that such frames need, which otherwise happens at its first use.
+  void prepare(const FrameInfo& info, const SegmentOptions& options);
+  Segmentation segment(const Frame& frame, const SegmentOptions& options);
+  // The next frame is treated as the first.
+  void reset();
+
+ private:
+  // All that zoom reads back from a run.
+  struct Report {
+    Changes::Totals totals;
+    FindPeople::Extent people;
+    FindPeople::Extent scouted;
+  };
+
+  // The last run.
+  struct History {
+    Crop crop;
+    Grid mask;
+    std::optional<Size> watched;  // In blocks.
+    std::optional<Size> scout;    // The size of its mask.
+    bool unread = false;          // Its report.
+  };
+
+  MaskNetwork& network_for(const Canvas& canvas, const Crop& crop);
+  MaskNetwork& network_of(const Model& model);
+  Segmentation run(const Frame& frame, const SegmentOptions& options, Framing& framing);
+  bool follow(History& last, Framing& framing);
+  Frame keep(const Frame& frame, std::vector<Command>& commands);
+
+  Backend& backend_;
+  Models models_;
+  std::array<std::optional<MaskNetwork>, 2> networks_;
+  Recycler host_memory_, device_memory_;
+  WorkingMemory changes_;
+  BufferPtr report_;
+  std::optional<Framing> framing_;
+  std::optional<History> history_;
+};
+
+}  // namespace cameo::vision

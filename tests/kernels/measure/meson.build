@@ -1,1 +1,0 @@
-kernel_tests += {'measure': files('../backends/picture_case.cpp', 'measure_test.cpp')}
