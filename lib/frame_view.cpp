@@ -2,8 +2,8 @@
 
 #include <gst/allocators/gstfdmemory.h>
 
+#include "kernels/core/buffer_pool.h"
 #include "kernels/core/descriptor.h"
-#include "kernels/core/recycler.h"
 #include "lib/gpu_memory.h"
 
 namespace cameo {
@@ -188,7 +188,7 @@ Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access) {
         "of the next element, or put videoconvert before that.");
   }
   const Layout layout = layout_of(buffer, info);
-  thread_local Recycler copies(allocate_host);
+  thread_local BufferPool copies(allocate_host);
   Frame copy = copies.take_frame(layout.shown(), sizeof(uint32_t));
   layout.viewport.copy(open_planes(buffer, layout, false, access), copy);
   return copy;

@@ -34,6 +34,8 @@ test_support_dep = declare_dependency(include_directories: root_include, depende
 # The time goes into the kernels, which keep the project's optimisation. GoogleTest's macros compile
 # several times as fast at this level, or under a sanitizer at the next one down.
 quick_compile = [get_option('b_sanitize') == 'none' ? 'optimization=1' : 'optimization=0']
+# The cases of elements only wait for the plugin.
+unoptimised = ['optimization=0']
 
 model_file_dep = declare_dependency(
   link_with: static_library(

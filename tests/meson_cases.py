@@ -73,14 +73,15 @@ def declared_tests(build: Path) -> Any:
     return json.loads((build / "meson-info" / "intro-tests.json").read_bytes())
 
 
-def run_meson_programs(build: Path, names: list[str], options: list[str]) -> list[Outcome]:
+def run_meson_programs(build: Path, names: list[str], options: list[str],
+                       log_name: str = "testlog") -> list[Outcome]:
     """Runs the named tests, or all if there is no name, with these options of `meson test`."""
-    log = build / "meson-logs" / "testlog.json"
+    log = build / "meson-logs" / f"{log_name}.json"
     log.unlink(missing_ok=True)
     environment = {**os.environ, "GTEST_COLOR": "no", "GTEST_BRIEF": "0"}
     jobs = os.environ.get("CAMEO_JOBS")
-    subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild", *options,
-                    *(["--num-processes", jobs] if jobs else []), *names],
+    subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild", "--logbase", log_name,
+                    *options, *(["--num-processes", jobs] if jobs else []), *names],
                    env=environment, check=False)
 
     # The log puts the project and the suites, if there are any, before " / " and the name.
@@ -108,9 +109,9 @@ def run_filtered(build: Path, names: list[str], wanted: str, left_out: list[str]
     return [each for each in outcomes if wanted == "*" or not each.reason.startswith("ran no case")]
 
 
-def run_without(build: Path, names: list[str], left_out: list[str]) -> list[Outcome]:
+def run_without(build: Path, suite: str, names: list[str], left_out: list[str]) -> list[Outcome]:
     """Runs the programs, without the cases that match GoogleTest's patterns."""
     os.environ["GTEST_FILTER"] = f"*-{':'.join(left_out)}"
-    outcomes = run_meson_programs(build, names, [])
+    outcomes = run_meson_programs(build, names, [], f"testlog-{suite}")
     del os.environ["GTEST_FILTER"]
     return [each for each in outcomes if not (left_out and each.reason.startswith("ran no case"))]

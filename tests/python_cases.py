@@ -34,20 +34,25 @@ def cases_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield each
 
 
-# The workers inherit this, because a case cannot be sent to another process.
-modules: dict[str, list[unittest.TestCase]] = {}
+# A case cannot be sent to another process, so each worker gets them all when it is forked.
+inherited: list[list[unittest.TestCase]] = []
 
 
-def run_module(name: str) -> list[Outcome]:
-    return [run_case(case) for case in modules[name]]
+def inherit(modules: list[list[unittest.TestCase]]) -> None:
+    inherited[:] = modules
+
+
+def run_module(index: int) -> list[Outcome]:
+    return [run_case(case) for case in inherited[index]]
 
 
 def run_python_tests(cases: list[unittest.TestCase]) -> Iterator[Outcome]:
     """Modules run side by side. The cases of one module run in turn, and may share files."""
-    modules.clear()
+    modules: dict[str, list[unittest.TestCase]] = {}
     for case in cases:
         modules.setdefault(type(case).__module__, []).append(case)
     jobs = int(os.environ.get("CAMEO_JOBS") or len(os.sched_getaffinity(0)))
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as workers:
-        for outcomes in workers.map(run_module, list(modules)):
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), inherit,
+                             (list(modules.values()),)) as workers:
+        for outcomes in workers.map(run_module, range(len(modules))):
             yield from outcomes

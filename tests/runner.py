@@ -41,7 +41,7 @@ def main() -> int:
     if not chosen.areas and CANARY not in suites.get("kernels", []):
         outcomes.append(Outcome(CANARY, Verdict.FAILED, "the build has no such test"))
     for suite, names in suites.items():
-        outcomes += run_without(chosen.build, names, tier.without.get(suite, []))
+        outcomes += run_without(chosen.build, suite, names, tier.without.get(suite, []))
 
     found = unittest.defaultTestLoader.discover(str(ROOT / "tests"), top_level_dir=str(ROOT))
     for outcome in run_python_tests([case for case in cases_in(found) if is_wanted(case.id())

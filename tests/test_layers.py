@@ -6,57 +6,65 @@ from collections import Counter
 from tests.scripts import ROOT
 
 CORE = {"kernels/core"}
-INFER = {"kernels/infer", *CORE}
-VISION = {"kernels/vision", *INFER}
-# A back end's own header, which is all that most code needs of it.
-ENTRIES = {"kernels/ops/backends.h", "kernels/gpu/gpu.h"}
+# All that code above the kernels needs in order to describe work, and to choose where it runs.
+FAMILIES = sorted(path.parent.name for path in ROOT.glob("kernels/ops/*/commands.h"))
+COMMANDS = {"kernels/ops/backend.h", "kernels/ops/command.h", "kernels/ops/layers/plan.h", *CORE,
+            *(f"kernels/ops/{family}/commands.h" for family in FAMILIES)}
+BACKENDS = {"kernels/ops/backends.h", "kernels/gpu/gpu.h"}
+OPS = {"kernels/ops/command.h", "kernels/ops/common", *CORE}
+NN = {"kernels/nn", *COMMANDS}
+VISION = {"kernels/vision", *NN}
+COMMON = {"gst", "elements/common", "lib", *BACKENDS, *VISION}
+# Only what a build without Vulkan leaves out may see Vulkan's own types.
+VULKAN = {"kernels/gpu", "kernels/ops/frames/vulkan/images.h", "vulkan"}
 
-# The first folder or file that a source lies in says what it may include, besides itself.
+# The longest of these that a source's path starts with says what it may include, besides itself.
 ALLOWED = {
     "kernels/core": set(),
-    "kernels/reference": CORE,
-    "kernels/cpu": {"hwy", *CORE},
+    "kernels/gpu": {"vulkan", *CORE},
     "kernels/gpu/gpu.h": CORE,
-    "kernels/ops/vulkan_absent.cpp": {"kernels/gpu/gpu.h", *CORE},
-    "kernels/vulkan": {"vulkan", *CORE},
-    "kernels/infer": CORE,
-    "kernels/vision": INFER,
+    "kernels/ops": {"kernels/gpu/gpu.h", *CORE},
+    "kernels/ops/vulkan_backend.cpp": {"kernels/ops", *VULKAN, *CORE},
+    **{f"kernels/ops/{family}{part}": {f"kernels/ops/{family}", *more, *OPS}
+       for family in ("common", *FAMILIES)
+       for part, more in (("", ()), ("/self_test.cpp", ("kernels/ops/trial.h", *COMMANDS)),
+                          ("/cpu", ("hwy", *BACKENDS)),
+                          ("/vulkan", ("kernels/ops/backend.h", *BACKENDS, *VULKAN)))},
+    "kernels/nn": COMMANDS,
+    **{f"kernels/vision/{task}": {"kernels/vision/common", "kernels/vision/install_paths.h", *NN}
+       for task in ("check", "common", "composite", "infer", "pose", "segment")},
+    "lib": {"gst", *CORE},
+    "lib/gst": {"gst", "vulkan"},
+    "lib/vulkan_api.cpp": {"gst", "lib", "kernels/gpu/shared_buffer.h", *CORE},
+    "elements/common": COMMON,
+    "elements/common/memory/gst_vulkan_": COMMON | VULKAN,
+    "elements/absent": {"elements", *COMMON},
+    **{f"elements/{name}": {"elements/elements.h", *COMMON} for name in (
+        "check", "composite", "elements.h", "export", "import", "infer", "overlay", "pose",
+        "segment")},
+    "elements/import/cache": {"elements/import", *COMMON, *VULKAN},
+    "elements/import/paths.cpp": {"elements/import", *COMMON, *VULKAN},
+    "elements/export/dma_buf_pool.cpp": {"elements/export", *COMMON, *VULKAN},
+    "plugin": {"gst", "elements/elements.h", "elements/common/shell/log.h"},
+    "tools/command": {"kernels/ops/trial.h", "kernels/ops/common/figure.h",
+                      "kernels/ops/layers/reference.h", *BACKENDS, *VISION},
     "tools/command/portable.cpp": {"hwy"},
-    "tools/command": {"kernels/ops/backends.h", *ENTRIES, *VISION},
-    "plugin/gst": {"gst", "vulkan"},
-    "plugin/plugin.cpp": {"gst", "elements/elements.h", "elements/common/shell/log.h"},
-    "lib/vulkan_api.cpp": {"gst", "plugin", "lib/frame_view.h",
-                              "kernels/gpu/shared_buffer.h", *CORE},
-    "plugin": {"gst", "kernels/vision/pose/region.h", *CORE},
     "pipelines": {"glib", "gst", "vulkan"},
 }
-SUPPORT = {"gst", "elements/support", "lib/metas.h", *ENTRIES, *VISION}
-ELEMENT = {"elements/elements.h", "elements/common/results/analytics.h", *SUPPORT}
-# Only what a build without Vulkan leaves out may see Vulkan's own types.
-VULKAN = {"kernels/vulkan", "vulkan"}
-ALLOWED |= {
-    "elements/support/gst_vulkan_device": SUPPORT | VULKAN,
-    "elements/support/gst_vulkan_images": SUPPORT | VULKAN,
-    "elements/support": SUPPORT,
-    "elements/import/cache": {"elements/import", *SUPPORT, *VULKAN},
-    "elements/import/paths.cpp": {"elements/import", *SUPPORT, *VULKAN},
-    "elements/export/dma_buf_pool.cpp": {"elements/export", *SUPPORT, *VULKAN},
-    "elements/absent": {"elements", *SUPPORT},
-    **{f"elements/{name}": ELEMENT for name in (
-        "analytics", "check", "composite", "elements.h", "export", "import", "infer", "overlay.cpp",
-        "pose", "segment.cpp")},
-}
-GOVERNED = re.compile(r'^#include ["<]((?:kernels|elements|plugin|tools|tests|pipelines|gst|glib|'
-                      r'hwy|vulkan)\b[^">]*)', re.MULTILINE)
+# Only this source knows the readers.
+READERS = ("kernels/nn/tflite", "kernels/nn/model.cpp")
+GOVERNED = re.compile(r'^#include ["<]((?:kernels|elements|lib|plugin|tools|tests|pipelines|gst|'
+                      r'glib|hwy|vulkan)\b[^">]*)', re.MULTILINE)
 
 
 def violations(path: str, text: str) -> list[str]:
-    layer = next((name for name in ALLOWED if path.startswith(name)), None)
+    layer = max((name for name in ALLOWED if path.startswith(name)), key=len, default=None)
     if layer is None:
         return [f"{path} is in no layer"]
     allowed = (layer, *ALLOWED[layer])
     return [f"{path} includes {header}" for header in GOVERNED.findall(text)
-            if not header.startswith(allowed)]
+            if not header.startswith(allowed)
+            or header.startswith(READERS) and not path.startswith(READERS)]
 
 
 def type_names(text: str) -> list[str]:
@@ -74,7 +82,7 @@ def type_names(text: str) -> list[str]:
 
 
 class Layers(unittest.TestCase):
-    SOURCES = [path for folder in ("kernels", "elements", "plugin", "tools", "pipelines")
+    SOURCES = [path for folder in ("kernels", "lib", "elements", "plugin", "tools", "pipelines")
                for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h")]
 
     def test_no_two_types_share_a_name(self) -> None:
@@ -91,9 +99,15 @@ class Layers(unittest.TestCase):
 
     def test_notices_one_that_points_up_or_sideways(self) -> None:
         for path, header in (("kernels/core/a.cpp", "kernels/nn/graph.h"),
-                             ("kernels/vision/a.cpp", "kernels/ops/backends.h"),
-                             ("kernels/cpu/a.cpp", "gst/gst.h"),
-                             ("elements/support/a.cpp", "elements/pose/report.h"),
+                             ("kernels/gpu/a.cpp", "kernels/ops/command.h"),
+                             ("kernels/ops/matte/a.cpp", "kernels/ops/composite/commands.h"),
+                             ("kernels/ops/matte/cpu/a.cpp", "gst/gst.h"),
+                             ("kernels/nn/builder.cpp", "kernels/nn/tflite/reader.h"),
+                             ("kernels/vision/pose/a.cpp", "kernels/ops/backends.h"),
+                             ("kernels/vision/pose/a.cpp", "kernels/ops/matte/refine_constants.h"),
+                             ("kernels/vision/check/a.cpp", "kernels/vision/segment/model.h"),
+                             ("lib/a.cpp", "elements/common/stream/caps.h"),
+                             ("elements/common/a.cpp", "elements/pose/report.h"),
                              ("elements/pose/a.cpp", "kernels/gpu/device.h"),
                              ("elements/new/a.cpp", "vector")):
             self.assertEqual(len(violations(path, f"#include <{header}>")), 1, path)

@@ -9,7 +9,7 @@
 #include "elements/common/stream/caps.h"
 #include "elements/elements.h"
 #include "kernels/vision/check/meter.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 #include "lib/frame_view.h"
 
 namespace cameo {
@@ -18,8 +18,8 @@ namespace {
 using vision::Kind;
 
 // What the request pads' threads share with the main one.
-struct Watch {
-  Watch(GstBaseTransform* base, Stats& stats, const CheckSettings& settings)
+struct Monitor {
+  Monitor(GstBaseTransform* base, Stats& stats, const CheckSettings& settings)
       : journal(GST_ELEMENT(base), stats, settings), clocks(base->sinkpad, journal, settings) {}
 
   Journal journal;
@@ -27,8 +27,8 @@ struct Watch {
 };
 
 struct CheckState : Pinned {
-  CheckState(GstElement* its_element, std::shared_ptr<Watch> shared)
-      : element(its_element), watch(std::move(shared)) {}
+  CheckState(GstElement* its_element, std::shared_ptr<Monitor> shared)
+      : element(its_element), monitor(std::move(shared)) {}
   // A stream that is stopped gets its summary too.
   ~CheckState() {
     guarded(element, false, [this] {
@@ -39,13 +39,13 @@ struct CheckState : Pinned {
 
   void conclude(bool at_eos) {
     if (verifier) verifier->drain();
-    watch->clocks.conclude(at_eos && !watch->journal.failed());
-    watch->clocks.summarise(true);
-    watch->journal.post();
+    monitor->clocks.conclude(at_eos && !monitor->journal.failed());
+    monitor->clocks.summarise(true);
+    monitor->journal.post();
   }
 
   GstElement* element;
-  std::shared_ptr<Watch> watch;
+  std::shared_ptr<Monitor> monitor;
   std::optional<Verifier> verifier;
   VideoInfo info{};
   OnBackend<vision::Meter> meter;
@@ -93,13 +93,13 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
   }
 
   std::unique_ptr<CheckState> create_state(const Settings& chosen) {
-    const auto watch = std::make_shared<Watch>(base(), stats(), chosen);
-    auto state = std::make_unique<CheckState>(element(), watch);
+    const auto monitor = std::make_shared<Monitor>(base(), stats(), chosen);
+    auto state = std::make_unique<CheckState>(element(), monitor);
     if (chosen.verify_interval > 0)
-      state->verifier.emplace(element(), watch->journal, stats(), chosen);
+      state->verifier.emplace(element(), monitor->journal, stats(), chosen);
     const std::lock_guard lock(pads_mutex_);
-    for (GstPad* pad : pads_) watch->clocks.add(pad, is_audio(pad));
-    watch_ = watch;
+    for (GstPad* pad : pads_) monitor->clocks.add(pad, is_audio(pad));
+    monitor_ = monitor;
     return state;
   }
 
@@ -121,17 +121,18 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     if (own(gst_element_get_static_pad(element(), chosen.c_str()))) return nullptr;
     GstPad* pad = gst_pad_new_from_template(pad_template, chosen.c_str());
     gst_pad_set_chain_function(pad, [](GstPad* from, GstObject* parent, GstBuffer* buffer) {
-      Self::impl(parent).with_watch([&](Watch& watch) { watch.clocks.follow_other(from, buffer); });
+      Self::impl(parent).with_monitor(
+          [&](Monitor& monitor) { monitor.clocks.follow_other(from, buffer); });
       gst_buffer_unref(buffer);
       return GST_FLOW_OK;
     });
-    gst_pad_set_event_function(pad,
-                               [](GstPad* from, GstObject* parent, GstEvent* event) -> gboolean {
-                                 Self::impl(parent).with_watch(
-                                     [&](Watch& watch) { watch.clocks.follow_event(from, event); });
-                                 gst_event_unref(event);
-                                 return TRUE;
-                               });
+    gst_pad_set_event_function(
+        pad, [](GstPad* from, GstObject* parent, GstEvent* event) -> gboolean {
+          Self::impl(parent).with_monitor(
+              [&](Monitor& monitor) { monitor.clocks.follow_event(from, event); });
+          gst_event_unref(event);
+          return TRUE;
+        });
     gst_pad_set_query_function(
         pad, [](GstPad* from, GstObject* parent, GstQuery* query) -> gboolean {
           if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
@@ -148,7 +149,7 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     {
       const std::lock_guard lock(pads_mutex_);
       pads_.push_back(pad);
-      if (const auto watch = watch_.lock()) watch->clocks.add(pad, is_audio(pad));
+      if (const auto monitor = monitor_.lock()) monitor->clocks.add(pad, is_audio(pad));
     }
     gst_element_add_pad(element(), pad);
     return pad;
@@ -160,19 +161,19 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
       const std::lock_guard lock(pads_mutex_);
       std::erase(pads_, pad);
     }
-    with_watch([&](Watch& watch) { watch.clocks.remove(pad); });
+    with_monitor([&](Monitor& monitor) { monitor.clocks.remove(pad); });
     gst_element_remove_pad(element(), pad);
   }
 
   template <class Body>
-  void with_watch(const Body& body) noexcept {
+  void with_monitor(const Body& body) noexcept {
     guarded(element(), false, [&] {
       std::unique_lock lock(pads_mutex_);
-      const std::shared_ptr<Watch> watch = watch_.lock();
+      const std::shared_ptr<Monitor> monitor = monitor_.lock();
       lock.unlock();
-      if (!watch) return false;
-      body(*watch);
-      watch->journal.post();
+      if (!monitor) return false;
+      body(*monitor);
+      monitor->journal.post();
       return true;
     });
   }
@@ -187,14 +188,14 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     if (!GST_EVENT_IS_SERIALIZED(given) || !is_started())
       return Filter::sink_event(event.release());
     CheckState& current = state();
-    current.watch->clocks.follow_event(base()->sinkpad, given);
+    current.monitor->clocks.follow_event(base()->sinkpad, given);
     if (GST_EVENT_TYPE(given) == GST_EVENT_SEGMENT) {
-      current.watch->journal.resume();
+      current.monitor->journal.resume();
       current.pictures.restart();
     } else if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) {
       current.conclude(true);
       // The end of the stream must not overtake the error, or the application would see success.
-      if (current.watch->journal.failed()) return false;
+      if (current.monitor->journal.failed()) return false;
     }
     return Filter::sink_event(event.release());
   }
@@ -202,9 +203,9 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
   bool set_caps(GstCaps* caps, GstCaps* /*output*/) {
     state().info = parse_caps(caps);
     Backend& backend = engine().backend();
-    vision::rehearse(backend, state().info.frame, [&](const Frame& frame) {
+    vision::warm_up(backend, state().info.frame, [&](const Frame& frame) {
       const std::array grids{vision::spare_masks(backend, frame.size)[0].grid};
-      vision::Meter(backend).measure(frame, {.survey = true, .masks = grids, .seal = true});
+      vision::Meter(backend).measure(frame, {.stats = true, .masks = grids, .stamps = true});
     });
     return true;
   }
@@ -221,8 +222,8 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     const GstClockTime begun = gst_util_get_timestamp();
     const Settings chosen = settings();
     CheckState& current = state();
-    Journal& journal = current.watch->journal;
-    Clocks& clocks = current.watch->clocks;
+    Journal& journal = current.monitor->journal;
+    Clocks& clocks = current.monitor->clocks;
     if (journal.follow(chosen)) {
       clocks.summarise(false);
       journal.rotate();
@@ -271,19 +272,19 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
 
     vision::Verdicts verdicts;
     vision::Reading reading;
-    if (request.survey || !grids.empty() || request.stamp != nullptr || request.seal) {
+    if (request.stats || !grids.empty() || request.stamp != nullptr || request.stamps) {
       const Frame frame = view_frame(buffer, current.info, Access::read);
       engine().follow(frame);
       reading = current.meter.get(engine()).measure(frame, request);
-      if (reading.survey) current.pictures.judge(frame, *reading.survey, moment, chosen, verdicts);
+      if (reading.stats) current.pictures.judge(frame, *reading.stats, moment, chosen, verdicts);
     }
     if (!reading.legs.empty()) stats().add("stamps-verified", 1);
     std::optional<vision::Symptom> disorder = current.order.judge(reading.legs);
     verdicts.push_back({Kind::pixel_drift,
                         reading.changed ? explain_change(*reading.changed) : std::move(disorder)});
     current.results.judge(buffer, masks, reading.masks, verdicts);
-    if (reading.seal) {
-      set_stamp(buffer, {{}, std::move(*reading.seal)});
+    if (reading.sent) {
+      set_stamp(buffer, {{}, std::move(*reading.sent)});
       identify_frame(buffer, {current.stream_id, moment.frame});
     }
     return verdicts;
@@ -291,7 +292,7 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
 
   std::mutex pads_mutex_;  // Taken before the clocks' lock.
   std::vector<GstPad*> pads_;
-  std::weak_ptr<Watch> watch_;
+  std::weak_ptr<Monitor> monitor_;
 };
 
 }  // namespace

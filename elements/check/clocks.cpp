@@ -48,7 +48,7 @@ std::optional<vision::Timecode> timecode_of(GstBuffer* buffer) {
 
 }  // namespace
 
-Clocks::Stream::Stream(GstPad* its_pad, std::string its_name, double most_ppm)
+Clocks::Track::Track(GstPad* its_pad, std::string its_name, double most_ppm)
     : pad(its_pad), name(std::move(its_name)), cadence(most_ppm) {
   gst_segment_init(&segment, GST_FORMAT_UNDEFINED);
 }
@@ -58,15 +58,15 @@ Clocks::Clocks(GstPad* main, Journal& journal, CheckSettings settings)
   streams_.emplace_back(main, "", settings_.max_drift);
 }
 
-Clocks::Stream* Clocks::find(GstPad* pad) {
-  const auto found = std::ranges::find(streams_, pad, &Stream::pad);
+Clocks::Track* Clocks::find(GstPad* pad) {
+  const auto found = std::ranges::find(streams_, pad, &Track::pad);
   return found != streams_.end() ? &*found : nullptr;
 }
 
 void Clocks::add(GstPad* pad, bool is_audio) {
   std::string name = own(gst_pad_get_name(pad)).get();
   const std::lock_guard lock(mutex_);
-  Stream& stream = streams_.emplace_back(pad, std::move(name), settings_.max_drift);
+  Track& stream = streams_.emplace_back(pad, std::move(name), settings_.max_drift);
   if (is_audio) {
     stream.sync.emplace(settings_.max_audio_early, settings_.max_audio_late);
   } else {
@@ -77,11 +77,11 @@ void Clocks::add(GstPad* pad, bool is_audio) {
 
 void Clocks::remove(GstPad* pad) {
   const std::lock_guard lock(mutex_);
-  if (const Stream* stream = find(pad)) journal_.forget(stream->name);
-  streams_.remove_if([&](const Stream& stream) { return stream.pad == pad; });
+  if (const Track* stream = find(pad)) journal_.forget(stream->name);
+  streams_.remove_if([&](const Track& stream) { return stream.pad == pad; });
 }
 
-void Clocks::follow_caps(Stream& stream, GstCaps* caps) const {
+void Clocks::follow_caps(Track& stream, GstCaps* caps) const {
   if (stream.sync) {
     GstAudioInfo info;
     const bool known = gst_audio_info_from_caps(&info, caps) && info.rate > 0 && info.bpf > 0;
@@ -100,7 +100,7 @@ void Clocks::follow_caps(Stream& stream, GstCaps* caps) const {
 
 void Clocks::follow_event(GstPad* pad, GstEvent* event) {
   const std::lock_guard lock(mutex_);
-  Stream* stream = find(pad);
+  Track* stream = find(pad);
   if (stream == nullptr) return;
   const GstEventType type = GST_EVENT_TYPE(event);
   if (type == GST_EVENT_CAPS) {
@@ -118,7 +118,7 @@ void Clocks::follow_event(GstPad* pad, GstEvent* event) {
     stream->after_break = true;
   } else if (type == GST_EVENT_FLUSH_STOP) {
     stream->reached.reset();
-    for (Stream& other : streams_) {
+    for (Track& other : streams_) {
       if (stream != &main() && stream != &other) continue;
       if (other.sync) other.sync->restart();
       if (other.lock) other.lock.emplace().count_from_meeting();
@@ -131,20 +131,20 @@ void Clocks::follow_event(GstPad* pad, GstEvent* event) {
 
 // The query goes out without the lock.
 void Clocks::learn_whether_live(GstPad* pad, std::unique_lock<std::mutex>& lock) {
-  if (const Stream* stream = find(pad); stream == nullptr || stream->live) return;
+  if (const Track* stream = find(pad); stream == nullptr || stream->live) return;
   lock.unlock();
   const auto query = own(gst_query_new_latency());
   gboolean live = FALSE;
   if (gst_pad_peer_query(pad, query.get()))
     gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
   lock.lock();
-  Stream* stream = find(pad);
+  Track* stream = find(pad);
   if (stream == nullptr) return;
   if (live && !stream->reached && stream->lock) stream->lock->count_from_meeting();
   stream->live = live != FALSE;
 }
 
-bool Clocks::follow_frame(Stream& stream, GstBuffer* buffer) {
+bool Clocks::follow_frame(Track& stream, GstBuffer* buffer) {
   vision::Beat beat{if_valid(GST_BUFFER_PTS(buffer)),
                     running_time(stream.segment, GST_BUFFER_PTS(buffer)),
                     if_valid(GST_BUFFER_DURATION(buffer)),
@@ -177,14 +177,14 @@ bool Clocks::follow_frame(Stream& stream, GstBuffer* buffer) {
     stream.lock->add_other(mark);
     return spoiled;
   }
-  for (Stream& other : streams_) {
+  for (Track& other : streams_) {
     if (other.lock) other.lock->add_main(mark);
     if (other.sync) other.sync->add_video(*beat.time, stream.cadence.lateness());
   }
   return spoiled;
 }
 
-void Clocks::compare(Stream& other) {
+void Clocks::compare(Track& other) {
   while (const auto result = other.lock ? other.lock->judge_next() : std::nullopt) {
     journal_.judge(other.name, result->moment, {result->verdict});
   }
@@ -197,14 +197,14 @@ Clocks::Arrival Clocks::follow_main(GstBuffer* buffer) {
   std::unique_lock lock(mutex_);
   learn_whether_live(main().pad, lock);
   const bool spoiled = follow_frame(main(), buffer);
-  for (Stream& other : streams_) compare(other);
+  for (Track& other : streams_) compare(other);
   return {main().cadence.latest(), spoiled, main().live.value_or(false)};
 }
 
 void Clocks::follow_other(GstPad* pad, GstBuffer* buffer) {
   std::unique_lock lock(mutex_);
   learn_whether_live(pad, lock);
-  Stream* stream = find(pad);
+  Track* stream = find(pad);
   if (stream == nullptr) return;
   if (!stream->sync) {
     follow_frame(*stream, buffer);
@@ -225,7 +225,7 @@ void Clocks::follow_other(GstPad* pad, GstBuffer* buffer) {
 void Clocks::conclude(bool wait) {
   using namespace std::chrono_literals;
   std::unique_lock lock(mutex_);
-  const auto is_behind = [&](const Stream& stream) {
+  const auto is_behind = [&](const Track& stream) {
     return !stream.ended && stream.reached < main().reached && gst_pad_is_linked(stream.pad);
   };
   const auto deadline = std::chrono::steady_clock::now() + 10s;
@@ -233,7 +233,7 @@ void Clocks::conclude(bool wait) {
          progress_.wait_for(lock, 500ms) == std::cv_status::no_timeout) {
     wait = std::chrono::steady_clock::now() < deadline;
   }
-  for (Stream& stream : streams_) {
+  for (Track& stream : streams_) {
     vision::Verdicts verdicts;
     stream.cadence.conclude(verdicts);
     journal_.judge(stream.name, stream.cadence.latest(), verdicts);
@@ -243,7 +243,7 @@ void Clocks::conclude(bool wait) {
 void Clocks::summarise(bool final) {
   const std::lock_guard lock(mutex_);
   std::vector<DriftReport> drifts;
-  for (Stream& stream : streams_) {
+  for (Track& stream : streams_) {
     const auto add = [&](Kind kind, vision::DriftFit& fit) {
       if (const auto drift = fit.drift())
         drifts.push_back({kind, stream.name, *drift, fit.take_plot()});

@@ -36,8 +36,8 @@ class Clocks : Pinned {
   void summarise(bool final);
 
  private:
-  struct Stream {
-    Stream(GstPad* its_pad, std::string its_name, double most_ppm);
+  struct Track {
+    Track(GstPad* its_pad, std::string its_name, double most_ppm);
 
     GstPad* pad;
     std::string name;  // Empty for the main one.
@@ -54,18 +54,18 @@ class Clocks : Pinned {
     std::optional<vision::FrameLock> lock;
   };
 
-  Stream* find(GstPad* pad);
+  Track* find(GstPad* pad);
   void learn_whether_live(GstPad* pad, std::unique_lock<std::mutex>& lock);
-  void follow_caps(Stream& stream, GstCaps* caps) const;
-  bool follow_frame(Stream& stream, GstBuffer* buffer);
-  void compare(Stream& other);
-  Stream& main() { return streams_.front(); }
+  void follow_caps(Track& stream, GstCaps* caps) const;
+  bool follow_frame(Track& stream, GstBuffer* buffer);
+  void compare(Track& other);
+  Track& main() { return streams_.front(); }
 
   Journal& journal_;
   CheckSettings settings_;
   std::mutex mutex_;  // Taken before the journal's.
   std::condition_variable progress_;
-  std::list<Stream> streams_;
+  std::list<Track> streams_;
 };
 
 }  // namespace cameo

@@ -26,7 +26,7 @@ std::optional<Symptom> lag(const std::string& result, int64_t frames) {
                  frames};
 }
 
-std::optional<Symptom> invalid(const MaskRecord& mask, const SurveyMask::Counts& counts) {
+std::optional<Symptom> invalid(const MaskRecord& mask, const MaskStats::Counts& counts) {
   if (counts.not_finite == 0 && counts.out_of_range == 0) return std::nullopt;
   return Symptom{text("The mask of ", mask.producer, " has ", counted(counts.not_finite, "value"),
                       " of NaN or infinity, and ", counts.out_of_range,
@@ -88,7 +88,7 @@ int64_t ResultJudge::age_of(GstCameoFrameId source) const {
 }
 
 void ResultJudge::judge(GstBuffer* buffer, std::span<const MaskRecord* const> masks,
-                        std::span<const SurveyMask::Counts> surveys, vision::Verdicts& verdicts) {
+                        std::span<const MaskStats::Counts> mask_stats, vision::Verdicts& verdicts) {
   constexpr size_t kRemembered = 256;
   const FrameMeta* identity = find_frame_meta(buffer);
   if (identity != nullptr && (recent_.empty() || !same(recent_.front(), identity->id))) {
@@ -107,9 +107,9 @@ void ResultJudge::judge(GstBuffer* buffer, std::span<const MaskRecord* const> ma
     if (const int64_t age = identity != nullptr ? age_of(mask.source) : 0; age != 0 && !late) {
       late = lag(text("The mask of ", mask.producer, " was computed"), age - mask.age);
     }
-    if (surveys.empty()) continue;
-    if (!bad_mask) bad_mask = invalid(mask, surveys[i]);
-    if (has_person && surveys[i].positive == 0 && surveys[i].not_finite == 0) {
+    if (mask_stats.empty()) continue;
+    if (!bad_mask) bad_mask = invalid(mask, mask_stats[i]);
+    if (has_person && mask_stats[i].positive == 0 && mask_stats[i].not_finite == 0) {
       empty = {text("The mask of ", mask.producer,
                     " is all zero, although a person was found. Try backend=cpu on it, and report "
                     "the GPU and its driver if that helps."),

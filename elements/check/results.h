@@ -14,9 +14,9 @@ std::vector<const MaskRecord*> mask_records_on(GstBuffer* buffer);
 
 class ResultJudge {
  public:
-  // `surveys` has an entry for each mask, or is empty if they were not measured.
+  // `mask_stats` has an entry for each mask, or is empty if they were not measured.
   void judge(GstBuffer* buffer, std::span<const MaskRecord* const> masks,
-             std::span<const SurveyMask::Counts> surveys, vision::Verdicts& verdicts);
+             std::span<const MaskStats::Counts> mask_stats, vision::Verdicts& verdicts);
 
  private:
   // How many frames before the latest one this was. 0 if that cannot be known.

@@ -69,7 +69,7 @@ void describe_checker(PropertyTable<CheckSettings>& table) {
              &Settings::black_level, 0, 1, Change::any_time);
   table.real("gamut-area", "The share of the picture that may be out of gamut",
              &Settings::gamut_area, 0, 1, Change::any_time);
-  table.real("mask-tolerance", "How far a verified mask's share may be from the CPU's",
+  table.real("mask-tolerance", "How far a verified mask's alpha may be from the CPU's",
              &Settings::mask_tolerance, 0, 1, Change::at_start);
 }
 

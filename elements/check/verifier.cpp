@@ -27,7 +27,7 @@ Verifier::~Verifier() {
 void Verifier::offer(std::span<const MaskRecord* const> masks, const vision::Moment& moment,
                      bool live) {
   constexpr size_t kRoom = 4;
-  Job job{{}, moment};
+  Task job{{}, moment};
   // Another checker may have asked for more frames than this one.
   const auto before = taken_;
   for (const MaskRecord* mask : masks) {
@@ -58,7 +58,7 @@ void Verifier::drain() {
 void Verifier::serve() {
   const auto backend = cpu::create_backend(1);
   vision::Recomputer recomputer(*backend);
-  const auto verify = [&](const Job& job) {
+  const auto verify = [&](const Task& job) {
     vision::Verdicts worst;
     for (const auto& inference : job.inferences) {
       vision::Verdicts verdicts =
@@ -77,7 +77,7 @@ void Verifier::serve() {
     changed_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
     if (jobs_.empty()) return;
     {
-      const Job job = std::move(jobs_.front());
+      const Task job = std::move(jobs_.front());
       lock.unlock();
       guarded(element_, false, [&] { return verify(job); });
     }

@@ -21,7 +21,7 @@ class Verifier : Pinned {
   void drain();
 
  private:
-  struct Job {
+  struct Task {
     std::vector<std::shared_ptr<const vision::Inference>> inferences;
     vision::Moment moment;
   };
@@ -38,7 +38,7 @@ class Verifier : Pinned {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Job> jobs_;  // The first stays until it is done.
+  std::deque<Task> jobs_;  // The first stays until it is done.
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -308,8 +308,9 @@ class Composite : public Element<CompositeSettings> {
     }
     const Settings current = settings();
     const bool dropped = current.qos && qos_.drops(element(), segment, input.get());
-    const std::optional<Sides> found = gather(
-        span_of(segment, input->pts, input->duration, caps_.input().info.gst), current, dropped);
+    const std::optional<Sides> found =
+        gather(display_time_of(segment, input->pts, input->duration, caps_.input().info.gst),
+               current, dropped);
     if (!found) return GST_FLOW_FLUSHING;
     if (dropped) {
       CAMEO_LOG(debug, "A frame is dropped, because it would reach the sink too late");
@@ -324,16 +325,15 @@ class Composite : public Element<CompositeSettings> {
   }
 
   // Empty if a flush or a change of state ends the wait.
-  std::optional<Sides> gather(const Span& frame, const Settings& current, bool dropped) {
+  std::optional<Sides> gather(const DisplayTime& frame, const Settings& current, bool dropped) {
     const bool shown = current.mode == vision::Mode::replace && !current.bypass && !dropped;
-    const auto key =
-        mask_.queue().take(frame, dropped ? Patience{} : pace_.for_key(frame, current));
-    const Patience patience = shown ? pace_.for_background(current) : Patience{};
+    const auto key = mask_.queue().take(frame, dropped ? Timeout{} : pace_.for_key(frame, current));
+    const Timeout timeout = shown ? pace_.for_background(current) : Timeout{};
     if (shown) {
       background_.find_liveness();
-      loader_.wait(patience.always);
+      loader_.wait(timeout.always);
     }
-    const auto video = background_.queue().take(frame, patience);
+    const auto video = background_.queue().take(frame, timeout);
     if (!key || !video) return std::nullopt;
     return Sides{
         mask_.pad() ? key : std::nullopt,

@@ -21,8 +21,8 @@ std::optional<GstClockTimeDiff> running_time(const GstSegment& segment, GstClock
 
 }  // namespace
 
-Span span_of(const GstSegment& segment, GstClockTime pts, GstClockTime duration,
-             const GstVideoInfo& info) {
+DisplayTime display_time_of(const GstSegment& segment, GstClockTime pts, GstClockTime duration,
+                            const GstVideoInfo& info) {
   if (segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(pts)) return {};
   if (!GST_CLOCK_TIME_IS_VALID(duration)) {
     duration = info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
@@ -40,7 +40,7 @@ void FrameQueue::change(const Edit& edit) {
   changed_.notify_all();
 }
 
-GstFlowReturn FrameQueue::push(PicturePtr picture, const Span& span) {
+GstFlowReturn FrameQueue::push(PicturePtr picture, const DisplayTime& span) {
   std::unique_lock lock(mutex_);
   // A live source starts again when the pipeline's running time does.
   while (live_ && span.start && !ahead_.empty() && ahead_.back().span.start > span.start) {
@@ -116,31 +116,31 @@ void FrameQueue::reset() {
 }
 
 // The instant of the frame that an entry must have reached.
-GstClockTimeDiff FrameQueue::moment(const Span& frame, const Span& entry) const {
+GstClockTimeDiff FrameQueue::moment(const DisplayTime& frame, const DisplayTime& entry) const {
   const auto [shorter, longer] = std::minmax(frame.length, entry.length);
   const GstClockTimeDiff length = shorter > 0 ? shorter : longer;
   return frame.start.value_or(0) + (role_ == Role::key && length > 1 ? length / 2 : kRounding);
 }
 
-GstClockTimeDiff FrameQueue::end_of(const Span& frame, const Span& entry) const {
+GstClockTimeDiff FrameQueue::end_of(const DisplayTime& frame, const DisplayTime& entry) const {
   const GstClockTimeDiff start = entry.start.value_or(0);
   if (entry.length > 0 || role_ == Role::background) return start + entry.length;
   return start + (frame.length > 0 ? frame.length : 2 * kRounding);
 }
 
-bool FrameQueue::covers(const Span& frame) const {
+bool FrameQueue::covers(const DisplayTime& frame) const {
   if (!current_ || !current_->span.start || !frame.start) return false;
-  const Span& entry = current_->span;
+  const DisplayTime& entry = current_->span;
   return entry.start < moment(frame, entry) && end_of(frame, entry) >= moment(frame, entry);
 }
 
 // Without timestamps, frames pair off as they come.
-bool FrameQueue::in_order(const Span& frame) const {
+bool FrameQueue::in_order(const DisplayTime& frame) const {
   return !ahead_.empty() && (!frame.start || !ahead_.front().span.start);
 }
 
 // Whether no frame that is still to come would match better.
-bool FrameQueue::settled(const Span& frame) const {
+bool FrameQueue::settled(const DisplayTime& frame) const {
   if (!ahead_.empty()) return true;
   if (!current_ || !covers(frame)) return false;
   // At a variable rate, the last frame's key may reach into this frame, which has its own.
@@ -148,12 +148,12 @@ bool FrameQueue::settled(const Span& frame) const {
          end_of(frame, current_->span) + kRounding >= frame.start.value_or(0) + frame.length;
 }
 
-void FrameQueue::advance(const Span& frame) {
-  const auto distance = [&](const Span& entry) {
+void FrameQueue::advance(const DisplayTime& frame) {
+  const auto distance = [&](const DisplayTime& entry) {
     return std::abs(entry.start.value_or(0) - frame.start.value_or(0));
   };
   while (!ahead_.empty() && !in_order(frame)) {
-    const Span& next = ahead_.front().span;
+    const DisplayTime& next = ahead_.front().span;
     if (next.start >= moment(frame, next)) return;
     if (current_ && covers(frame) && distance(current_->span) < distance(next)) return;
     promote();
@@ -166,7 +166,8 @@ void FrameQueue::promote() {
   ahead_.pop_front();
 }
 
-std::optional<FrameQueue::Match> FrameQueue::take(const Span& frame, const Patience& patience) {
+std::optional<FrameQueue::Match> FrameQueue::take(const DisplayTime& frame,
+                                                  const Timeout& timeout) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return interrupted_ || seeks_ == 0; });
   if (interrupted_) return std::nullopt;
@@ -180,10 +181,10 @@ std::optional<FrameQueue::Match> FrameQueue::take(const Span& frame, const Patie
     return interrupted_ || ended_ || !awaited_ || settled(frame) ||
            (live_ && role_ == Role::background);
   };
-  const auto limit = in_step ? std::max(patience.always, patience.in_step) : patience.always;
+  const auto limit = in_step ? std::max(timeout.always, timeout.in_step) : timeout.always;
   // An input that is catching up has not stalled, so each of its frames renews the wait.
   for (PicturePtr seen = latest_; !changed_.wait_for(lock, limit, done); seen = latest_) {
-    if (!patience.until_stalled) break;
+    if (!timeout.until_stalled) break;
     if (seen == latest_ || live_) awaited_ = false;
   }
   if (interrupted_) return std::nullopt;

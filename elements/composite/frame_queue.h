@@ -13,16 +13,16 @@
 namespace cameo {
 
 // When a frame is shown.
-struct Span {
+struct DisplayTime {
   std::optional<GstClockTimeDiff> start;  // In running time.
   GstClockTimeDiff length = 0;            // 0 if neither the buffer nor the caps tell.
 };
 
-Span span_of(const GstSegment& segment, GstClockTime pts, GstClockTime duration,
-             const GstVideoInfo& info);
+DisplayTime display_time_of(const GstSegment& segment, GstClockTime pts, GstClockTime duration,
+                            const GstVideoInfo& info);
 
 // How long a frame of the main stream may wait.
-struct Patience {
+struct Timeout {
   std::chrono::nanoseconds always{0};
   std::chrono::nanoseconds in_step{0};  // For an input that had reached the frame before.
   bool until_stalled = false;  // Once this runs out, nothing waits until the input delivers again.
@@ -47,7 +47,7 @@ class FrameQueue : Pinned {
 
   // For the input. A null picture is a gap. This blocks while the input is too far ahead, unless it
   // is a live background, whose oldest frame is then shown early.
-  GstFlowReturn push(PicturePtr picture, const Span& span);
+  GstFlowReturn push(PicturePtr picture, const DisplayTime& span);
   void set_live(bool live);
   void set_flushing(bool flushing);
   void set_ended(bool ended);
@@ -56,7 +56,7 @@ class FrameQueue : Pinned {
   bool in_use() const;
 
   // For the main stream. The result is empty if it is interrupted.
-  std::optional<Match> take(const Span& frame, const Patience& patience);
+  std::optional<Match> take(const DisplayTime& frame, const Timeout& timeout);
   void set_interrupted(bool interrupted);
   // The main stream has moved, and the input is about to follow. Until then take() waits.
   void set_seeking(bool seeking);
@@ -68,18 +68,18 @@ class FrameQueue : Pinned {
  private:
   struct Entry {
     PicturePtr picture;
-    Span span;
+    DisplayTime span;
     bool used = false;
   };
 
   template <class Edit>
   void change(const Edit& edit);
-  GstClockTimeDiff moment(const Span& frame, const Span& entry) const;
-  GstClockTimeDiff end_of(const Span& frame, const Span& entry) const;
-  bool covers(const Span& frame) const;
-  bool in_order(const Span& frame) const;
-  bool settled(const Span& frame) const;
-  void advance(const Span& frame);
+  GstClockTimeDiff moment(const DisplayTime& frame, const DisplayTime& entry) const;
+  GstClockTimeDiff end_of(const DisplayTime& frame, const DisplayTime& entry) const;
+  bool covers(const DisplayTime& frame) const;
+  bool in_order(const DisplayTime& frame) const;
+  bool settled(const DisplayTime& frame) const;
+  void advance(const DisplayTime& frame);
   void promote();
 
   const Role role_;
@@ -88,7 +88,7 @@ class FrameQueue : Pinned {
   std::deque<Entry> ahead_;
   std::optional<Entry> current_;
   PicturePtr latest_;
-  Span position_;  // The main stream's last frame.
+  DisplayTime position_;  // The main stream's last frame.
   bool live_ = false;
   bool flushing_ = true;
   bool ended_ = false;

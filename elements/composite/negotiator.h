@@ -22,8 +22,8 @@ class Negotiator : Pinned {
 
   // The rest is for the streaming thread.
   void reset();
-  const Stream& input() const { return input_; }
-  const Stream& output() const { return output_; }
+  const FixedCaps& input() const { return input_; }
+  const FixedCaps& output() const { return output_; }
   GstBufferPool* pool() const { return pool_.get(); }
 
   void set_input(GstCaps* caps);
@@ -47,8 +47,8 @@ class Negotiator : Pinned {
   const Engine& engine_;
   // Once downstream has had formats with alpha, every mode can go on giving them.
   std::atomic<bool> gave_alpha_{false};
-  Stream input_;
-  Stream output_;
+  FixedCaps input_;
+  FixedCaps output_;
   Ref<GstBufferPool> pool_;
   vision::Mode mode_{};  // Of the last negotiation.
   bool warned_ = false;

@@ -14,7 +14,7 @@ GstClockTime frame_time(GstPad* pad) {
   return known ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : GST_SECOND / 30;
 }
 
-Patience until_stalled(const CompositeSettings& settings) {
+Timeout until_stalled(const CompositeSettings& settings) {
   return {std::chrono::milliseconds(settings.stall_timeout_ms), {}, true};
 }
 
@@ -66,22 +66,22 @@ Pace::Latency Pace::latency(const CompositeSettings& settings) {
   return latency_.value_or(Latency{});
 }
 
-Patience Pace::for_background(const CompositeSettings& settings) {
-  return latency(settings).live ? Patience{} : until_stalled(settings);
+Timeout Pace::for_background(const CompositeSettings& settings) {
+  return latency(settings).live ? Timeout{} : until_stalled(settings);
 }
 
-Patience Pace::for_key(const Span& frame, const CompositeSettings& settings) {
+Timeout Pace::for_key(const DisplayTime& frame, const CompositeSettings& settings) {
   const Latency now = latency(settings);
   if (!now.live) return until_stalled(settings);
   const auto total = static_cast<GstClockTimeDiff>(now.total);
   // A frame that comes late gives a key that has kept up the same time as ever.
-  Patience patience{.in_step = nanoseconds(total - static_cast<GstClockTimeDiff>(now.upstream))};
+  Timeout timeout{.in_step = nanoseconds(total - static_cast<GstClockTimeDiff>(now.upstream))};
   const GstClockTime running = gst_element_get_current_running_time(element_);
   if (frame.start && GST_CLOCK_TIME_IS_VALID(running)) {
     const GstClockTimeDiff left = *frame.start + total - static_cast<GstClockTimeDiff>(running);
-    patience.always = nanoseconds(std::clamp<GstClockTimeDiff>(left, 0, total));
+    timeout.always = nanoseconds(std::clamp<GstClockTimeDiff>(left, 0, total));
   }
-  return patience;
+  return timeout;
 }
 
 }  // namespace cameo

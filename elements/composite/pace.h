@@ -17,8 +17,8 @@ class Pace : Pinned {
 
   // A live stream waits for nothing but its key, and only within the latency that it reports. Any
   // other waits until the input stalls, which makes its result repeatable.
-  Patience for_key(const Span& frame, const CompositeSettings& settings);
-  Patience for_background(const CompositeSettings& settings);
+  Timeout for_key(const DisplayTime& frame, const CompositeSettings& settings);
+  Timeout for_background(const CompositeSettings& settings);
 
  private:
   struct Latency {

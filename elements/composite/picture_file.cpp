@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::chrono::seconds kPatience = 30s;
+constexpr std::chrono::seconds kTimeout = 30s;
 constexpr std::chrono::milliseconds kPoll = 20ms;
 constexpr size_t kMostKeptBytes = 1 << 28;  // WebP and TIFF have their EXIF at the end.
 constexpr gint64 kMostPixels = 1 << 28;     // A decoder aborts the process if memory runs out.
@@ -261,11 +261,11 @@ void check_location(const std::string& location) { make_source(location); }
 
 PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned) {
   Reading reading(location);
-  const auto limit = std::chrono::steady_clock::now() + kPatience;
+  const auto limit = std::chrono::steady_clock::now() + kTimeout;
   while (reading.picture.wait_for(kPoll) != std::future_status::ready) {
     if (abandoned()) return nullptr;
     if (std::chrono::steady_clock::now() > limit) {
-      refuse(location, Fault::model, text("No picture came in ", kPatience.count(), " seconds"));
+      refuse(location, Fault::model, text("No picture came in ", kTimeout.count(), " seconds"));
     }
   }
   return reading.picture.get();

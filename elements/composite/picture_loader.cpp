@@ -116,10 +116,10 @@ PictureLoader::Loaded PictureLoader::loaded() const {
   return {picture_, version_, finished_ != requested_};
 }
 
-void PictureLoader::wait(std::chrono::nanoseconds patience) {
+void PictureLoader::wait(std::chrono::nanoseconds timeout) {
   std::unique_lock lock(mutex_);
   if (std::exchange(waited_, requested_) == requested_) return;
-  changed_.wait_for(lock, patience, [&] { return interrupted_ || finished_ >= waited_; });
+  changed_.wait_for(lock, timeout, [&] { return interrupted_ || finished_ >= waited_; });
 }
 
 void PictureLoader::set_interrupted(bool interrupted) {

@@ -33,7 +33,7 @@ class PictureLoader : Pinned {
   GstFlowReturn wait_for_first();
   Loaded loaded() const;
   // Waits for the picture that is being read, but not twice for the same one.
-  void wait(std::chrono::nanoseconds patience);
+  void wait(std::chrono::nanoseconds timeout);
   void set_interrupted(bool interrupted);
 
  private:

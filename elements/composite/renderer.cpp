@@ -2,7 +2,7 @@
 
 #include "elements/common/memory/buffers.h"
 #include "elements/common/memory/pools.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 #include "lib/frame_view.h"
 #include "lib/metas.h"
 
@@ -36,7 +36,7 @@ void remove_results(GstBuffer* buffer) {
 
 }  // namespace
 
-Ref<GstBuffer> Renderer::frame_from(Pool& pool, const Stream& stream) const {
+Ref<GstBuffer> Renderer::frame_from(Pool& pool, const FixedCaps& stream) const {
   if (!pool.caps || !gst_caps_is_equal(pool.caps.get(), stream.caps.get())) {
     pool = {own(gst_caps_ref(stream.caps.get())),
             create_frame_pool(backend_.gpu(), stream.caps.get())};
@@ -64,7 +64,7 @@ void Renderer::prepare(const vision::Effect& effect, bool from_key, bool keyed,
   const FrameInfo& output = output_.info.frame;
   const std::pair frames{input_.info.frame, output};
   if (std::exchange(prepared_, frames) == frames) return;
-  vision::rehearse(backend_, input_.info.frame, [&](const Frame& frame) {
+  vision::warm_up(backend_, input_.info.frame, [&](const Frame& frame) {
     const bool converts = effect.mode == Mode::mask || effect.mode == Mode::alpha;
     vision::Outputs to{allocate_frame(converts ? output : frame, backend_.allocator()),
                        std::nullopt};
@@ -84,9 +84,9 @@ void Renderer::prepare(const vision::Effect& effect, bool from_key, bool keyed,
   });
 }
 
-Ref<GstBuffer> Renderer::render(const Job& job, GstBuffer* fill) {
+Ref<GstBuffer> Renderer::render(const Request& job, GstBuffer* fill) {
   // In mixed interlace, the flags say how a frame's rows lie.
-  const auto open = [&](GstBuffer* buffer, const Stream& stream) {
+  const auto open = [&](GstBuffer* buffer, const FixedCaps& stream) {
     gst_buffer_copy_into(buffer, job.input, GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
     return view_frame(buffer, stream.info, Access::write);
   };

@@ -8,14 +8,14 @@
 namespace cameo {
 
 // Fixed caps, and what they say.
-struct Stream {
+struct FixedCaps {
   Ref<GstCaps> caps;
   VideoInfo info{};
 };
 
 class Renderer {
  public:
-  struct Job {
+  struct Request {
     GstBuffer* input;
     Frame frame;
     Orientation orientation;
@@ -25,7 +25,7 @@ class Renderer {
     bool keyed;
   };
 
-  Renderer(Backend& backend, GstElement* element, const Stream& input, const Stream& output)
+  Renderer(Backend& backend, GstElement* element, const FixedCaps& input, const FixedCaps& output)
       : backend_(backend),
         input_(input),
         output_(output),
@@ -37,7 +37,7 @@ class Renderer {
                const PicturePtr& background);
 
   // Writes the fill, and returns the key if the job has one. Both get the input's metadata.
-  Ref<GstBuffer> render(const Job& job, GstBuffer* fill);
+  Ref<GstBuffer> render(const Request& job, GstBuffer* fill);
 
  private:
   // Frames besides the fill, on the back end's device.
@@ -46,12 +46,12 @@ class Renderer {
     Ref<GstBufferPool> frames;
   };
 
-  Ref<GstBuffer> frame_from(Pool& pool, const Stream& stream) const;
+  Ref<GstBuffer> frame_from(Pool& pool, const FixedCaps& stream) const;
   void set_background(const PicturePtr& picture, const Orientation& orientation);
 
   Backend& backend_;
-  const Stream& input_;
-  const Stream& output_;
+  const FixedCaps& input_;
+  const FixedCaps& output_;
   PicturePtr given_;   // The background,
   PicturePtr stored_;  // and the same as the compositor has it.
   vision::Compositor compositor_;

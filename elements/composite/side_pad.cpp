@@ -155,7 +155,7 @@ void SidePad::follow(GstEvent* seek) {
 GstFlowReturn SidePad::chain(Ref<GstBuffer> buffer) {
   if (!info_) return GST_FLOW_NOT_NEGOTIATED;
   find_liveness();
-  const Span span = span_of(segment_, buffer->pts, buffer->duration, info_->gst);
+  const DisplayTime span = display_time_of(segment_, buffer->pts, buffer->duration, info_->gst);
   try {
     layout_of(buffer.get(), *info_);
   } catch (const Error& error) {
@@ -199,7 +199,8 @@ bool SidePad::event(GstPad* pad, Ref<GstEvent> event) {
       GstClockTime duration = 0;
       gst_event_parse_gap(event.get(), &pts, &duration);
       find_liveness();
-      queue_.push(nullptr, span_of(segment_, pts, duration, info_ ? info_->gst : GstVideoInfo{}));
+      queue_.push(nullptr,
+                  display_time_of(segment_, pts, duration, info_ ? info_->gst : GstVideoInfo{}));
       break;
     }
     case GST_EVENT_SEGMENT_DONE:

@@ -64,7 +64,7 @@ void pad(VideoInfo& info) {
   // How many times longer the first plane's rows are: 2 for planar chroma of half the width.
   const auto ratio_of = [&](int plane) {
     const PlaneLayout layout = format.layout(plane);
-    return first.group_slots * layout.group_pixels / (first.group_pixels * layout.group_slots);
+    return first.group_samples * layout.group_pixels / (first.group_pixels * layout.group_samples);
   };
   const int widest = round_up(first.row_bytes(info.frame.size),
                               kStrideAlignment * (format.plane_count() > 1 ? ratio_of(1) : 1));

@@ -10,7 +10,7 @@
 #include "elements/infer/tensor_json.h"
 #include "kernels/nn/pictures.h"
 #include "kernels/vision/common/model_path.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 #include "kernels/vision/infer/model_runner.h"
 
 namespace cameo {
@@ -153,7 +153,7 @@ class Infer : public Analyser<Infer, InferSettings, InferState> {
   void configure(const VideoInfo& video) {
     InferState& current = state();
     Backend& backend = engine().backend();
-    vision::rehearse(backend, video.frame, [&](const Frame& frame) {
+    vision::warm_up(backend, video.frame, [&](const Frame& frame) {
       if (current.draws) {
         runner().draw(frame, allocate_frame(current.pictures->info().frame, backend.allocator()));
       } else {

@@ -7,7 +7,7 @@
 #include "elements/common/results/stamps.h"
 #include "elements/common/shell/filter.h"
 #include "elements/elements.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 #include "lib/frame_view.h"
 #include "lib/metas.h"
 
@@ -67,7 +67,7 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
   bool set_caps(GstCaps* input, GstCaps* /*output*/) {
     state().frames.emplace(engine(), own(gst_caps_ref(input)));
     Backend& backend = engine().backend();
-    vision::rehearse(backend, state().frames->info().frame, [&](const Frame& frame) {
+    vision::warm_up(backend, state().frames->info().frame, [&](const Frame& frame) {
       const Frame to = allocate_frame(frame, backend.allocator());
       vision::Overlay overlay(backend);
       overlay.draw(frame, {{0, 0, 1, 1, 1, 1}}, {}, 0, to);

@@ -74,9 +74,9 @@ Codes encode_colour(uint32_t argb, const Format& format, const Colorimetry& colo
   if (format.family == Family::rgb) return {level(r), level(g), level(b), alpha};
 
   const double y = g + colorimetry.kr * (r - g) + colorimetry.kb * (b - g);
-  const auto chroma = [&](double primary, double share) {
+  const auto chroma = [&](double primary, double weight) {
     return nearest_code(levels.neutral_chroma +
-                        levels.chroma_span * (primary - y) / (2 * (1 - share)));
+                        levels.chroma_span * (primary - y) / (2 * (1 - weight)));
   };
   return {level(y), chroma(b, colorimetry.kb), chroma(r, colorimetry.kr), alpha};
 }

@@ -43,10 +43,10 @@ size_t size_of_file(int fd) {
 }
 
 void wait_for_fences(int fd, Access access) {
-  constexpr int kPatienceSeconds = 10;
+  constexpr int kTimeoutSeconds = 10;
   pollfd request{fd, static_cast<int16_t>(access == Access::write ? POLLOUT : POLLIN), 0};
-  if (TEMP_FAILURE_RETRY(poll(&request, 1, 1000 * kPatienceSeconds)) == 0) {
-    throw Error(Fault::device, "Another device has kept a DMA-BUF busy for ", kPatienceSeconds,
+  if (TEMP_FAILURE_RETRY(poll(&request, 1, 1000 * kTimeoutSeconds)) == 0) {
+    throw Error(Fault::device, "Another device has kept a DMA-BUF busy for ", kTimeoutSeconds,
                 " seconds. Look for a hung decoder, encoder or display in the kernel's log.");
   }
 }

@@ -89,15 +89,15 @@ PlaneLayout Format::layout(int plane) const {
   for (int c = 0; c < component_count; ++c) {
     const Component& component = components[c];
     if (component.plane != plane) continue;
-    layout.group_slots = std::max(layout.group_slots, component.step);
+    layout.group_samples = std::max(layout.group_samples, component.step);
     layout.group_pixels = std::max(layout.group_pixels, 1 << component.shift_x);
     layout.shift_y = component.shift_y;
   }
   for (int c = 0; c < component_count; ++c) {
     const Component& component = components[c];
     if (component.plane != plane) continue;
-    for (int i = 0; i * component.step < layout.group_slots; ++i) {
-      layout.slots[component.offset + i * component.step] = {c, i << component.shift_x};
+    for (int i = 0; i * component.step < layout.group_samples; ++i) {
+      layout.samples[component.offset + i * component.step] = {c, i << component.shift_x};
     }
   }
   return layout;

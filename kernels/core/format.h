@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "kernels/core/geometry.h"
-#include "kernels/core/slots.h"
+#include "kernels/core/samples.h"
 
 namespace cameo {
 
@@ -17,7 +17,8 @@ inline constexpr int kAlpha = 3;
 
 enum class Family { yuv, rgb, gray };
 
-// Where the samples of one component lie: sample i of a row is in slot offset + i * step.
+// Where the samples of one component lie: its sample i is at index offset + i * step of the plane's
+// row.
 struct Component {
   int plane = 0;
   int offset = 0;
@@ -30,21 +31,21 @@ struct Component {
   }
 };
 
-// A plane's row as a repeating group of slots, such as the Y U Y V that holds two pixels.
+// A plane's row as a repeating group of samples, such as the Y U Y V that holds two pixels.
 struct PlaneLayout {
-  struct Slot {
+  struct Sample {
     int component = 0;
-    int pixel = 0;  // The first pixel of the group that this slot describes.
+    int pixel = 0;  // The first pixel of the group that this sample describes.
   };
 
   Packing packing = Packing::bytes;
-  int group_slots = 0;
+  int group_samples = 0;
   int group_pixels = 1;
   int shift_y = 0;
-  std::array<Slot, 4> slots{};
+  std::array<Sample, 4> samples{};
 
-  int row_slots(Size frame) const { return divide_up(frame.width, group_pixels) * group_slots; }
-  int row_bytes(Size frame) const { return bytes_of_slots(packing, row_slots(frame)); }
+  int row_samples(Size frame) const { return divide_up(frame.width, group_pixels) * group_samples; }
+  int row_bytes(Size frame) const { return bytes_of_samples(packing, row_samples(frame)); }
   // Of a progressive frame, or of a field.
   int rows(Size frame) const { return divide_up(frame.height, 1 << shift_y); }
 };

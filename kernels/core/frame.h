@@ -85,12 +85,12 @@ struct Grid {
 inline size_t mask_bytes(Size size) { return static_cast<size_t>(size.area()) * sizeof(float); }
 inline size_t cell_bytes(Size size) { return 4 * mask_bytes(size); }
 
-// A person's share of each pixel. Kernels clamp its values to 0..1 and read NaN as 0.
+// A person's alpha of each pixel. Kernels clamp its values to 0..1 and read NaN as 0.
 struct Mask {
   Grid grid;
   Affine to_frame;
 };
 
-inline float clamp_share(float value) { return value > 0 ? (value < 1 ? value : 1.0F) : 0.0F; }
+inline float clamp_alpha(float value) { return value > 0 ? (value < 1 ? value : 1.0F) : 0.0F; }
 
 }  // namespace cameo

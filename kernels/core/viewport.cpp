@@ -6,24 +6,24 @@
 namespace cameo {
 namespace {
 
-int slots_before(int x, const Component& component) {
+int samples_before(int x, const Component& component) {
   return (x >> component.shift_x) * component.step;
 }
 
-// Whether a column of the plane starts on a byte, and at the same slot for all its components.
+// Whether a column of the plane starts on a byte, and at the same sample for all its components.
 bool splits_evenly(const Format& format, int plane, int x) {
   const PlaneLayout layout = format.layout(plane);
-  const int skipped = x / layout.group_pixels * layout.group_slots;
-  if (format.packing == Packing::v210 && skipped % slots_per_word(format.packing) != 0)
+  const int skipped = x / layout.group_pixels * layout.group_samples;
+  if (format.packing == Packing::v210 && skipped % samples_per_word(format.packing) != 0)
     return false;
-  return std::all_of(layout.slots.begin(), layout.slots.begin() + layout.group_slots,
-                     [&](const PlaneLayout::Slot& slot) {
-                       return slots_before(x, format.components[slot.component]) == skipped;
+  return std::all_of(layout.samples.begin(), layout.samples.begin() + layout.group_samples,
+                     [&](const PlaneLayout::Sample& sample) {
+                       return samples_before(x, format.components[sample.component]) == skipped;
                      });
 }
 
 int bytes_before(int x, const PlaneLayout& layout) {
-  return bytes_of_slots(layout.packing, x / layout.group_pixels * layout.group_slots);
+  return bytes_of_samples(layout.packing, x / layout.group_pixels * layout.group_samples);
 }
 
 // The stored row of a plane for a row of the viewport at `top`.
@@ -36,18 +36,19 @@ int stored_row(int row, int top, const PlaneLayout& layout, const FrameInfo& sto
   return chroma <= last ? chroma : std::max(chroma - 2, 0);
 }
 
-void copy_slots(const Format& format, int plane, int x, const uint8_t* from, Size stored,
-                uint8_t* to, Size size) {
+void copy_samples(const Format& format, int plane, int x, const uint8_t* from, Size stored,
+                  uint8_t* to, Size size) {
   const PlaneLayout layout = format.layout(plane);
-  const int last = layout.row_slots(stored) - 1;
+  const int last = layout.row_samples(stored) - 1;
   for (int c = 0; c < format.component_count; ++c) {
     const Component& component = format.components[c];
     if (component.plane != plane) continue;
-    const int skipped = slots_before(x, component);
-    for (int slot = component.offset; slot < layout.row_slots(size); slot += component.step) {
-      // An odd width ends with the slot of a pixel that is not there.
-      const int source = slot + skipped <= last ? slot + skipped : slot;
-      store_slot(format.packing, to, slot, load_slot(format.packing, from, source));
+    const int skipped = samples_before(x, component);
+    for (int sample = component.offset; sample < layout.row_samples(size);
+         sample += component.step) {
+      // An odd width ends with the sample of a pixel that is not there.
+      const int source = sample + skipped <= last ? sample + skipped : sample;
+      store_sample(format.packing, to, sample, load_sample(format.packing, from, source));
     }
   }
 }
@@ -87,7 +88,7 @@ void Viewport::copy(const Frame& stored, const Frame& to) const {
       if (even) {
         std::memcpy(target[plane][row], from + bytes_before(x, layout), layout.row_bytes(size));
       } else {
-        copy_slots(format, plane, x, from, stored.size, target[plane][row], size);
+        copy_samples(format, plane, x, from, stored.size, target[plane][row], size);
       }
     }
   }

@@ -20,7 +20,7 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size, External
       dma_buf_(external.dma_buf),
       needs_clearing_(external.exported) {
   if (external.across_bus) working_ = {*device_, size, Allocation::Place::device};
-  (external.across_bus ? twin_ : working_) = std::move(external.allocation);
+  (external.across_bus ? staging_ : working_) = std::move(external.allocation);
 }
 
 uint8_t* DeviceBuffer::map(Access access) {
@@ -31,14 +31,15 @@ uint8_t* DeviceBuffer::map(Access access) {
   }
   const std::lock_guard map_lock(map_mutex_);
   auto lock = device_->lock();
-  if (working_.mapped() == nullptr && !twin_) twin_ = {*device_, size(), Allocation::Place::host};
+  if (working_.mapped() == nullptr && !staging_)
+    staging_ = {*device_, size(), Allocation::Place::host};
   const bool reads_back = newer_ == Side::gpu;
   const auto conflict = access == Access::write ? last_use_ : last_write_;
   lock.unlock();
 
   if (conflict) check(conflict->wait(), "finish its work");
-  if (reads_back && twin_) {
-    device_->run_now([&](VkCommandBuffer commands) { record_copy(commands, working_, twin_); });
+  if (reads_back && staging_) {
+    device_->run_now([&](VkCommandBuffer commands) { record_copy(commands, working_, staging_); });
   }
   if (reads_back && counters_) counters_->readback_bytes += size();
 
@@ -48,7 +49,7 @@ uint8_t* DeviceBuffer::map(Access access) {
     newer_ = Side::host;
     needs_clearing_ = false;
   }
-  return twin_ ? twin_.mapped() : working_.mapped();
+  return staging_ ? staging_.mapped() : working_.mapped();
 }
 
 void DeviceBuffer::renew() {
@@ -108,9 +109,9 @@ void DeviceBuffer::record_prologue(VkCommandBuffer commands) const {
 }
 
 void DeviceBuffer::record_upload(VkCommandBuffer commands) const {
-  if (dma_buf_) record_handover(commands, twin_, true);
-  record_copy(commands, twin_, working_);
-  if (dma_buf_) record_handover(commands, twin_, false);
+  if (dma_buf_) record_handover(commands, staging_, true);
+  record_copy(commands, staging_, working_);
+  if (dma_buf_) record_handover(commands, staging_, false);
 }
 
 // Passing ownership is what makes a driver flush or drop its caches of shared memory.

@@ -21,8 +21,8 @@ struct External {
 };
 
 // Where host and GPU share memory, it is one mapped allocation. On a discrete card it is device
-// memory, with a twin in host memory that is imported or made at the first mapping. The bytes then
-// cross the bus only when the other side has the newer ones.
+// memory, with a staging buffer in host memory that is imported or made at the first mapping. The
+// bytes then cross the bus only when the other side has the newer ones.
 class DeviceBuffer final : public SharedBuffer {
  public:
   // `counters` may be null. If not, it is told whenever the host reads what the GPU wrote.
@@ -47,7 +47,7 @@ class DeviceBuffer final : public SharedBuffer {
 
   // For a submission, which holds the device's lock from the first call to the last.
   bool has_prologue() const { return needs_clearing_ || needs_upload() || has_epilogue(); }
-  bool has_epilogue() const { return dma_buf_ && !twin_; }
+  bool has_epilogue() const { return dma_buf_ && !staging_; }
   void record_prologue(VkCommandBuffer commands) const;
   void submitted(const std::shared_ptr<Completion>& completion, Access access);
 
@@ -55,7 +55,7 @@ class DeviceBuffer final : public SharedBuffer {
   enum class Side { neither, host, gpu };
 
   void wait();
-  bool needs_upload() const { return twin_ && newer_ == Side::host; }
+  bool needs_upload() const { return staging_ && newer_ == Side::host; }
   void record_upload(VkCommandBuffer commands) const;
   void record_copy(VkCommandBuffer commands, const Allocation& from, const Allocation& to) const;
   void record_handover(VkCommandBuffer commands, const Allocation& allocation, bool to_us) const;
@@ -66,7 +66,7 @@ class DeviceBuffer final : public SharedBuffer {
   bool dma_buf_ = false;
   Allocation working_;
   std::mutex map_mutex_;  // Taken before the device's lock, which guards all that follows.
-  Allocation twin_;
+  Allocation staging_;
   Side newer_ = Side::neither;
   // Nothing writes a frame's padding, and what the device held there before must not leave it.
   bool needs_clearing_ = false;

@@ -94,22 +94,22 @@ void CommandBuffer::end() {
 
 void CommandBuffer::barrier() const { wait_for_work(buffer_, kWorkStages, kReads | kWrites); }
 
-Device::Device(std::unique_ptr<Connection> connection, const Disguise& disguise)
+Device::Device(std::unique_ptr<Connection> connection, const CapabilityOverride& capabilities)
     : connection_(std::move(connection)),
       extensions_(extensions_of(*connection_)),
-      most_free_(disguise.free_bytes),
+      most_free_(capabilities.free_bytes),
       pipelines_(*connection_),
-      errand_(*connection_, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
-      errand_fence_(create_fence()) {
+      one_shot_(*connection_, VK_COMMAND_BUFFER_LEVEL_PRIMARY),
+      one_shot_fence_(create_fence()) {
   VkPhysicalDeviceProperties properties;
   vkGetPhysicalDeviceProperties(connection_->physical, &properties);
   vkGetPhysicalDeviceMemoryProperties(connection_->physical, &memory_);
   name_ = properties.deviceName;
   driver_ = driver_of(connection_->physical);
   discrete_ =
-      disguise.discrete || (properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
-                            properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
-  binding_limit_ = std::min(properties.limits.maxStorageBufferRange, disguise.binding_bytes);
+      capabilities.discrete || (properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+                                properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
+  binding_limit_ = std::min(properties.limits.maxStorageBufferRange, capabilities.binding_bytes);
   largest_group_ = std::min(properties.limits.maxComputeWorkGroupInvocations,
                             properties.limits.maxComputeWorkGroupSize[0]);
 }
@@ -170,15 +170,15 @@ VkResult Device::wait(const Fence& fence) {
 }
 
 void Device::run_now(const std::function<void(VkCommandBuffer)>& record) {
-  const std::lock_guard errand_lock(errand_mutex_);
-  errand_.begin();
-  record(errand_.get());
-  errand_.end();
+  const std::lock_guard one_shot_lock(one_shot_mutex_);
+  one_shot_.begin();
+  record(one_shot_.get());
+  one_shot_.end();
   {
     const auto state_lock = lock();
-    submit(std::array{errand_.get()}, errand_fence_);
+    submit(std::array{one_shot_.get()}, one_shot_fence_);
   }
-  check(wait(errand_fence_), "finish a transfer");
+  check(wait(one_shot_fence_), "finish a transfer");
 }
 
 }  // namespace cameo::vulkan

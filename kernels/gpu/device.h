@@ -51,7 +51,7 @@ class CommandBuffer {
 
 class Device final : public Gpu, public std::enable_shared_from_this<Device> {
  public:
-  Device(std::unique_ptr<Connection> connection, const Disguise& disguise);
+  Device(std::unique_ptr<Connection> connection, const CapabilityOverride& capabilities);
 
   BufferPtr allocate(size_t size) override;
 
@@ -107,9 +107,9 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   SharedBytes shared_bytes_;
   std::mutex mutex_;
 
-  std::mutex errand_mutex_;  // Taken before `mutex_`.
-  CommandBuffer errand_;
-  Fence errand_fence_;
+  std::mutex one_shot_mutex_;  // Taken before `mutex_`.
+  CommandBuffer one_shot_;
+  Fence one_shot_fence_;
 };
 
 // Those of `names` that the device has.

@@ -1,5 +1,5 @@
 // The Vulkan back end: compute shaders on Vulkan 1.1, with no optional feature. This header needs
-// none of Vulkan's, and a build without Vulkan has its functions in absent.cpp.
+// none of Vulkan's, and a build without Vulkan has its functions in ops/vulkan_absent.cpp.
 #pragma once
 
 #include <cstdint>
@@ -47,31 +47,31 @@ DeviceFacts facts_of(Gpu& gpu);
 std::string cache_folder();
 
 // What decides a GPU's speed, and can be counted on any driver.
-struct Tally {
+struct WorkCounters {
   uint64_t dispatches = 0;
   uint64_t recorded = 0;    // Those of them that did not come from a network's recording.
   uint64_t recordings = 0;  // Of whole networks.
   uint64_t barriers = 0;    // Without the two that enclose each submission.
   uint64_t bytes = 0;       // That each dispatch binds and each transfer touches.
 
-  Tally& operator+=(const Tally& other) {
+  WorkCounters& operator+=(const WorkCounters& other) {
     return *this = {dispatches + other.dispatches, recorded + other.recorded,
                     recordings + other.recordings, barriers + other.barriers, bytes + other.bytes};
   }
-  Tally operator-(const Tally& other) const {
+  WorkCounters operator-(const WorkCounters& other) const {
     return {dispatches - other.dispatches, recorded - other.recorded, recordings - other.recordings,
             barriers - other.barriers, bytes - other.bytes};
   }
 };
 
 // Makes a device act as other hardware does, so that tests reach the code for that hardware.
-struct Disguise {
+struct CapabilityOverride {
   bool discrete = false;  // The host cannot map working memory.
   uint32_t binding_bytes = std::numeric_limits<uint32_t>::max();
   size_t free_bytes = std::numeric_limits<size_t>::max();
 };
 
 // As above, but not shared.
-std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise);
+std::shared_ptr<Gpu> open_gpu(const std::string& name, const CapabilityOverride& capabilities);
 
 }  // namespace cameo::vulkan

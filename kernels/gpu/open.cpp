@@ -219,17 +219,17 @@ std::shared_ptr<Gpu> open_gpu(const std::string& name) {
   auto device = alive(by_index[candidate.index]);
   if (!device) {
     connection->open(candidate);
-    device = std::make_shared<Device>(std::move(connection), Disguise{});
+    device = std::make_shared<Device>(std::move(connection), CapabilityOverride{});
   }
   by_name[name] = by_index[candidate.index] = device;
   return device;
 }
 
-std::shared_ptr<Gpu> open_gpu(const std::string& name, const Disguise& disguise) {
+std::shared_ptr<Gpu> open_gpu(const std::string& name, const CapabilityOverride& capabilities) {
   const std::lock_guard lock(opening_mutex);
   auto connection = std::make_unique<OwnConnection>();
   connection->open(choose(candidates_of(connection->instance), name));
-  return std::make_shared<Device>(std::move(connection), disguise);
+  return std::make_shared<Device>(std::move(connection), capabilities);
 }
 
 std::vector<DeviceEntry> list_devices() {

@@ -15,7 +15,7 @@ namespace cameo::vulkan {
 // constants.
 inline constexpr uint32_t kBindings = 8;
 inline constexpr uint32_t kPushBytes = 128;
-inline constexpr uint32_t kGroupSize = 64;  // As in shaders/common.glsl.
+inline constexpr uint32_t kGroupSize = 64;  // As in common.glsl.
 
 // Choices between code paths are specialization constants. Sizes are push constants, so that a
 // model needs a few pipelines rather than one for each layer.

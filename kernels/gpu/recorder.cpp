@@ -6,7 +6,7 @@
 
 namespace cameo::vulkan {
 
-Recorder::Recorder(Device& device, Recycler& scratch)
+Recorder::Recorder(Device& device, BufferPool& scratch)
     : device_(device),
       scratch_(&scratch),
       commands_(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY) {}
@@ -25,7 +25,7 @@ void Recorder::begin(bool dry) {
   release();
   since_barrier_.clear();
   sets_used_ = 0;
-  tally_ = {};
+  work_ = {};
 }
 
 DeviceBuffer& Recorder::use(const BufferPtr& buffer, Access access) {
@@ -47,7 +47,7 @@ Recorder::Touch Recorder::touch(const Range& range, Access access) {
 
 // Unlike a binding, a transfer touches nothing before its range.
 Recorder::Touch Recorder::transfer(const Range& range, Access access) {
-  tally_.bytes += range.size;
+  work_.bytes += range.size;
   return {{use(range.buffer, access).get(), range.offset, range.size}, access};
 }
 
@@ -62,7 +62,7 @@ void Recorder::order(std::span<const Touch> touches) {
   };
   if (std::any_of(touches.begin(), touches.end(), conflicts)) {
     commands_.barrier();
-    ++tally_.barriers;
+    ++work_.barriers;
     since_barrier_.clear();
   }
   since_barrier_.insert(since_barrier_.end(), touches.begin(), touches.end());
@@ -107,7 +107,7 @@ void Recorder::dispatch(const Variant& variant, const std::array<const Range*, k
     const auto repeats = [&](const VkDescriptorBufferInfo& earlier) {
       return earlier.buffer == bindings[i].buffer && earlier.offset == bindings[i].offset;
     };
-    if (std::ranges::none_of(std::span(bindings).first(i), repeats)) tally_.bytes += range.size;
+    if (std::ranges::none_of(std::span(bindings).first(i), repeats)) work_.bytes += range.size;
   }
   order(touches);
 
@@ -134,8 +134,8 @@ void Recorder::dispatch(const Variant& variant, const std::array<const Range*, k
   const auto groups = divide_up<size_t>(invocations, kGroupSize);
   const size_t rows = divide_up(groups, kMostGroups);
   vkCmdDispatch(get(), dry_ ? 0 : divide_up(groups, rows), rows, 1);
-  ++tally_.dispatches;
-  ++tally_.recorded;
+  ++work_.dispatches;
+  ++work_.recorded;
 }
 
 void Recorder::copy(const Range& from, const Range& to) {
@@ -165,8 +165,8 @@ void Recorder::include(const Recorder& secondary) {
   order(touches);
   VkCommandBuffer commands = secondary.get();
   vkCmdExecuteCommands(get(), 1, &commands);
-  const Tally& inner = secondary.tally_;
-  tally_ += {.dispatches = inner.dispatches, .barriers = inner.barriers, .bytes = inner.bytes};
+  const WorkCounters& inner = secondary.work_;
+  work_ += {.dispatches = inner.dispatches, .barriers = inner.barriers, .bytes = inner.bytes};
 }
 
 }  // namespace cameo::vulkan

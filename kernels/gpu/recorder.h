@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 #include "kernels/gpu/buffer.h"
 #include "kernels/gpu/shader.h"
 
@@ -20,7 +20,7 @@ class Recorder {
   };
 
   // This one records a submission, and the next a part that include() adds to any number of them.
-  Recorder(Device& device, Recycler& scratch);
+  Recorder(Device& device, BufferPool& scratch);
   explicit Recorder(Device& device);
 
   // The dispatches of a dry recording have no groups. They only make the driver get ready.
@@ -50,13 +50,13 @@ class Recorder {
   bool can_bind(const Range& range) const { return range.bound_size() <= device_.binding_limit(); }
 
   // Gives temporary buffers on the device. Only the recorder of a submission has it.
-  Recycler& scratch() const { return *scratch_; }
+  BufferPool& scratch() const { return *scratch_; }
   bool dry() const { return dry_; }
   const Device& device() const { return device_; }
   VkCommandBuffer get() const { return commands_.get(); }
   const std::vector<Use>& uses() const { return uses_; }
-  const Tally& tally() const { return tally_; }
-  void count_network() { ++tally_.recordings; }
+  const WorkCounters& work() const { return work_; }
+  void count_network() { ++work_.recordings; }
 
  private:
   struct Touch {
@@ -75,7 +75,7 @@ class Recorder {
   VkDescriptorSet next_set();
 
   Device& device_;
-  Recycler* scratch_ = nullptr;
+  BufferPool* scratch_ = nullptr;
   std::vector<std::shared_ptr<void>> held_;
   // Sets are kept from one recording to the next, and only written again.
   std::vector<Handle<VkDescriptorPool, vkDestroyDescriptorPool>> pools_;
@@ -83,7 +83,7 @@ class Recorder {
   size_t sets_used_ = 0;
   std::vector<Use> uses_;
   std::vector<Touch> since_barrier_;
-  Tally tally_;
+  WorkCounters work_;
   bool dry_ = false;
   CommandBuffer commands_;
 };

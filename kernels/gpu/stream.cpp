@@ -4,7 +4,7 @@
 
 namespace cameo::vulkan {
 
-Job::Job(Device& device, Recycler& scratch)
+Submission::Submission(Device& device, BufferPool& scratch)
     : recorder(device, scratch),
       prologue(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
       epilogue(device.connection(), VK_COMMAND_BUFFER_LEVEL_PRIMARY),
@@ -28,7 +28,7 @@ Stream::~Stream() {
 }
 
 void Stream::submit(const std::function<void(Recorder&)>& record) {
-  Job& job = jobs_[submitted_ % kJobs];
+  Submission& job = jobs_[submitted_ % kJobs];
   if (job.completion) check(job.completion->wait(), "finish its work");
   try {
     job.recorder.begin(dry_);
@@ -41,8 +41,8 @@ void Stream::submit(const std::function<void(Recorder&)>& record) {
   }
   if (!dry_) {
     ++counters_->submits;
-    counters_->dispatches += job.recorder.tally().dispatches;
-    tally_ += job.recorder.tally();
+    counters_->dispatches += job.recorder.work().dispatches;
+    work_ += job.recorder.work();
   }
   {
     const std::lock_guard lock(mutex_);
@@ -52,13 +52,13 @@ void Stream::submit(const std::function<void(Recorder&)>& record) {
 }
 
 void Stream::drain() {
-  for (const Job& job : jobs_) {
+  for (const Submission& job : jobs_) {
     if (job.completion) check(job.completion->wait(), "finish its work");
   }
 }
 
 // Which buffers need an upload is decided under the lock, since another stream may share them.
-void Stream::enqueue(Job& job) {
+void Stream::enqueue(Submission& job) {
   const auto& uses = job.recorder.uses();
   auto completion = std::make_shared<Completion>();
   const auto lock = device_.lock();
@@ -87,7 +87,7 @@ void Stream::reap() {
   while (true) {
     wake_.wait(lock, [&] { return stopping_ || reaped_ < submitted_; });
     if (reaped_ == submitted_) return;
-    Job& job = jobs_[reaped_++ % kJobs];
+    Submission& job = jobs_[reaped_++ % kJobs];
     lock.unlock();
     const std::shared_ptr<Completion> completion = job.completion;
     const VkResult result = device_.wait(job.fence);

@@ -10,8 +10,8 @@
 
 namespace cameo::vulkan {
 
-struct Job {
-  Job(Device& device, Recycler& scratch);
+struct Submission {
+  Submission(Device& device, BufferPool& scratch);
 
   Recorder recorder;
   CommandBuffer prologue;  // Uploads, and takes DMA-BUFs over.
@@ -33,20 +33,20 @@ class Stream : Pinned {
 
   // Dry submissions compute nothing, and are not counted.
   void set_dry(bool dry) { dry_ = dry; }
-  const Tally& tally() const { return tally_; }
+  const WorkCounters& work() const { return work_; }
 
  private:
   static constexpr size_t kJobs = 3;
 
-  void enqueue(Job& job);
+  void enqueue(Submission& job);
   void reap();
 
   Device& device_;
   std::shared_ptr<Counters> counters_;
-  Recycler scratch_;
-  std::deque<Job> jobs_;  // A ring.
+  BufferPool scratch_;
+  std::deque<Submission> jobs_;  // A ring.
   bool dry_ = false;
-  Tally tally_;
+  WorkCounters work_;
 
   std::mutex mutex_;  // Guards the next three.
   uint64_t submitted_ = 0;

@@ -8,7 +8,7 @@
 namespace cameo::nn {
 namespace {
 
-struct Life {
+struct LiveRange {
   int first = std::numeric_limits<int>::max();  // Layers, both included.
   int last = -1;
   size_t offset = 0;
@@ -18,32 +18,32 @@ struct Life {
     first = std::min(first, layer);
     last = std::max(last, layer);
   }
-  bool meets(const Life& other) const { return first <= other.last && other.first <= last; }
+  bool meets(const LiveRange& other) const { return first <= other.last && other.first <= last; }
 };
 
-std::vector<Life> lives_of(const Plan& plan) {
-  std::vector<Life> lives(plan.tensors.size());
+std::vector<LiveRange> live_ranges(const Plan& plan) {
+  std::vector<LiveRange> ranges(plan.tensors.size());
   const int end = static_cast<int>(plan.layers.size());
   for (int index = end - 1; index >= 0; --index) {
     const Layer& layer = plan.layers[index];
     // A fused layer runs with its reader.
     const Tensor& output = plan.tensors[layer.output];
     const int step =
-        output.fusion != Fusion::none ? std::exchange(lives[layer.output], {}).last : index;
-    if (output.stored) lives[layer.output].include(step);
+        output.fusion != Fusion::none ? std::exchange(ranges[layer.output], {}).last : index;
+    if (output.stored) ranges[layer.output].include(step);
     for (const int tensor : layer.reads()) {
-      if (tensor != kNoTensor) lives[tensor].include(step);
+      if (tensor != kNoTensor) ranges[tensor].include(step);
     }
   }
   const auto keep = [&](int tensor) {
-    lives[tensor].include(0);
-    lives[tensor].include(end);
+    ranges[tensor].include(0);
+    ranges[tensor].include(end);
   };
   std::ranges::for_each(plan.inputs, keep);
   std::ranges::for_each(plan.states, keep);
   for (const Plan::Constant& constant : plan.constants) keep(constant.tensor);
-  for (const int tensor : plan.outputs) lives[tensor].include(end);
-  return lives;
+  for (const int tensor : plan.outputs) ranges[tensor].include(end);
+  return ranges;
 }
 
 // A tensor can be f16 if an epilogue writes it and only arithmetic reads it.
@@ -70,31 +70,31 @@ void use_half_precision(Plan& plan) {
 // Largest first, each into the lowest gap that its contemporaries leave.
 void plan_memory(Plan& plan, const PlanOptions& options) {
   if (options.half_precision) use_half_precision(plan);
-  std::vector<Life> lives = lives_of(plan);
-  std::vector<Life*> waiting;
-  for (size_t index = 0; index < lives.size(); ++index) {
-    lives[index].size = round_up(plan.tensors[index].bytes(), kBindingAlignment);
-    if (lives[index].last >= 0) waiting.push_back(&lives[index]);
+  std::vector<LiveRange> ranges = live_ranges(plan);
+  std::vector<LiveRange*> waiting;
+  for (size_t index = 0; index < ranges.size(); ++index) {
+    ranges[index].size = round_up(plan.tensors[index].bytes(), kBindingAlignment);
+    if (ranges[index].last >= 0) waiting.push_back(&ranges[index]);
   }
   std::stable_sort(waiting.begin(), waiting.end(),
-                   [](const Life* a, const Life* b) { return a->size > b->size; });
+                   [](const LiveRange* a, const LiveRange* b) { return a->size > b->size; });
 
-  std::vector<Life> placed;  // By offset.
+  std::vector<LiveRange> placed;  // By offset.
   plan.arena_bytes = 0;
-  for (Life* life : waiting) {
-    for (const Life& other : placed) {
-      if (!life->meets(other)) continue;
-      if (other.offset >= life->offset + life->size) break;
-      life->offset = std::max(life->offset, other.offset + other.size);
+  for (LiveRange* range : waiting) {
+    for (const LiveRange& other : placed) {
+      if (!range->meets(other)) continue;
+      if (other.offset >= range->offset + range->size) break;
+      range->offset = std::max(range->offset, other.offset + other.size);
     }
-    placed.insert(
-        std::upper_bound(placed.begin(), placed.end(), *life,
-                         [](const Life& a, const Life& b) { return a.offset < b.offset; }),
-        *life);
-    plan.arena_bytes = std::max(plan.arena_bytes, life->offset + life->size);
+    placed.insert(std::upper_bound(
+                      placed.begin(), placed.end(), *range,
+                      [](const LiveRange& a, const LiveRange& b) { return a.offset < b.offset; }),
+                  *range);
+    plan.arena_bytes = std::max(plan.arena_bytes, range->offset + range->size);
   }
-  for (size_t index = 0; index < lives.size(); ++index) {
-    plan.tensors[index].offset = lives[index].offset;
+  for (size_t index = 0; index < ranges.size(); ++index) {
+    plan.tensors[index].offset = ranges[index].offset;
   }
 }
 

@@ -52,7 +52,7 @@ class Backend : Pinned {
 
   // Makes a GPU ready for what `work` submits, so that no frame waits for a compiler. Nothing is
   // computed or counted, and results have any content. A CPU does not even call `work`.
-  virtual void rehearse(const std::function<void()>& /*work*/) {}
+  virtual void warm_up(const std::function<void()>& /*work*/) {}
 
   // Both run and wait, and return seconds, by a GPU's own timestamps if it has them. Two layers in
   // one dispatch count for the one whose shader it is.

@@ -48,8 +48,8 @@ enum class Precision { fp32, fp16 };
 std::unique_ptr<Backend> create_backend(Gpu& gpu, std::shared_ptr<Counters> counters = nullptr,
                                         Precision precision = Precision::fp32);
 
-// Returns all that a back end has done, without rehearsals. It is zero unless that is Vulkan's.
-Tally tally_of(const Backend& backend);
+// Returns all that a back end has done, without warm-ups. It is zero unless that is Vulkan's.
+WorkCounters work_of(const Backend& backend);
 
 // These are what a back end gives on any device. Without Vulkan, the memory is 0.
 PlanOptions plan_options(Precision precision);

@@ -20,7 +20,7 @@ endif
 # Each family adds to these three.
 ops_sources = files('backend.cpp', 'command.cpp', 'common/figure.cpp', 'reference_backend.cpp',
                     'trial.cpp')
-cpu_sources = files('common/cpu/instruction_sets.cpp', 'common/cpu/slots.cpp', 'cpu_backend.cpp')
+cpu_sources = files('common/cpu/instruction_sets.cpp', 'common/cpu/samples.cpp', 'cpu_backend.cpp')
 vulkan_sources = files('vulkan_backend.cpp')
 foreach family : ['composite', 'frames', 'layers', 'matte', 'measure']
   subdir(family)

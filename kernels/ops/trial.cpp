@@ -15,7 +15,7 @@ BufferPtr Trial::buffer(size_t size) const {
 Matte Trial::matte(const Grid& coarse) const {
   Matte result{.size = kFrame, .coarse = coarse};
   result.tiles = buffer(result.tile_bytes());
-  result.shares = buffer(result.share_bytes());
+  result.alphas = buffer(result.alpha_bytes());
   return result;
 }
 
@@ -27,14 +27,14 @@ void Trial::keep(std::string name, const Grid& grid, int channels, float toleran
 
 void Trial::keep(std::string name, const Matte& matte, float tolerance) {
   const auto* tiles = reinterpret_cast<const Matte::Tile*>(matte.tiles->map(Access::read));
-  const auto* shares = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read));
+  const auto* alphas = reinterpret_cast<const uint16_t*>(matte.alphas->map(Access::read));
   Result result{std::move(name), {matte.size.height, matte.size.width, 1}, {}, tolerance};
   for (int y = 0; y < matte.size.height; ++y) {
     for (int x = 0; x < matte.size.width; ++x) {
-      const size_t index = matte.share_index(x, y);
-      const Matte::Tile tile = tiles[index / Matte::kTileShares];
+      const size_t index = matte.alpha_index(x, y);
+      const Matte::Tile tile = tiles[index / Matte::kTileAlphas];
       const float sure = tile == Matte::Tile::person ? 1 : 0;
-      result.values.push_back(tile == Matte::Tile::edge ? shares[index] / float{Matte::kFull}
+      result.values.push_back(tile == Matte::Tile::edge ? alphas[index] / float{Matte::kFull}
                                                         : sure);
     }
   }
@@ -54,7 +54,7 @@ void Trial::keep(const Frame& frame, float tolerance) {
     for (int y = 0; y < size.height; ++y) {
       for (int x = 0; x < size.width; ++x) {
         result.values.push_back(
-            load_slot(format.packing, rows[y], component.offset + x * component.step));
+            load_sample(format.packing, rows[y], component.offset + x * component.step));
       }
     }
     results.push_back(std::move(result));

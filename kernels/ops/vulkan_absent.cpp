@@ -26,7 +26,7 @@ std::unique_ptr<Backend> create_backend(Gpu& /*gpu*/, std::shared_ptr<Counters> 
   refuse();
 }
 
-Tally tally_of(const Backend& /*backend*/) { return {}; }
+WorkCounters work_of(const Backend& /*backend*/) { return {}; }
 PlanOptions plan_options(Precision /*precision*/) { return {}; }
 size_t memory_for(const Plan& /*plan*/) { return 0; }
 

@@ -12,8 +12,8 @@ namespace {
 // Puts the inputs of one submission on the device, copying each foreign buffer once.
 class Inputs final : public InputVisitor {
  public:
-  Inputs(const Gpu& gpu, Recycler& recycler, Counters& counters)
-      : gpu_(gpu), recycler_(recycler), counters_(counters) {}
+  Inputs(const Gpu& gpu, BufferPool& pool, Counters& counters)
+      : gpu_(gpu), pool_(pool), counters_(counters) {}
 
   using InputVisitor::operator();
   void operator()(BufferPtr& buffer) const override {
@@ -23,7 +23,7 @@ class Inputs final : public InputVisitor {
       buffer = copy;
       return;
     }
-    BufferPtr copy = recycler_.take(buffer->size());
+    BufferPtr copy = pool_.take(buffer->size());
     std::memcpy(copy->map(Access::write), buffer->map(Access::read), buffer->size());
     counters_.upload_bytes += buffer->size();
     copies_.emplace_back(buffer.get(), copy);
@@ -32,7 +32,7 @@ class Inputs final : public InputVisitor {
 
  private:
   const Gpu& gpu_;
-  Recycler& recycler_;
+  BufferPool& pool_;
   Counters& counters_;
   mutable std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
 };
@@ -57,18 +57,18 @@ class VulkanBackend final : public ImageBackend {
   PlanOptions plan_options() const override { return vulkan::plan_options(precision_); }
   std::shared_ptr<Program> compile(const Plan& plan) override {
     auto program = std::make_shared<VulkanProgram>(*device_, plan, precision_, allocator());
-    recordings_ += program->recorder().tally().recordings;
+    recordings_ += program->recorder().work().recordings;
     return program;
   }
   size_t memory_for(const Plan& plan) const override { return vulkan::memory_for(plan); }
   size_t free_memory() const override { return device_->free_memory(); }
 
-  Tally tally() const { return Tally{.recordings = recordings_} += stream_.tally(); }
+  WorkCounters work() const { return WorkCounters{.recordings = recordings_} += stream_.work(); }
 
   void drain() override { stream_.drain(); }
 
   // Some drivers finish compiling a pipeline only at its first dispatch.
-  void rehearse(const std::function<void()>& work) override {
+  void warm_up(const std::function<void()>& work) override {
     const uint64_t read = counters_->readback_bytes;
     const uint64_t uploaded = counters_->upload_bytes;
     stream_.set_dry(true);
@@ -146,9 +146,9 @@ std::unique_ptr<Backend> create_backend(Gpu& gpu, std::shared_ptr<Counters> coun
                                          precision);
 }
 
-Tally tally_of(const Backend& backend) {
+WorkCounters work_of(const Backend& backend) {
   const auto* own = dynamic_cast<const VulkanBackend*>(&backend);
-  return own != nullptr ? own->tally() : Tally{};
+  return own != nullptr ? own->work() : WorkCounters{};
 }
 
 }  // namespace cameo::vulkan

@@ -17,7 +17,7 @@ vision_dep = declare_dependency(
     'composite/refiner.cpp', 'composite/tint.cpp',
     'infer/model_runner.cpp',
     'pose/head_cover.cpp', 'pose/landmarker.cpp', 'pose/pose_detector.cpp', 'pose/pose_tracker.cpp',
-    'segment/framing.cpp', 'segment/model.cpp', 'segment/segmenter.cpp',
+    'segment/region_tracker.cpp', 'segment/model.cpp', 'segment/segmenter.cpp',
     dependencies: [nn_dep, cxx.find_library('dl', required: false)],
     kwargs: kernel_options,
   ),

@@ -69,7 +69,7 @@ class Reference(ScriptTest):
 
 class Pages(unittest.TestCase):
     def test_troubleshooting_quotes_real_messages(self) -> None:
-        source = "".join(path.read_text() for folder in ("kernels", "elements")
+        source = "".join(path.read_text() for folder in ("kernels", "lib", "elements")
                          for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h"))
         source = re.sub(r'"\s+"', "", source)
         quoted = [row[0] for row in rows((DOCS / "troubleshooting.md").read_text(), "Message")]

@@ -14,9 +14,9 @@ constexpr const char* kFormat = "I420_10LE";
 const std::array<std::pair<const char*, double>, 2> kWhites{
     {{"bt2100-pq", 64 + 0.5806 * 876}, {"bt2100-hlg", 64 + 0.75 * 876}}};
 
-Frame empty_scene(const char* colorimetry, float share = 0) {
+Frame empty_scene(const char* colorimetry, float alpha = 0) {
   return at(0, with_mask(frame_of(deep_flat(kFormat, kTiny, {300, 512, 512}, colorimetry)),
-                         uniform_mask(share)));
+                         uniform_mask(alpha)));
 }
 
 cv::Vec3d codes_in(const Frame& frame) {

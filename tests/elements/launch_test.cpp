@@ -76,7 +76,7 @@ TEST_P(Clips, TheWebcamClipIsTreatedAsFullRange) {
   EXPECT_EQ(out.colorimetry, kFull601);
   EXPECT_EQ(bytes_of(frame).size(), info_of(frame).size);
 
-  // The shares of which an 8-bit mask is sure, away from their rim for the chroma's sake.
+  // The alphas of which an 8-bit mask is sure, away from their rim for the chroma's sake.
   cv::Mat1f mask;
   cv::resize(mask_of(frame), mask, in.size());
   cv::Mat1b person;

@@ -110,7 +110,7 @@ TEST_P(Location, MayBeSharedByTwoElements) {
 
 TEST_P(Location, OfAFileHasEveryFrameHoweverLateTheSinkIs) {
   Pipeline pipeline(fed("videoconvert qos=true ! video/x-raw,format=BGR ! " + writer()));
-  pipeline.patience = std::chrono::seconds(20);
+  pipeline.timeout = std::chrono::seconds(20);
   pipeline.process(gray(0));
   gst_pad_push_event(pipeline.pad("out", "sink").get(),
                      gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, 100 * GST_SECOND, 0));

@@ -71,8 +71,8 @@ TEST(MaskLibrary, StretchesAMaskThatHasNoTransform) {
 TEST(MaskLibrary, ListsMasksInOrderAlsoOnACopy) {
   Frame frame = blank();
   EXPECT_EQ(meta_of(frame), nullptr);
-  for (const float share : {0.0F, 0.5F, 1.0F}) {
-    frame = with_mask(std::move(frame), uniform_mask(share));
+  for (const float alpha : {0.0F, 0.5F, 1.0F}) {
+    frame = with_mask(std::move(frame), uniform_mask(alpha));
   }
   const Id id = id_of(frame);
   for (int copies = 0; copies < 2; ++copies) {

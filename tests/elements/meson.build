@@ -46,7 +46,7 @@ foreach name, own_sources : element_tests
 endforeach
 element_cases = static_library('element-cases', sources,
                                dependencies: [element_test_deps, json_dep, model_file_dep],
-                               cpp_pch: '../../pch/test_pch.h', override_options: quick_compile,
+                               cpp_pch: '../../pch/test_pch.h', override_options: unoptimised,
                                build_by_default: false)
 
 element_programs = {}

@@ -111,9 +111,9 @@ TEST_P(Overlay, CoversEachPixelByTheLinesShareOfIt) {
     const cv::Mat3b out = drawn("line-width=" + std::to_string(setting), {pose});
     const double centre = kLeftShin.x + 0.25;
     for (int x = kLeftShin.x - 8; x < kLeftShin.x + 8; ++x) {
-      const double share = std::max(
+      const double fraction = std::max(
           0.0, std::min(x + 1.0, centre + width / 2) - std::max(x + 0.0, centre - width / 2));
-      EXPECT_NEAR(out(kLeftShin.y, x)[0], std::lerp(kBackground[0], kLeft[0], share), 1)
+      EXPECT_NEAR(out(kLeftShin.y, x)[0], std::lerp(kBackground[0], kLeft[0], fraction), 1)
           << "width " << width << ", column " << x;
     }
   }

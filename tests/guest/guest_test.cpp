@@ -138,7 +138,7 @@ void expect_moving(const std::vector<Picture>& pictures) {
 TEST(Camera, RunsThroughTheChainAsOnTheCpu) {
   Pipeline pipeline(camera("YUY2", " ! cameosegment name=segment ! cameocomposite name=composite"));
   // An emulated CPU compiles the model's shaders for minutes, which the watchdog must allow.
-  pipeline.patience = std::chrono::minutes(30);
+  pipeline.timeout = std::chrono::minutes(30);
   alarm(0);
   const auto [taken, results] = record(pipeline);
   ASSERT_EQ(taken.size(), kCameraFrames);

@@ -10,7 +10,7 @@ kernel_test_support = static_library(
 
 kernel_tests = {
   'core': ['core/colour_test.cpp', 'core/frame_test.cpp', 'core/geometry_test.cpp',
-           'core/memory_test.cpp', 'core/recycler_test.cpp'],
+           'core/memory_test.cpp', 'core/buffer_pool_test.cpp'],
   'vulkan': ['gpu/devices_test.cpp', 'nn/vulkan_test.cpp'],
   'no-driver': ['gpu/no_driver_test.cpp'],
   'cpu': ['ops/cpu_test.cpp'],

@@ -12,8 +12,7 @@ namespace cameo::test {
 // A variable that is not set stands for itself, so that a skipped test's reason names it.
 inline std::string path_from(const char* variable) {
   const char* value = std::getenv(variable);
-  if (value != nullptr && *value != '\0') return value;
-  return std::string("$") + variable;
+  return value != nullptr && *value != '\0' ? value : std::string(1, '$').append(variable);
 }
 
 inline std::string model_path(const std::string& name) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "elements/common/shell/log.h"
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 
 namespace cameo {
 namespace {
@@ -11,11 +11,11 @@ namespace {
 // Vulkan maps memory at a multiple of 64.
 constexpr gsize kMapAlignmentMask = 63;
 
-// A pool discards a buffer whose memory is still shared when it comes back. Recycling here keeps
+// A pool discards a buffer whose memory is still shared when it comes back. BufferPools here keeps
 // that from costing a device allocation.
 struct GpuAllocator {
   GstAllocator parent;
-  Recycler* recycler;  // Null in the allocator that only wraps.
+  BufferPool* pool;  // Null in the allocator that only wraps.
   bool for_decoder;
   GstMemoryCopyFunction copy_bytes;
 };
@@ -44,10 +44,10 @@ GpuMemory* create_memory(BufferPtr buffer, GstMemory* parent, GstMemoryFlags fla
 GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* params) {
   return logged([&]() -> GstMemory* {
     const auto* self = reinterpret_cast<GpuAllocator*>(allocator);
-    Recycler* recycler = self->recycler;
-    if (recycler == nullptr) return gst_allocator_alloc(nullptr, size, params);
+    BufferPool* pool = self->pool;
+    if (pool == nullptr) return gst_allocator_alloc(nullptr, size, params);
     const gsize slack = params->align > kMapAlignmentMask ? params->align : 0;
-    const BufferPtr buffer = recycler->take(slack + params->prefix + size + params->padding);
+    const BufferPtr buffer = pool->take(slack + params->prefix + size + params->padding);
     gsize offset = params->prefix;
     if (slack != 0 ||
         (params->flags & (GST_MEMORY_FLAG_ZERO_PREFIXED | GST_MEMORY_FLAG_ZERO_PADDED))) {
@@ -115,7 +115,7 @@ void init_allocator_class(gpointer klass, gpointer /*data*/) {
   GST_ALLOCATOR_CLASS(klass)->alloc = allocate;
   GST_ALLOCATOR_CLASS(klass)->free = release;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
-    delete reinterpret_cast<GpuAllocator*>(object)->recycler;
+    delete reinterpret_cast<GpuAllocator*>(object)->pool;
     G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_ALLOCATOR))->finalize(object);
   };
 }
@@ -140,10 +140,10 @@ GstAllocator* wrapping_allocator() {
 }  // namespace
 
 Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu, bool for_decoder) {
-  auto recycler = std::make_unique<Recycler>(
+  auto pool = std::make_unique<BufferPool>(
       [gpu = std::move(gpu)](size_t size) { return gpu->allocate(size); });
   GpuAllocator* allocator = new_allocator();
-  allocator->recycler = recycler.release();
+  allocator->pool = pool.release();
   allocator->for_decoder = for_decoder;
   return own(&allocator->parent);
 }

@@ -62,7 +62,8 @@ class Registry {
 
   std::shared_ptr<Gpu> add(Ref<GstVulkanQueue> queue, bool own_instance) {
     auto device = std::make_shared<vulkan::Device>(
-        std::make_unique<StockConnection>(std::move(queue), own_instance), vulkan::Disguise{});
+        std::make_unique<StockConnection>(std::move(queue), own_instance),
+        vulkan::CapabilityOverride{});
     devices_.push_back(device);
     return device;
   }

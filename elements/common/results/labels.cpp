@@ -14,7 +14,7 @@ namespace {
 
 struct LabelMemory : GstMemory {
   void compute() {
-    const float* shares = grid.buffer->read_floats();
+    const float* alphas = grid.buffer->read_floats();
     labels.resize(cells.area());
     uint8_t* label = labels.data();
     for (int y = 0; y < cells.height; ++y) {
@@ -24,7 +24,7 @@ struct LabelMemory : GstMemory {
             at.x >= 0 && at.y >= 0 && at.x < grid.size.width && at.y < grid.size.height;
         *label++ =
             inside &&
-            shares[static_cast<ptrdiff_t>(at.y) * grid.size.width + static_cast<int>(at.x)] >= 0.5F;
+            alphas[static_cast<ptrdiff_t>(at.y) * grid.size.width + static_cast<int>(at.x)] >= 0.5F;
       }
     }
   }

@@ -21,7 +21,7 @@
 namespace cameo {
 namespace {
 
-constexpr std::chrono::seconds kPatience(5);
+constexpr std::chrono::seconds kTimeout(5);
 constexpr int kPollMs = 20;
 constexpr int kPipeBytes = 1 << 20;  // The most that Linux grants by default.
 
@@ -196,7 +196,7 @@ bool ReportFile::send_rest() {
 // stopped.
 void ReportFile::send(const std::string& line) {
   using Clock = std::chrono::steady_clock;
-  Clock::time_point limit = Clock::now() + kPatience;
+  Clock::time_point limit = Clock::now() + kTimeout;
   for (bool taken = false;;) {
     const size_t owed = rest_.size();
     if (send_rest()) {
@@ -206,7 +206,7 @@ void ReportFile::send(const std::string& line) {
     }
     if (reader_left_) return give_up("has left");
     if (is_flushing(input_.get())) return;
-    if (rest_.size() < owed) limit = Clock::now() + kPatience;
+    if (rest_.size() < owed) limit = Clock::now() + kTimeout;
     if (given_up_ || Clock::now() > limit || is_live(input_.get()).value_or(false)) {
       return give_up(file_ ? "has stalled" : "has not come");
     }

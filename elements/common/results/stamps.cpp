@@ -71,10 +71,10 @@ void StampRelay::pass(GstBuffer* input, const Frame& from, GstBuffer* output, co
   const std::string name = own(gst_element_get_name(element_)).get();
   std::vector<Command> commands;
   std::vector<vision::Leg> legs =
-      vision::Stamper::close(*stamp, name, stamper_.print(from, commands));
-  const vision::Print print = stamper_.print(to, commands);
+      vision::Stamper::close(*stamp, name, stamper_.checksum(from, commands));
+  const vision::FrameChecksum checksum = stamper_.checksum(to, commands);
   backend_.submit(commands);
-  set_stamp(output, {std::move(legs), stamper_.seal(name, print)});
+  set_stamp(output, {std::move(legs), stamper_.record(name, checksum)});
 }
 
 }  // namespace cameo

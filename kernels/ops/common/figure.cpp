@@ -36,8 +36,8 @@ Frame figure_frame(const char* format, Size size, int moment) {
       const Codes codes = encode_colour(argb, *info.format, info.colorimetry);
       for (int c = 0; c < visible_components(*info.format); ++c) {
         const Component& place = info.format->components[c];
-        store_slot(info.format->packing, planes[place.plane][y >> place.shift_y],
-                   place.offset + (x >> place.shift_x) * place.step, codes[c]);
+        store_sample(info.format->packing, planes[place.plane][y >> place.shift_y],
+                     place.offset + (x >> place.shift_x) * place.step, codes[c]);
       }
     }
   }
@@ -62,12 +62,12 @@ std::vector<float> figure_tensor(Shape shape) {
 
 Grid figure_mask(Size size) {
   Grid mask{allocate_host(mask_bytes(size)), size};
-  float* share = mask.buffer->write_floats();
+  float* alpha = mask.buffer->write_floats();
   for (int row = 0; row < size.height; ++row) {
     for (int column = 0; column < size.width; ++column) {
       const float x = (column + 0.5F) / size.width;
       const float y = (row + 0.5F) / size.height;
-      *share++ = clamp_share(0.5F + 8 * std::max(head(x, y), body(x, y)));
+      *alpha++ = clamp_alpha(0.5F + 8 * std::max(head(x, y), body(x, y)));
     }
   }
   return mask;

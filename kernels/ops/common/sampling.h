@@ -23,10 +23,10 @@ inline Tap tap_at(double position, int count) {
   return {first, std::min(first + 1, count - 1), static_cast<float>(index - first)};
 }
 
-// Returns share(x, y).
-inline auto shares_of(const Grid& mask) {
+// Returns alpha(x, y).
+inline auto alphas_of(const Grid& mask) {
   return [data = mask.buffer->read_floats(), width = mask.size.width](int x, int y) {
-    return clamp_share(data[y * width + x]);
+    return clamp_alpha(data[y * width + x]);
   };
 }
 
@@ -35,7 +35,7 @@ inline auto codes_of(const Frame& frame, int index) {
   const Component component = frame.format->components[index];
   return [component, packing = frame.format->packing,
           rows = map_planes(frame, Access::read)[component.plane]](int x, int y) {
-    return static_cast<float>(load_slot(packing, rows[y], component.offset + x * component.step));
+    return static_cast<float>(load_sample(packing, rows[y], component.offset + x * component.step));
   };
 }
 

@@ -10,7 +10,7 @@ namespace {
 void check_matte_memory(const Matte& matte) {
   require(matte.size.within_limits(), "a matte has no legal size");
   check_range(matte.tiles, 0, matte.tile_bytes());
-  check_range(matte.shares, 0, matte.share_bytes());
+  check_range(matte.alphas, 0, matte.alpha_bytes());
 }
 
 void check_in_place(const Grid& cells, const BufferPtr& scratch) {
@@ -38,14 +38,14 @@ fixed::Tap fixed::tap(const Axis& axis, int index) {
   return {first, first + std::min(rest, 1), (rest << kBits) / unit};
 }
 
-void Shares::check(Size frame) const {
+void Alphas::check(Size frame) const {
   check_matte_memory(matte);
   require(matte.size.width == frame.width && first_row >= 0 && first_row < row_step &&
               row_step <= 2 && row(frame.height - 1) < matte.size.height,
           "a matte does not fit its frame");
 }
 
-void Enlarge::check() const {
+void Upsample::check() const {
   check_matte_memory(to);
   require(from.size.within_limits() && extent.within_limits() && channels >= 1,
           "a mask has no legal size");
@@ -64,7 +64,7 @@ void ReadKey::check() const {
   require(from.size == to.size, "a key does not fit its matte");
 }
 
-void Cells::check(Size frame) const {
+void LowResPlane::check(Size frame) const {
   const auto legal = [](int side) {
     return std::has_single_bit(static_cast<unsigned>(side)) && side <= kLongest;
   };
@@ -75,10 +75,10 @@ void Cells::check(Size frame) const {
   check_range(grid.buffer, 0, cell_bytes(grid.size));
 }
 
-void Shrink::check() const {
+void Downsample::check() const {
   frame.check();
   to.check(frame.size);
-  require(to.grid.size == Cells::count(frame.size, to.cell), "a shrink has spare cells");
+  require(to.grid.size == LowResPlane::count(frame.size, to.cell), "a shrink has spare cells");
   if (!people) return;
   people->check(frame.size);
   check_mask(people->matte.coarse);
@@ -107,12 +107,12 @@ void Mosaic::check() const {
 void Blend::check() const {
   to.check();
   require(!to.interlaced, "a blend is given both fields");
-  shares.check(to.size);
+  alphas.check(to.size);
   check_side(std::get_if<Frame>(&foreground), to);
   check_side(std::get_if<Frame>(&background), to);
   require(boost >= 0 && boost <= 3 && strength >= 0 && strength <= fixed::kWhole,
           "a blend has no legal curve");
-  if (const auto* cells = std::get_if<Cells>(&background)) {
+  if (const auto* cells = std::get_if<LowResPlane>(&background)) {
     cells->check(to.size);
     require(keep_alpha, "cells have no alpha");
   }

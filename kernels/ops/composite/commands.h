@@ -12,19 +12,19 @@
 
 namespace cameo {
 
-// Shares and codes are mixed as numbers of 15 bits, so every back end gets the same result.
+// Alphas and codes are mixed as numbers of 15 bits, so every back end gets the same result.
 namespace fixed {
 
 inline constexpr int kBits = 15;
 inline constexpr int kWhole = (1 << kBits) - 1;
-// A share this close to 0 or kWhole counts as that. It is just over half a code of 8 bits, so a
+// An alpha this close to 0 or kWhole counts as that. It is just over half a code of 8 bits, so a
 // pixel that an 8-bit mask calls sure is untouched by the other side.
 inline constexpr int kSure = 68;
 
-inline int scale(int value, int share) { return (value * share + (1 << (kBits - 1))) >> kBits; }
-inline int lerp(int from, int to, int share) { return from + scale(to - from, share); }
-inline int from_share(float share) {
-  return std::min(static_cast<int>(clamp_share(share) * (1 << kBits)), kWhole);
+inline int scale(int value, int alpha) { return (value * alpha + (1 << (kBits - 1))) >> kBits; }
+inline int lerp(int from, int to, int alpha) { return from + scale(to - from, alpha); }
+inline int from_alpha(float alpha) {
+  return std::min(static_cast<int>(clamp_alpha(alpha) * (1 << kBits)), kWhole);
 }
 // The bits that a code has left for its fraction.
 inline int fraction_bits(const Format& format) { return kBits - format.depth; }
@@ -41,7 +41,7 @@ Tap tap(const Axis& axis, int index);
 }  // namespace fixed
 
 // The rows of a matte that belong to a frame, or to one of its fields.
-struct Shares {
+struct Alphas {
   Matte matte;
   int first_row = 0;
   int row_step = 1;
@@ -50,16 +50,16 @@ struct Shares {
   void check(Size frame) const;
   void inputs(const InputVisitor& visit) {
     visit(matte.tiles);
-    visit(matte.shares);
+    visit(matte.alphas);
   }
 };
 
-// Enlarges a mask bilinearly. A tile is an edge unless all the values that it reads are sure.
-struct Enlarge {
+// Upsamples a mask bilinearly. A tile is an edge unless all the values that it reads are sure.
+struct Upsample {
   Grid from;
   Matte to;
   Size extent;       // The pixels that the mask is stretched over, from the top left corner.
-  int channels = 1;  // Floats for each of the mask's pixels. The last is the share.
+  int channels = 1;  // Floats for each of the mask's pixels. The last is the alpha.
 
   Axis axis_x() const { return Axis::stretch(from.size.width, extent.width); }
   Axis axis_y() const { return Axis::stretch(from.size.height, extent.height); }
@@ -89,19 +89,19 @@ struct ReadKey {
 };
 
 // A frame, reduced to four floats for each cell of its pixels.
-struct Cells {
+struct LowResPlane {
   // A column of codes sums to 14 bits at most, and no cell lies across two tiles.
   static constexpr int kLongest = Matte::kTile;
 
   Grid grid;
   Size cell;           // Powers of two.
-  bool smooth = true;  // They are enlarged bilinearly, and not repeated.
+  bool smooth = true;  // They are upsampled bilinearly, and not repeated.
 
   static Size count(Size frame, Size cell) {
     return {divide_up(frame.width, cell.width), divide_up(frame.height, cell.height)};
   }
 
-  // For a sample that starts at a pixel and covers 1 << shift. Shrink takes it to lie amid its
+  // For a sample that starts at a pixel and covers 1 << shift. Downsample takes it to lie amid its
   // pixels. The way back does the same, so the blurred chroma keeps the frame's own siting.
   fixed::Tap tap_x(int x, int shift) const { return tap(x, shift, cell.width, grid.size.width); }
   fixed::Tap tap_y(int y, int shift) const { return tap(y, shift, cell.height, grid.size.height); }
@@ -120,23 +120,23 @@ struct Cells {
 
 // Averages the cells of a frame into (c0 * w, c1 * w, c2 * w, w), where w is the part of the cell
 // that is inside the frame, times weight().
-struct Shrink {
+struct Downsample {
   static constexpr float kNearPerson = 1.0F / 256;
   static constexpr float kFloor = 1e-7F;
 
   Frame frame;
-  std::optional<Shares> people;
-  Cells to;
+  std::optional<Alphas> people;
+  LowResPlane to;
 
-  // From the cell's largest share, and the largest value of the coarse mask that its pixels lie
+  // From the cell's largest alpha, and the largest value of the coarse mask that its pixels lie
   // between. The steep fall keeps a person's colours out, and the coarse mask adds a margin for
   // where the matte is wrong. The floor leaves a plain mean where no background is near.
-  static float weight(float share, float coarse) {
+  static float weight(float alpha, float coarse) {
     const auto steep = [](float value) {
       const float square = (1 - value) * (1 - value);
       return square * square * square * square;
     };
-    return steep(share) * (steep(coarse) * (1 - kNearPerson) + kNearPerson) + kFloor;
+    return steep(alpha) * (steep(coarse) * (1 - kNearPerson) + kNearPerson) + kFloor;
   }
 
   void check() const;
@@ -178,39 +178,39 @@ struct Mosaic {
   void inputs(const InputVisitor& /*visit*/) {}
 };
 
-// to = background + (foreground - background) * kept(share). A sample that covers several pixels
+// to = background + (foreground - background) * kept(alpha). A sample that covers several pixels
 // takes their mean, or the first one's where it is sited there.
 struct Blend {
   Frame to;  // On a GPU, its offsets and strides are multiples of 4.
-  Shares shares;
+  Alphas alphas;
   // Pictures have the format and size of `to`, and the foreground may be `to` itself.
   std::variant<Frame, Codes> foreground;
-  std::variant<Frame, Codes, Cells> background;
+  std::variant<Frame, Codes, LowResPlane> background;
 
-  bool invert = false;           // The share is the background's.
-  int boost = 0;                 // The share is doubled this many times, up to the whole.
+  bool invert = false;           // The alpha is the background's.
+  int boost = 0;                 // The alpha is doubled this many times, up to the whole.
   int strength = fixed::kWhole;  // Then it is scaled by this.
-  bool keep_alpha = false;       // Alpha is the foreground's. Cells need this.
+  bool keep_alpha = false;       // Alpha is the foreground's. LowResPlane need this.
   // Only alpha is mixed. Colour is the foreground's, unless none of the sample's pixels is kept.
   bool straight = false;
 
-  int kept(int matte_share) const {
-    int share = matte_share >> 1;
-    share = share <= fixed::kSure ? 0 : share;
-    share = share >= fixed::kWhole - fixed::kSure ? fixed::kWhole : share;
-    share = std::min(share << boost, fixed::kWhole);
-    if (strength != fixed::kWhole) share = fixed::scale(share, strength);
-    return invert ? fixed::kWhole - share : share;
+  int kept(int matte_alpha) const {
+    int alpha = matte_alpha >> 1;
+    alpha = alpha <= fixed::kSure ? 0 : alpha;
+    alpha = alpha >= fixed::kWhole - fixed::kSure ? fixed::kWhole : alpha;
+    alpha = std::min(alpha << boost, fixed::kWhole);
+    if (strength != fixed::kWhole) alpha = fixed::scale(alpha, strength);
+    return invert ? fixed::kWhole - alpha : alpha;
   }
   bool averages_x() const { return straight || !to.colorimetry.cosited_x; }
   bool averages_y() const { return straight || !to.colorimetry.cosited_y; }
 
   void check() const;
   void inputs(const InputVisitor& visit) {
-    shares.inputs(visit);
+    alphas.inputs(visit);
     if (auto* picture = std::get_if<Frame>(&foreground)) visit(*picture);
     if (auto* picture = std::get_if<Frame>(&background)) visit(*picture);
-    if (auto* cells = std::get_if<Cells>(&background)) visit(cells->grid.buffer);
+    if (auto* cells = std::get_if<LowResPlane>(&background)) visit(cells->grid.buffer);
   }
 };
 
@@ -231,9 +231,9 @@ struct Resampling {
   struct Filter {
     int offset = 0;
     int taps = 0;
-    int pitch = 0;          // A multiple of 16.
-    bool enlarges = false;  // The indices of a tap rise by 0 or 1 from sample to sample.
-    bool copies = false;    // Sample i is the source's sample i.
+    int pitch = 0;           // A multiple of 16.
+    bool upsamples = false;  // The indices of a tap rise by 0 or 1 from sample to sample.
+    bool copies = false;     // Sample i is the source's sample i.
   };
 
   // Stretches these pixels of `from` over `to`. Between two interlaced frames, it keeps the fields
@@ -290,7 +290,7 @@ struct Convert {
 };
 
 #define CAMEO_COMPOSITE_KERNELS(ROW) \
-  ROW(Enlarge) ROW(ReadKey) ROW(Shrink) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
+  ROW(Upsample) ROW(ReadKey) ROW(Downsample) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
 CAMEO_COMPOSITE_KERNELS(CAMEO_DECLARE_KERNEL)
 
 }  // namespace cameo

@@ -59,41 +59,41 @@ int interpolate(const fixed::Tap& x, const fixed::Tap& y, const Value& value) {
   return fixed::lerp(row(y.first), row(y.second), y.weight);
 }
 
-// Returns share(x, y), from 0 to Matte::kFull.
-auto pixels_of(const Shares& view) {
+// Returns alpha(x, y), from 0 to Matte::kFull.
+auto pixels_of(const Alphas& view) {
   const Matte& matte = view.matte;
   return
       [&, tiles = reinterpret_cast<const Tile*>(matte.tiles->map(Access::read)),
-       shares = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read))](int x, int y) {
+       alphas = reinterpret_cast<const uint16_t*>(matte.alphas->map(Access::read))](int x, int y) {
         const int row = view.row(y);
         const Tile tile = tiles[row / Matte::kTile * matte.tile_count().width + x / Matte::kTile];
-        if (tile == Tile::edge) return int{shares[matte.share_index(x, row)]};
+        if (tile == Tile::edge) return int{alphas[matte.alpha_index(x, row)]};
         return tile == Tile::person ? int{Matte::kFull} : 0;
       };
 }
 
-template <class TileOf, class ShareOf>
-void fill_matte(const Matte& matte, const TileOf& tile_of, const ShareOf& share_of) {
+template <class TileOf, class AlphaOf>
+void fill_matte(const Matte& matte, const TileOf& tile_of, const AlphaOf& alpha_of) {
   auto* tile = reinterpret_cast<Tile*>(matte.tiles->map(Access::write));
-  auto* shares = reinterpret_cast<uint16_t*>(matte.shares->map(Access::write));
+  auto* alphas = reinterpret_cast<uint16_t*>(matte.alphas->map(Access::write));
   for_each_box(matte.size, {Matte::kTile, Matte::kTile},
                [&](const Box& box) { *tile++ = tile_of(box); });
   for (int y = 0; y < matte.size.height; ++y) {
-    for (int x = 0; x < matte.size.width; ++x) shares[matte.share_index(x, y)] = share_of(x, y);
+    for (int x = 0; x < matte.size.width; ++x) alphas[matte.alpha_index(x, y)] = alpha_of(x, y);
   }
 }
 
-// Writes code_of(component, x, y) into each slot of a plane, where x is the first pixel that the
-// slot describes and y the plane's row.
+// Writes code_of(component, x, y) into each sample of a plane, where x is the first pixel that the
+// sample describes and y the plane's row.
 template <class CodeOf>
 void fill_plane(const Frame& to, int plane, const CodeOf& code_of) {
   const PlaneLayout layout = to.format->layout(plane);
   const Rows rows = map_planes(to, Access::write)[plane];
   for (int y = 0; y < to.rows(plane); ++y) {
-    for (int i = 0; i < layout.row_slots(to.size); ++i) {
-      const PlaneLayout::Slot slot = layout.slots[i % layout.group_slots];
-      const int x = i / layout.group_slots * layout.group_pixels + slot.pixel;
-      store_slot(layout.packing, rows[y], i, code_of(slot.component, x, y));
+    for (int i = 0; i < layout.row_samples(to.size); ++i) {
+      const PlaneLayout::Sample sample = layout.samples[i % layout.group_samples];
+      const int x = i / layout.group_samples * layout.group_pixels + sample.pixel;
+      store_sample(layout.packing, rows[y], i, code_of(sample.component, x, y));
     }
   }
 }
@@ -130,13 +130,13 @@ auto side_of(const Codes& colour, const Format& format) {
 auto side_of(const Frame& picture, const Format& format) {
   return [&, planes = map_planes(picture, Access::read)](int index, int x, int y) {
     const Component& component = format.components[index];
-    return load_slot(format.packing, planes[component.plane][y],
-                     component.offset + (x >> component.shift_x) * component.step)
+    return load_sample(format.packing, planes[component.plane][y],
+                       component.offset + (x >> component.shift_x) * component.step)
            << fixed::fraction_bits(format);
   };
 }
 
-auto side_of(const Cells& cells, const Format& format) {
+auto side_of(const LowResPlane& cells, const Format& format) {
   return [&, values = cells.grid.buffer->read_floats()](int index, int x, int y) {
     const Component& component = format.components[index];
     const auto code = [&](int column, int row) {
@@ -150,9 +150,9 @@ auto side_of(const Cells& cells, const Format& format) {
   };
 }
 
-// The foreground's share of a slot.
+// The foreground's alpha of a sample.
 template <class Pixels>
-int kept_in_slot(const Blend& blend, const Pixels& pixels, int index, int x, int y) {
+int kept_in_sample(const Blend& blend, const Pixels& pixels, int index, int x, int y) {
   if (index == kAlpha && blend.keep_alpha) return fixed::kWhole;
   const Component& component = blend.to.format->components[index];
   const int top = y << component.shift_y;
@@ -162,8 +162,8 @@ int kept_in_slot(const Blend& blend, const Pixels& pixels, int index, int x, int
         pixels(std::min(column, blend.to.size.width - 1), std::min(row, blend.to.size.height - 1)));
   };
   const auto down = [&](int column) { return (kept(column, top) + kept(column, bottom) + 1) / 2; };
-  const int share = (down(x) + down(x + (blend.averages_x() ? component.shift_x : 0)) + 1) / 2;
-  return blend.straight && index != kAlpha && share > 0 ? fixed::kWhole : share;
+  const int alpha = (down(x) + down(x + (blend.averages_x() ? component.shift_x : 0)) + 1) / 2;
+  return blend.straight && index != kAlpha && alpha > 0 ? fixed::kWhole : alpha;
 }
 
 // A component of the source, in its own codes, where a sample of the target lies.
@@ -195,21 +195,22 @@ float resampled(const Convert& convert, const Code& code, int source, int target
 
 }  // namespace
 
-void run(const Enlarge& enlarge) {
-  const float* values = enlarge.from.buffer->read_floats();
+void run(const Upsample& upsample) {
+  const float* values = upsample.from.buffer->read_floats();
   const auto value = [&](int x, int y) {
-    return clamp_share(values[(y * enlarge.from.size.width + x + 1) * enlarge.channels - 1]);
+    return clamp_alpha(values[(y * upsample.from.size.width + x + 1) * upsample.channels - 1]);
   };
   const auto tile_of = [&](const Box& box) {
-    const Summary summary = summarise(under(box, enlarge.axis_x(), enlarge.axis_y()), value);
-    if (fixed::from_share(summary.largest) <= fixed::kSure) return Tile::background;
-    const bool sure = fixed::from_share(summary.least) >= fixed::kWhole - fixed::kSure;
+    const Summary summary = summarise(under(box, upsample.axis_x(), upsample.axis_y()), value);
+    if (fixed::from_alpha(summary.largest) <= fixed::kSure) return Tile::background;
+    const bool sure = fixed::from_alpha(summary.least) >= fixed::kWhole - fixed::kSure;
     return sure ? Tile::person : Tile::edge;
   };
-  fill_matte(enlarge.to, tile_of, [&](int x, int y) {
-    const int share = interpolate(fixed::tap(enlarge.axis_x(), x), fixed::tap(enlarge.axis_y(), y),
-                                  [&](int u, int v) { return fixed::from_share(value(u, v)); });
-    return 2 * share + (share >> (fixed::kBits - 1));
+  fill_matte(upsample.to, tile_of, [&](int x, int y) {
+    const int alpha =
+        interpolate(fixed::tap(upsample.axis_x(), x), fixed::tap(upsample.axis_y(), y),
+                    [&](int u, int v) { return fixed::from_alpha(value(u, v)); });
+    return 2 * alpha + (alpha >> (fixed::kBits - 1));
   });
 }
 
@@ -221,22 +222,22 @@ void run(const ReadKey& key) {
       });
 }
 
-void run(const Shrink& shrink) {
-  const Frame& frame = shrink.frame;
+void run(const Downsample& downsample) {
+  const Frame& frame = downsample.frame;
   const auto weight_of = [&](const Box& box) {
-    if (!shrink.people) return Shrink::weight(0, 0);
-    const Shares& people = *shrink.people;
+    if (!downsample.people) return Downsample::weight(0, 0);
+    const Alphas& people = *downsample.people;
     const Matte& matte = people.matte;
     const Box coarse = under({box.left, people.row(box.top), box.right, people.row(box.bottom)},
                              Axis::stretch(matte.coarse.size.width, matte.size.width),
                              Axis::stretch(matte.coarse.size.height, matte.size.height));
-    return Shrink::weight(summarise(box, pixels_of(people)).largest / (Matte::kFull + 1),
-                          summarise(coarse, shares_of(matte.coarse)).largest);
+    return Downsample::weight(summarise(box, pixels_of(people)).largest / (Matte::kFull + 1),
+                              summarise(coarse, alphas_of(matte.coarse)).largest);
   };
   const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
-  float* out = shrink.to.grid.buffer->write_floats();
-  for_each_box(frame.size, shrink.to.cell, [&](const Box& box) {
-    const float weight = weight_of(box) * box.area() / shrink.to.cell.area();
+  float* out = downsample.to.grid.buffer->write_floats();
+  for_each_box(frame.size, downsample.to.cell, [&](const Box& box) {
+    const float weight = weight_of(box) * box.area() / downsample.to.cell.area();
     for (int c = 0; c < 3; ++c) {
       const int sx = frame.format->components[c].shift_x;
       const int sy = frame.format->components[c].shift_y;
@@ -274,14 +275,14 @@ void run(const Mosaic& mosaic) {
 void run(const Blend& blend) {
   const Format& format = *blend.to.format;
   const int bits = fixed::fraction_bits(format);
-  const auto pixels = pixels_of(blend.shares);
+  const auto pixels = pixels_of(blend.alphas);
   const auto mix = [&](const auto& foreground, const auto& background) {
     const auto front = side_of(foreground, format);
     const auto back = side_of(background, format);
     for (int plane = 0; plane < format.plane_count(); ++plane) {
       fill_plane(blend.to, plane, [&](int component, int x, int y) {
         const int mixed = fixed::lerp(back(component, x, y), front(component, x, y),
-                                      kept_in_slot(blend, pixels, component, x, y));
+                                      kept_in_sample(blend, pixels, component, x, y));
         return (mixed + (1 << (bits - 1))) >> bits;
       });
     }

@@ -58,7 +58,7 @@ Resampling::Filter add_filter(const Lattice& from, const Lattice& to, double sta
       if (weight != 0) filter.taps = std::max(filter.taps, tap + 1);
       if (tap == 0 && (index != sample || weight != kWhole)) filter.copies = false;
     }
-    if (fields > 1 || (i > 0 && first > previous + 1)) filter.enlarges = false;
+    if (fields > 1 || (i > 0 && first > previous + 1)) filter.upsamples = false;
     previous = first;
   }
   entries.resize(filter.offset + static_cast<size_t>(filter.taps) * filter.pitch);

@@ -6,14 +6,15 @@ namespace {
 
 Matte person(Trial& trial) {
   Matte matte = trial.matte(figure_mask(Trial::kSmall));
-  trial.backend.submit(Enlarge{matte.coarse, matte, Trial::kFrame});
+  trial.backend.submit(Upsample{matte.coarse, matte, Trial::kFrame});
   return matte;
 }
 
-Cells background(Trial& trial, const char* format) {
+LowResPlane background(Trial& trial, const char* format) {
   constexpr Size kCell{4, 4};
-  Cells cells{trial.grid(Cells::count(Trial::kFrame, kCell), 4), kCell};
-  trial.backend.submit(Shrink{figure_frame(format, Trial::kFrame), Shares{person(trial)}, cells});
+  LowResPlane cells{trial.grid(LowResPlane::count(Trial::kFrame, kCell), 4), kCell};
+  trial.backend.submit(
+      Downsample{figure_frame(format, Trial::kFrame), Alphas{person(trial)}, cells});
   return cells;
 }
 
@@ -22,7 +23,7 @@ constexpr float kCellTolerance = 0.5F;
 
 }  // namespace
 
-void self_test(Tag<Enlarge> /*kernel*/, Trial& trial) {
+void self_test(Tag<Upsample> /*kernel*/, Trial& trial) {
   trial.keep("a mask", person(trial), Trial::kTolerance);
 }
 
@@ -32,7 +33,7 @@ void self_test(Tag<ReadKey> /*kernel*/, Trial& trial) {
   trial.keep("GRAY8", matte, Trial::kTolerance);
 }
 
-void self_test(Tag<Shrink> /*kernel*/, Trial& trial) {
+void self_test(Tag<Downsample> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats)
     trial.keep(format, background(trial, format).grid, 4, kCellTolerance);
 }
@@ -52,11 +53,11 @@ void self_test(Tag<Mosaic> /*kernel*/, Trial& trial) {
 void self_test(Tag<Blend> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats) {
     const Frame frame = figure_frame(format, Trial::kFrame);
-    const Cells cells = background(trial, format);
+    const LowResPlane cells = background(trial, format);
     trial.backend.submit(
         Blur{cells.grid, trial.buffer(cell_bytes(cells.grid.size)), {1.6F}, {1.6F}});
     Blend blend{.to = trial.frame(frame),
-                .shares = {person(trial)},
+                .alphas = {person(trial)},
                 .foreground = frame,
                 .keep_alpha = true};
     for (const auto& behind : std::array<decltype(blend.background), 3>{

@@ -114,7 +114,7 @@ struct Stroke {
   float opacity;
   Codes colour;
 
-  // The stroke's share of a sample that is centred at (x, y) and is `width` units wide.
+  // The stroke's coverage of a sample that is centred at (x, y) and is `width` units wide.
   float cover(float x, float y, float width) const;
 };
 

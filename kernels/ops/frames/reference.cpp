@@ -52,7 +52,7 @@ void run(const Paint& command) {
   uint8_t* to = command.to.buffer->map(Access::write);
   const auto code = [low = command.low, gain = 1 / (command.high - command.low)](float value) {
     constexpr float kHalf = 0.5F;
-    const float rounded = clamp_share((value - low) * gain) * UINT8_MAX + kHalf;
+    const float rounded = clamp_alpha((value - low) * gain) * UINT8_MAX + kHalf;
     return static_cast<uint8_t>(rounded);
   };
   const int channels = command.channels;
@@ -62,28 +62,28 @@ void run(const Paint& command) {
   }
 }
 
-void run(const SampleRegion& sample) {
-  const Frame& frame = sample.frame;
+void run(const SampleRegion& region) {
+  const Frame& frame = region.frame;
   const ColourMatrix matrix = rgb_from_codes(*frame.format, frame.colorimetry);
   const std::array components{codes_of(frame, 0), codes_of(frame, 1), codes_of(frame, 2)};
-  float* out = sample.to->write_floats() + sample.to_offset / sizeof(float);
-  for (int y = 0; y < sample.size.height; ++y) {
-    for (int x = 0; x < sample.size.width; ++x) {
+  float* out = region.to->write_floats() + region.to_offset / sizeof(float);
+  for (int y = 0; y < region.size.height; ++y) {
+    for (int x = 0; x < region.size.width; ++x) {
       std::array<float, 3> code{};
       float inside = 1;
       for (int c = 0; c < 3; ++c) {
-        const Point at = sample.to_samples(c)({1.0 * x, 1.0 * y});
+        const Point at = region.to_samples(c)({1.0 * x, 1.0 * y});
         const Size size = frame.format->components[c].samples(frame.size);
         code[c] = bilinear(tap_at(at.x, size.width), tap_at(at.y, size.height), components[c]);
-        if (c == 0 && sample.black_border) {
-          inside = clamp_share(std::min(at.x + 1, size.width - at.x)) *
-                   clamp_share(std::min(at.y + 1, size.height - at.y));
+        if (c == 0 && region.black_border) {
+          inside = clamp_alpha(std::min(at.x + 1, size.width - at.x)) *
+                   clamp_alpha(std::min(at.y + 1, size.height - at.y));
         }
       }
       for (const auto& row : matrix) {
         const float value =
-            clamp_share(row[0] * code[0] + row[1] * code[1] + row[2] * code[2] + row[3]);
-        *out++ = std::lerp(sample.low, 1.0F, inside * value);
+            clamp_alpha(row[0] * code[0] + row[1] * code[1] + row[2] * code[2] + row[3]);
+        *out++ = std::lerp(region.low, 1.0F, inside * value);
       }
       *out++ = 0;
     }
@@ -96,18 +96,18 @@ void run(const Draw& draw) {
   for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
     const PlaneLayout layout = frame.format->layout(plane);
     for (int y = 0; y < frame.rows(plane); ++y) {
-      for (int i = 0; i < layout.row_slots(frame.size); ++i) {
-        const int component = layout.slots[i % layout.group_slots].component;
+      for (int i = 0; i < layout.row_samples(frame.size); ++i) {
+        const int component = layout.samples[i % layout.group_samples].component;
         const Draw::Lattice lattice = draw.lattice(component);
         const int x = i / frame.format->components[component].step;
-        const int before = load_slot(layout.packing, planes[plane][y], i);
+        const int before = load_sample(layout.packing, planes[plane][y], i);
         int code = before;
         for (const Stroke& stroke : draw.strokes) {
           const float cover = stroke.cover(lattice.first_x + x * lattice.across,
                                            lattice.first_y + y * lattice.down, lattice.edge);
           code = static_cast<int>(std::lround(code + (stroke.colour[component] - code) * cover));
         }
-        if (code != before) store_slot(layout.packing, planes[plane][y], i, code);
+        if (code != before) store_sample(layout.packing, planes[plane][y], i, code);
       }
     }
   }

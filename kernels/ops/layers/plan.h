@@ -43,7 +43,7 @@ struct Tensor : Shape {
   size_t bytes() const { return floats() * (type == ElementType::f16 ? 2 : sizeof(float)); }
 };
 
-// The order is shared with shaders/tensor.glsl.
+// The order is shared with vulkan/tensor.glsl.
 enum class Activation { none, relu, relu6, clip, hard_swish, logistic };
 
 inline bool is_clamp(Activation activation) { return activation <= Activation::clip; }
@@ -114,7 +114,7 @@ struct Resize {
 
 // A function of each value, and of the operand's, which may be one pixel. No epilogue.
 struct Map {
-  // The order is shared with shaders/map.comp.
+  // The order is shared with vulkan/map.comp.
   enum class Function {
     tanh,
     prelu,     // A negative value is multiplied by the operand.

@@ -1,5 +1,5 @@
-// The tuning of Watch, Smooth and FindPeople, which docs/matte.md explains. Shaders include this
-// file too.
+// The tuning of DetectChanges, TemporalFilter and FindPeople, which docs/matte.md explains. Shaders
+// include this file too.
 #ifndef CAMEO_CHANGE_CONSTANTS_H
 #define CAMEO_CHANGE_CONSTANTS_H
 
@@ -7,9 +7,9 @@
 namespace cameo::matte {
 #endif
 
-// Watch and FindPeople average squares of this many pixels of a model's input or output.
+// DetectChanges and FindPeople average squares of this many pixels of a model's input or output.
 const int kBlock = 4;
-// A block belongs to a person above this mean share.
+// A block belongs to a person above this mean alpha.
 const float kOccupied = 0.6F;
 
 // Changes are differences of R, G or B in 0..1.

@@ -82,7 +82,7 @@ float Changes::Totals::still(Size blocks) const {
 }
 
 float Changes::Totals::cut(Size blocks) const {
-  return clamp_share((mean_of(change, blocks) - matte::kCutStart) /
+  return clamp_alpha((mean_of(change, blocks) - matte::kCutStart) /
                      (matte::kCutEnd - matte::kCutStart));
 }
 
@@ -90,17 +90,17 @@ Size Changes::blocks_of(Size picture) {
   return {divide_up(picture.width, matte::kBlock), divide_up(picture.height, matte::kBlock)};
 }
 
-float Watch::kept(float change) {
-  return matte::kMemory * clamp_share(2 - 2 * change / matte::kForgotten);
+float DetectChanges::kept(float change) {
+  return matte::kMemory * clamp_alpha(2 - 2 * change / matte::kForgotten);
 }
 
-void Watch::check() const {
+void DetectChanges::check() const {
   check_quads(from, from_offset, size);
   require(changes.blocks == Changes::blocks_of(size), "the blocks are not the picture's");
   check_range(changes.buffer, 0, changes.bytes());
 }
 
-void Smooth::check() const {
+void TemporalFilter::check() const {
   check_mask(mask);
   check_mask(earlier);
   check_mask(to);
@@ -165,7 +165,7 @@ void Refine::check() const {
   check_mask(mask);
   require(area.lies_in(frame.size) && to.size == frame.size, "a matte does not fit its frame");
   check_range(to.tiles, 0, to.tile_bytes());
-  check_range(to.shares, 0, to.share_bytes());
+  check_range(to.alphas, 0, to.alpha_bytes());
   if (strength <= 0) return;
   for (int parity = 0; parity < fields(); ++parity) {
     require(colours[parity].size == cells(), "the fields' colours differ in size");

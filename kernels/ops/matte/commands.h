@@ -81,7 +81,7 @@ struct SampleArea {
   void inputs(const InputVisitor& visit) { visit(frame); }
 };
 
-// What Watch keeps: Totals, and then (R, G, B, change) for each block of the picture.
+// What DetectChanges keeps: Totals, and then (R, G, B, change) for each block of the picture.
 struct Changes {
   struct Totals {
     uint32_t noise;
@@ -105,7 +105,7 @@ struct Changes {
 
 // Compares each block of a tensor of (R, G, B, 0) with a fading memory of it, so that slow motion
 // adds up while noise does not.
-struct Watch {
+struct DetectChanges {
   BufferPtr from;
   size_t from_offset = 0;
   Size size;
@@ -121,7 +121,7 @@ struct Watch {
 
 // Moves a mask towards the one before it, wherever the picture has stood still. The blocks of
 // `changes` are stretched over the masks.
-struct Smooth {
+struct TemporalFilter {
   Grid mask;
   Grid earlier;
   Changes changes;
@@ -194,13 +194,13 @@ struct Denoise {
   void inputs(const InputVisitor& visit) { visit(from.buffer); }
 };
 
-// Enlarges a mask into the tiles and shares of a matte. Around each cell of `colours` it finds the
+// Enlarges a mask into the tiles and alphas of a matte. Around each cell of `colours` it finds the
 // linear function of colour that best tells person from background. An unsure pixel then takes that
 // function of its own colour, as far as the two sides differ. That colour is denoised like the
 // cells around it, or the camera's noise would shimmer along the outline.
 struct Refine {
-  // For each cell: a factor for each of three codes, a constant, and a factor for the mask's share.
-  // Their sum is what the cell would add to a share.
+  // For each cell: a factor for each of three codes, a constant, and a factor for the mask's alpha.
+  // Their sum is what the cell would add to an alpha.
   static constexpr int kTerms = 5;
   static constexpr int kTileCodes = 3 * Matte::kTile * Matte::kTile;
 
@@ -252,7 +252,8 @@ struct Refine {
 };
 
 #define CAMEO_MATTE_KERNELS(ROW) \
-  ROW(JoinMask) ROW(SampleArea) ROW(Watch) ROW(Smooth) ROW(FindPeople) ROW(Denoise) ROW(Refine)
+  ROW(JoinMask)                  \
+  ROW(SampleArea) ROW(DetectChanges) ROW(TemporalFilter) ROW(FindPeople) ROW(Denoise) ROW(Refine)
 CAMEO_MATTE_KERNELS(CAMEO_DECLARE_KERNEL)
 
 }  // namespace cameo

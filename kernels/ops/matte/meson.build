@@ -1,14 +1,14 @@
 ops_sources += files('commands.cpp', 'reference.cpp', 'self_test.cpp')
 cpu_sources += files(
   'cpu/fit_terms.cpp', 'cpu/join_mask.cpp', 'cpu/refine.cpp', 'cpu/sample_area.cpp',
-  'cpu/sort_tiles.cpp', 'cpu/steady.cpp',
+  'cpu/sort_tiles.cpp', 'cpu/temporal.cpp',
 )
 if not has_vulkan
   subdir_done()
 endif
 vulkan_sources += files('vulkan/refine.cpp', 'vulkan/segment.cpp')
 foreach name : ['average_cells', 'denoise', 'denoise_tiles', 'find_people', 'fit_cells',
-                'join_mask', 'sample_area', 'shade_tiles', 'smooth', 'sort_tiles', 'watch',
+                'join_mask', 'sample_area', 'shade_tiles', 'temporal_filter', 'sort_tiles', 'detect_changes',
                 'weigh_cells']
   vulkan_sources += custom_target(input: 'vulkan' / name + '.comp', kwargs: compile_shader)
 endforeach

@@ -59,17 +59,17 @@ Colour solve(std::array<Colour, 3> matrix, Colour values) {
 Terms discriminant(const Refine& refine, int parity, int column, int row) {
   const Size cells = refine.cells();
   const float* colours = refine.colours[parity].buffer->read_floats();
-  const auto shares = shares_of(refine.mask);
+  const auto alphas = alphas_of(refine.mask);
   // Calls visit(side, weight, colour). Side 1 is the person.
   const auto each_sample = [&](const auto& visit) {
     around(column, row, matte::kReach, cells, [&](int x, int y) {
-      const double share =
+      const double alpha =
           bilinear(Axis::stretch(refine.mask.size.width, cells.width).tap(x),
-                   Axis::stretch(refine.mask.size.height, cells.height).tap(y), shares);
+                   Axis::stretch(refine.mask.size.height, cells.height).tap(y), alphas);
       const float* quad = colours + 4 * (static_cast<size_t>(y) * cells.width + x);
       const Colour colour{quad[0], quad[1], quad[2]};
-      visit(0, std::pow(1 - share, 4) + matte::kLeastWeight, colour);
-      visit(1, std::pow(share, 4) + matte::kLeastWeight, colour);
+      visit(0, std::pow(1 - alpha, 4) + matte::kLeastWeight, colour);
+      visit(1, std::pow(alpha, 4) + matte::kLeastWeight, colour);
     });
   };
 
@@ -129,13 +129,13 @@ std::vector<Terms> terms_of(const Refine& refine, int parity) {
 Matte::Tile tile_at(const Refine& refine, int column, int row) {
   const Refine::Reads across = refine.column_reads(column);
   const Refine::Reads down = refine.row_reads(row);
-  const auto shares = shares_of(refine.mask);
+  const auto alphas = alphas_of(refine.mask);
   bool all_background = true;
   bool all_person = !across.beyond && !down.beyond;
   for (int y = down.first; y <= down.last; ++y) {
     for (int x = across.first; x <= across.last; ++x) {
-      all_background = all_background && shares(x, y) <= matte::kSure;
-      all_person = all_person && shares(x, y) >= 1 - matte::kSure;
+      all_background = all_background && alphas(x, y) <= matte::kSure;
+      all_person = all_person && alphas(x, y) >= 1 - matte::kSure;
     }
   }
   if (all_background) return Matte::Tile::background;
@@ -166,7 +166,7 @@ Colour denoised_codes(const Refine& refine, int x, int y) {
     kept = bilinear(refine.across(cells).tap(x - refine.area.left),
                     refine.down(cells).tap(y - refine.area.top),
                     [&](int u, int v) { return quads[4 * (v * cells.width + u) + 3]; }) *
-           clamp_share(2 - change / (matte::kGrain * Matte::kFull));
+           clamp_alpha(2 - change / (matte::kGrain * Matte::kFull));
   }
   Colour codes{};
   for (int c = 0; c < 3; ++c) {
@@ -178,15 +178,15 @@ Colour denoised_codes(const Refine& refine, int x, int y) {
 }
 
 // `terms` are those of the pixel's field.
-float refined_share(const Refine& refine, const std::vector<Terms>& terms, int x, int y) {
+float refined_alpha(const Refine& refine, const std::vector<Terms>& terms, int x, int y) {
   const int u = x - refine.area.left;
   const int v = y - refine.area.top;
   if (u < 0 || v < 0 || u >= refine.area.size.width || v >= refine.area.size.height) return 0;
-  float share = bilinear(refine.across(refine.mask.size).tap(u),
-                         refine.down(refine.mask.size).tap(v), shares_of(refine.mask));
+  float alpha = bilinear(refine.across(refine.mask.size).tap(u),
+                         refine.down(refine.mask.size).tap(v), alphas_of(refine.mask));
   if (refine.strength > 0) {
     const Colour codes = denoised_codes(refine, x, y);
-    const Terms values{codes[0], codes[1], codes[2], 1, share};
+    const Terms values{codes[0], codes[1], codes[2], 1, alpha};
     const Size cells = refine.cells();
     const float added =
         bilinear(refine.across(cells).tap(u), refine.down(cells).tap(v), [&](int column, int row) {
@@ -194,11 +194,11 @@ float refined_share(const Refine& refine, const std::vector<Terms>& terms, int x
           return static_cast<float>(
               std::inner_product(cell.begin(), cell.end(), values.begin(), 0.0));
         });
-    share +=
+    alpha +=
         added * refine.strength *
-        clamp_share((std::min(share, 1 - share) - matte::kSure) / (matte::kUnsure - matte::kSure));
+        clamp_alpha((std::min(alpha, 1 - alpha) - matte::kSure) / (matte::kUnsure - matte::kSure));
   }
-  return clamp_share((share - 0.5F) * matte::kSteepness + 0.5F);
+  return clamp_alpha((alpha - 0.5F) * matte::kSteepness + 0.5F);
 }
 
 }  // namespace
@@ -206,9 +206,9 @@ float refined_share(const Refine& refine, const std::vector<Terms>& terms, int x
 void run(const JoinMask& join) {
   const Affine& m = join.to_source;
   const auto slopes = join.edge_slopes();
-  const auto shares = shares_of(join.from);
+  const auto alphas = alphas_of(join.from);
   const auto inside = [](double position, int count, float slope) {
-    return clamp_share(static_cast<float>(std::min(position, count - position) * slope + 0.5));
+    return clamp_alpha(static_cast<float>(std::min(position, count - position) * slope + 0.5));
   };
   const Size source = join.from.size;
   float* out = join.to.buffer->write_floats();
@@ -216,10 +216,10 @@ void run(const JoinMask& join) {
     for (int x = 0; x < join.to.size.width; ++x, ++out) {
       const double u = m.xx * (x + 0.5) + m.xy * (y + 0.5) + m.x0;
       const double v = m.yx * (x + 0.5) + m.yy * (y + 0.5) + m.y0;
-      const float share =
-          bilinear(tap_at(u - 0.5, source.width), tap_at(v - 0.5, source.height), shares) *
+      const float alpha =
+          bilinear(tap_at(u - 0.5, source.width), tap_at(v - 0.5, source.height), alphas) *
           inside(u, source.width, slopes[0]) * inside(v, source.height, slopes[1]);
-      *out = join.combine(*out, share);
+      *out = join.combine(*out, alpha);
     }
   }
 }
@@ -244,30 +244,30 @@ void run(const SampleArea& sample) {
         }
       }
       for (const auto& primary : matrix) {
-        *out++ = clamp_share(dot({primary[0], primary[1], primary[2]}, code) + primary[3]);
+        *out++ = clamp_alpha(dot({primary[0], primary[1], primary[2]}, code) + primary[3]);
       }
       *out++ = 0;
     }
   }
 }
 
-void run(const Watch& watch) {
-  const float* from = watch.from->read_floats() + watch.from_offset / sizeof(float);
-  float* const start = watch.changes.buffer->write_floats();
+void run(const DetectChanges& detect) {
+  const float* from = detect.from->read_floats() + detect.from_offset / sizeof(float);
+  float* const start = detect.changes.buffer->write_floats();
   float* block = start + sizeof(Changes::Totals) / sizeof(float);
   Changes::Totals totals{};
-  for (int row = 0; row < watch.changes.blocks.height; ++row) {
-    for (int column = 0; column < watch.changes.blocks.width; ++column, block += 4) {
+  for (int row = 0; row < detect.changes.blocks.height; ++row) {
+    for (int column = 0; column < detect.changes.blocks.width; ++column, block += 4) {
       std::array<float, 3> mean{};
       float change = 0;
       for (int c = 0; c < 3; ++c) {
-        mean[c] = block_mean(column, row, watch.size, [&](int x, int y) {
-          return from[4 * (static_cast<size_t>(y) * watch.size.width + x) + c];
+        mean[c] = block_mean(column, row, detect.size, [&](int x, int y) {
+          return from[4 * (static_cast<size_t>(y) * detect.size.width + x) + c];
         });
-        if (watch.first) block[c] = mean[c];
+        if (detect.first) block[c] = mean[c];
         change = std::max(change, std::abs(mean[c] - block[c]));
       }
-      const float kept = Watch::kept(change);
+      const float kept = DetectChanges::kept(change);
       for (int c = 0; c < 3; ++c) block[c] = std::lerp(mean[c], block[c], kept);
       block[3] = change;
       totals.add(change);
@@ -276,16 +276,16 @@ void run(const Watch& watch) {
   std::memcpy(start, &totals, sizeof(totals));
 }
 
-void run(const Smooth& smooth) {
-  const Size size = smooth.mask.size;
-  const Size blocks = smooth.changes.blocks;
+void run(const TemporalFilter& filter) {
+  const Size size = filter.mask.size;
+  const Size blocks = filter.changes.blocks;
   Changes::Totals totals{};
-  const float* start = smooth.changes.buffer->read_floats();
+  const float* start = filter.changes.buffer->read_floats();
   std::memcpy(&totals, start, sizeof(totals));
   const float* changes = start + sizeof(totals) / sizeof(float) + 3;
-  const auto now = shares_of(smooth.mask);
-  const auto earlier = shares_of(smooth.earlier);
-  float* out = smooth.to.buffer->write_floats();
+  const auto now = alphas_of(filter.mask);
+  const auto earlier = alphas_of(filter.earlier);
+  float* out = filter.to.buffer->write_floats();
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       float change = 0;
@@ -293,11 +293,11 @@ void run(const Smooth& smooth) {
              [&](int column, int row) {
                change = std::max(change, changes[4 * (row * blocks.width + column)]);
              });
-      const float stillness = clamp_share(2 - change / totals.still(blocks));
-      // A share that leaps from one end to the other leaves no trail, whatever the picture says.
-      const float likeness = clamp_share(2 - 2 * std::abs(earlier(x, y) - now(x, y)));
+      const float stillness = clamp_alpha(2 - change / totals.still(blocks));
+      // An alpha that leaps from one end to the other leaves no trail, whatever the picture says.
+      const float likeness = clamp_alpha(2 - 2 * std::abs(earlier(x, y) - now(x, y)));
       *out++ = std::lerp(now(x, y), earlier(x, y),
-                         smooth.hold * (1 - totals.cut(blocks)) * stillness * likeness);
+                         filter.hold * (1 - totals.cut(blocks)) * stillness * likeness);
     }
   }
 }
@@ -307,7 +307,7 @@ void run(const FindPeople& find) {
   FindPeople::Extent extent{};
   for (int y = 0; y < blocks.height; ++y) {
     for (int x = 0; x < blocks.width; ++x) {
-      if (block_mean(x, y, find.mask.size, shares_of(find.mask)) > matte::kOccupied) {
+      if (block_mean(x, y, find.mask.size, alphas_of(find.mask)) > matte::kOccupied) {
         extent.include(x, y, blocks);
       }
     }
@@ -322,7 +322,7 @@ void run(const Denoise& denoise) {
     if (denoise.first) std::copy_n(from, 3, to);
     float change = 0;
     for (int c = 0; c < 3; ++c) change = std::max(change, std::abs(from[c] - to[c]));
-    to[3] = denoise.first ? 0 : matte::kCalm * clamp_share(2 - change / denoise.grain);
+    to[3] = denoise.first ? 0 : matte::kCalm * clamp_alpha(2 - change / denoise.grain);
     for (int c = 0; c < 3; ++c) to[c] = std::lerp(from[c], to[c], to[3]);
   }
 }
@@ -330,7 +330,7 @@ void run(const Denoise& denoise) {
 void run(const Refine& refine) {
   const Matte& to = refine.to;
   auto* tiles = reinterpret_cast<Matte::Tile*>(to.tiles->map(Access::write));
-  auto* shares = reinterpret_cast<uint16_t*>(to.shares->map(Access::write));
+  auto* alphas = reinterpret_cast<uint16_t*>(to.alphas->map(Access::write));
   const Size count = to.tile_count();
   for (int i = 0; i < count.area(); ++i) {
     tiles[i] = tile_at(refine, i % count.width, i / count.width);
@@ -340,8 +340,8 @@ void run(const Refine& refine) {
     for (int y = parity; y < to.size.height; y += refine.fields()) {
       for (int x = 0; x < to.size.width; ++x) {
         if (tiles[y / Matte::kTile * count.width + x / Matte::kTile] != Matte::Tile::edge) continue;
-        shares[to.share_index(x, y)] =
-            static_cast<uint16_t>(std::lround(Matte::kFull * refined_share(refine, terms, x, y)));
+        alphas[to.alpha_index(x, y)] =
+            static_cast<uint16_t>(std::lround(Matte::kFull * refined_alpha(refine, terms, x, y)));
       }
     }
   }

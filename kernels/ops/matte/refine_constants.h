@@ -8,13 +8,13 @@ namespace cameo::matte {
 
 // How much of its past a denoised colour keeps in each frame,
 const float kCalm = 0.95F;
-// and the largest change of one pixel that counts as noise, as a share of all codes.
+// and the largest change of one pixel that counts as noise, as a fraction of all codes.
 const float kGrain = 0.12F;
 
-// Refine leaves shares within kSure of 0 or 1 alone, and trusts the colours fully from kUnsure on.
+// Refine leaves alphas within kSure of 0 or 1 alone, and trusts the colours fully from kUnsure on.
 const float kSure = 0.02F;
 const float kUnsure = 0.06F;
-// The slope of the final curve, about a share of 0.5.
+// The slope of the final curve, about an alpha of 0.5.
 const float kSteepness = 1.5F;
 // Colours are gathered, and the results then averaged, over this many cells to each side.
 const int kReach = 2;

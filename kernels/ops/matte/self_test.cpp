@@ -18,8 +18,8 @@ Changes changes_between_two_frames(Trial& trial) {
   Changes changes{nullptr, Changes::blocks_of(Trial::kSmall)};
   changes.buffer = trial.buffer(changes.bytes());
   for (const int moment : {0, 1}) {
-    trial.backend.submit(
-        Watch{sampled(trial, "NV12", moment).buffer, 0, Trial::kSmall, changes, moment == 0});
+    trial.backend.submit(DetectChanges{sampled(trial, "NV12", moment).buffer, 0, Trial::kSmall,
+                                       changes, moment == 0});
   }
   return changes;
 }
@@ -37,16 +37,16 @@ void self_test(Tag<SampleArea> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats) trial.keep(format, sampled(trial, format), 4);
 }
 
-void self_test(Tag<Watch> /*kernel*/, Trial& trial) {
+void self_test(Tag<DetectChanges> /*kernel*/, Trial& trial) {
   const Changes changes = changes_between_two_frames(trial);
   uint8_t* blocks = changes.buffer->map(Access::read) + sizeof(Changes::Totals);
   trial.keep("the blocks", {borrow_host(blocks, cell_bytes(changes.blocks)), changes.blocks}, 4);
 }
 
-void self_test(Tag<Smooth> /*kernel*/, Trial& trial) {
+void self_test(Tag<TemporalFilter> /*kernel*/, Trial& trial) {
   const Grid to = trial.grid(Trial::kSmall, 1);
-  trial.backend.submit(Smooth{figure_mask(Trial::kSmall), trial.grid(Trial::kSmall, 1),
-                              changes_between_two_frames(trial), 0.5F, to});
+  trial.backend.submit(TemporalFilter{figure_mask(Trial::kSmall), trial.grid(Trial::kSmall, 1),
+                                      changes_between_two_frames(trial), 0.5F, to});
   trial.keep("a mask", to, 1, 4 * Trial::kTolerance);
 }
 

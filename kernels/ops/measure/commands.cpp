@@ -6,12 +6,12 @@
 
 namespace cameo {
 
-uint16_t load_padded_slot(Packing packing, const uint8_t* row, int index) {
+uint16_t load_padded_sample(Packing packing, const uint8_t* row, int index) {
   unsigned padding = 0;
   if (packing == Packing::low_bits) padding = row[2 * index + 1] >> 2U;
   if (packing == Packing::high_bits) padding = row[2 * index] & 0x3fU;
   if (packing == Packing::v210) padding = row[index / 3 * 4 + 3] >> 6U;
-  return load_slot(packing, row, index) | padding << 10U;
+  return load_sample(packing, row, index) | padding << 10U;
 }
 
 Legality::Legality(const FrameInfo& info) : most_code(info.format->max_code()) {
@@ -44,19 +44,19 @@ int32_t Legality::code_of(int32_t signal) const {
   return (signal < low ? signal : signal + (kGain << shift) - 1) >> (shift + kGainBits);
 }
 
-void Survey::check() const {
+void SignalStats::check() const {
   frame.check();
   to.check();
   require(!frame.interlaced, "a survey takes one field at a time");
 }
 
-int Fingerprint::first_row(const FrameInfo& info, int component) {
+int ChecksumRows::first_row(const FrameInfo& info, int component) {
   int rows = 0;
   for (int c = 0; c < component; ++c) rows += info.format->components[c].samples(info.size).height;
   return rows;
 }
 
-void Fingerprint::check() const {
+void ChecksumRows::check() const {
   frame.check();
   check_range(to, 0, bytes(frame));
 }
@@ -67,7 +67,7 @@ void CountChanges::check() const {
   to.check();
 }
 
-void SurveyMask::check() const {
+void MaskStats::check() const {
   check_mask(mask);
   to.check();
 }

@@ -21,7 +21,7 @@ struct CountsAt {
 };
 
 // How many pixels have a fault, and the first of them in reading order.
-struct Tally {
+struct FaultCount {
   uint32_t count = 0;
   uint32_t first = 0;  // A rank().
   int32_t value = 0;
@@ -31,17 +31,17 @@ struct Tally {
   int x() const { return static_cast<int>(~first % kMaxSide); }
   int y() const { return static_cast<int>(~first / kMaxSide); }
 
-  void add(const Tally& other) {
+  void add(const FaultCount& other) {
     const uint32_t total = count + other.count;
     if (other.first > first) *this = other;
     count = total;
   }
 };
 
-// A slot's code, with any padding bits that are set beside it moved to bit 10 and above.
-uint16_t load_padded_slot(Packing packing, const uint8_t* row, int index);
+// A sample's code, with any padding bits that are set beside it moved to bit 10 and above.
+uint16_t load_padded_sample(Packing packing, const uint8_t* row, int index);
 
-// The limits of EBU R 103 for one kind of frame. vulkan/measure/survey.comp mirrors this.
+// The limits of EBU R 103 for one kind of frame. vulkan/measure/signal_stats.comp mirrors this.
 struct Legality {
   static constexpr int kReach = 3;  // Of the filter, across.
   static constexpr int kGain = 64;  // The sum of its taps.
@@ -68,10 +68,11 @@ struct Legality {
 
 // Looks at each pixel of a progressive frame or a field. A pixel has the chroma sample that covers
 // it, and beyond the edges the frame repeats.
-struct Survey {
+struct SignalStats {
   struct Counts {
-    Tally illegal;  // A code is outside the total range, or has padding bits. `value` has them.
-    Tally gamut;    // After R 103's filter, luma, R, G or B is outside the preferred range.
+    FaultCount
+        illegal;       // A code is outside the total range, or has padding bits. `value` has them.
+    FaultCount gamut;  // After R 103's filter, luma, R, G or B is outside the preferred range.
     uint32_t bright = 0;
     uint32_t hash = 0;  // Of all but alpha.
 
@@ -92,7 +93,7 @@ struct Survey {
 };
 
 // Sums up each row of each visible component. The result does not depend on strides or interlace.
-struct Fingerprint {
+struct ChecksumRows {
   struct Row {
     uint32_t sum = 0;
     uint32_t hash = 0;
@@ -126,8 +127,8 @@ struct CountChanges {
   }
 };
 
-struct SurveyMask {
-  // What rounding may add to a share.
+struct MaskStats {
+  // What rounding may add to an alpha.
   static constexpr float kSlack = 1.0F / 1024;
 
   struct Counts {
@@ -143,7 +144,8 @@ struct SurveyMask {
   void inputs(const InputVisitor& visit) { visit(mask.buffer); }
 };
 
-#define CAMEO_MEASURE_KERNELS(ROW) ROW(Survey) ROW(Fingerprint) ROW(CountChanges) ROW(SurveyMask)
+#define CAMEO_MEASURE_KERNELS(ROW) \
+  ROW(SignalStats) ROW(ChecksumRows) ROW(CountChanges) ROW(MaskStats)
 CAMEO_MEASURE_KERNELS(CAMEO_DECLARE_KERNEL)
 
 }  // namespace cameo

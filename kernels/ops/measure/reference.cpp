@@ -12,17 +12,17 @@ auto padded_codes_of(const Frame& frame) {
     const Component& component = frame.format->components[c];
     x = std::clamp(x, 0, frame.size.width - 1) >> component.shift_x;
     y = std::clamp(y, 0, frame.size.height - 1) >> component.shift_y;
-    return load_padded_slot(frame.format->packing, planes[component.plane][y],
-                            component.offset + x * component.step);
+    return load_padded_sample(frame.format->packing, planes[component.plane][y],
+                              component.offset + x * component.step);
   };
 }
 
 }  // namespace
 
-void run(const Survey& survey) {
-  const Format& format = *survey.frame.format;
-  const Legality legality(survey.frame);
-  const auto code = padded_codes_of(survey.frame);
+void run(const SignalStats& stats) {
+  const Format& format = *stats.frame.format;
+  const Legality legality(stats.frame);
+  const auto code = padded_codes_of(stats.frame);
   const auto filtered = [&](int c, int x, int y) {
     int32_t sum = 0;
     for (int dy = -1; dy <= 1; ++dy) {
@@ -34,21 +34,21 @@ void run(const Survey& survey) {
     return sum;
   };
 
-  Survey::Counts& counts = survey.to.write();
-  for (int y = 0; y < survey.frame.size.height; ++y) {
-    for (int x = 0; x < survey.frame.size.width; ++x) {
+  SignalStats::Counts& counts = stats.to.write();
+  for (int y = 0; y < stats.frame.size.height; ++y) {
+    for (int x = 0; x < stats.frame.size.width; ++x) {
       for (int c = 0; c < visible_components(format); ++c) {
         const int32_t value = code(c, x, y);
         if (c == kAlpha ? value > format.max_code()
                         : value < legality.least_code || value > legality.most_code) {
-          counts.illegal.add({1, Tally::rank(x, y), value});
+          counts.illegal.add({1, FaultCount::rank(x, y), value});
           break;
         }
       }
       const int32_t level = format.family == Family::rgb
                                 ? std::max({code(0, x, y), code(1, x, y), code(2, x, y)})
                                 : code(0, x, y) & format.max_code();
-      counts.bright += level > survey.black_code ? 1 : 0;
+      counts.bright += level > stats.black_code ? 1 : 0;
       const uint32_t pixel =
           code(0, x, y) + (code(1, x, y) << 10U) + (static_cast<uint32_t>(code(2, x, y)) << 20U);
       counts.hash += pixel * hash_weight(x) * hash_weight(kMaxSide + y);
@@ -57,17 +57,17 @@ void run(const Survey& survey) {
       for (const int32_t signal :
            legality.signals(filtered(0, x, y), filtered(1, x, y), filtered(2, x, y))) {
         if (!legality.is_outside(signal)) continue;
-        counts.gamut.add({1, Tally::rank(x, y), legality.code_of(signal)});
+        counts.gamut.add({1, FaultCount::rank(x, y), legality.code_of(signal)});
         break;
       }
     }
   }
 }
 
-void run(const Fingerprint& print) {
-  const Frame& frame = print.frame;
+void run(const ChecksumRows& checksum) {
+  const Frame& frame = checksum.frame;
   const auto code = padded_codes_of(frame);
-  auto* row = reinterpret_cast<Fingerprint::Row*>(print.to->map(Access::write));
+  auto* row = reinterpret_cast<ChecksumRows::Row*>(checksum.to->map(Access::write));
   for (int c = 0; c < visible_components(*frame.format); ++c) {
     const Component& component = frame.format->components[c];
     const Size samples = component.samples(frame.size);
@@ -91,21 +91,21 @@ void run(const CountChanges& changes) {
   changes.to.write() += count;
 }
 
-void run(const SurveyMask& survey) {
-  const float* shares = survey.mask.buffer->read_floats();
-  SurveyMask::Counts counts = survey.to.read();
-  for (int64_t i = 0; i < survey.mask.size.area(); ++i) {
+void run(const MaskStats& stats) {
+  const float* alphas = stats.mask.buffer->read_floats();
+  MaskStats::Counts counts = stats.to.read();
+  for (int64_t i = 0; i < stats.mask.size.area(); ++i) {
     // Bits order as their floats do, and comparing them vectorises.
-    const auto bits = std::bit_cast<uint32_t>(shares[i]);
+    const auto bits = std::bit_cast<uint32_t>(alphas[i]);
     const uint32_t magnitude = bits & 0x7fffffffU;
     const bool finite = magnitude < 0x7f800000U;
-    const uint32_t most = bits == magnitude ? std::bit_cast<uint32_t>(1 + SurveyMask::kSlack)
-                                            : std::bit_cast<uint32_t>(SurveyMask::kSlack);
+    const uint32_t most = bits == magnitude ? std::bit_cast<uint32_t>(1 + MaskStats::kSlack)
+                                            : std::bit_cast<uint32_t>(MaskStats::kSlack);
     counts.not_finite += finite ? 0 : 1;
     counts.out_of_range += finite && magnitude > most ? 1 : 0;
     counts.positive += bits - 1 < 0x7f800000U ? 1 : 0;
   }
-  survey.to.write() = counts;
+  stats.to.write() = counts;
 }
 
 }  // namespace cameo::reference

@@ -3,21 +3,21 @@
 
 namespace cameo {
 
-void self_test(Tag<Survey> /*kernel*/, Trial& trial) {
+void self_test(Tag<SignalStats> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats) {
     const Frame frame = figure_frame(format, Trial::kFrame);
     std::fill_n(map_planes(frame, Access::write)[0][100] + 40, 24, 0);
-    const BufferPtr counts = trial.buffer(sizeof(Survey::Counts));
-    trial.backend.submit(Survey{frame, {counts}, 100});
+    const BufferPtr counts = trial.buffer(sizeof(SignalStats::Counts));
+    trial.backend.submit(SignalStats{frame, {counts}, 100});
     trial.keep_exactly(format, *counts);
   }
 }
 
-void self_test(Tag<Fingerprint> /*kernel*/, Trial& trial) {
+void self_test(Tag<ChecksumRows> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats) {
     const Frame frame = figure_frame(format, Trial::kFrame);
-    const BufferPtr rows = trial.buffer(Fingerprint::bytes(frame));
-    trial.backend.submit(Fingerprint{frame, rows});
+    const BufferPtr rows = trial.buffer(ChecksumRows::bytes(frame));
+    trial.backend.submit(ChecksumRows{frame, rows});
     trial.keep_exactly(format, *rows);
   }
 }
@@ -29,9 +29,9 @@ void self_test(Tag<CountChanges> /*kernel*/, Trial& trial) {
   trial.keep_exactly("a mask", *count);
 }
 
-void self_test(Tag<SurveyMask> /*kernel*/, Trial& trial) {
-  const BufferPtr counts = trial.buffer(sizeof(SurveyMask::Counts));
-  trial.backend.submit(SurveyMask{figure_mask(Trial::kSmall), {counts}});
+void self_test(Tag<MaskStats> /*kernel*/, Trial& trial) {
+  const BufferPtr counts = trial.buffer(sizeof(MaskStats::Counts));
+  trial.backend.submit(MaskStats{figure_mask(Trial::kSmall), {counts}});
   trial.keep_exactly("a mask", *counts);
 }
 

@@ -15,9 +15,9 @@ struct Bin {
 
   void add(const Bin& other) {
     count += other.count;
-    const double share = static_cast<double>(other.count) / static_cast<double>(count);
-    time += (other.time - time) * share;
-    offset += (other.offset - offset) * share;
+    const double fraction = static_cast<double>(other.count) / static_cast<double>(count);
+    time += (other.time - time) * fraction;
+    offset += (other.offset - offset) * fraction;
   }
 };
 

@@ -26,7 +26,7 @@ std::span<const KindInfo> all_kinds() {
       {"pixel-drift", "Pixels have changed since they were stamped", false, true},
       {"mask-offset", "A mask is shifted against the CPU's", false, false},
       {"mask-mismatch", "A mask differs from the CPU's", false, false},
-      {"mask-invalid", "A mask has values that are no shares", false, true},
+      {"mask-invalid", "A mask has values that are not between 0 and 1", false, true},
       {"mask-empty", "A mask is empty although a person was found", false, true},
       {"pose-invalid", "A pose has impossible values", false, true},
   }};

@@ -10,11 +10,11 @@ namespace {
 
 constexpr int kFarthestShift = 8;
 
-std::vector<float> shares_of(const Grid& mask) {
+std::vector<float> alphas_of(const Grid& mask) {
   const float* values = mask.buffer->read_floats();
-  std::vector<float> shares(mask.size.area());
-  std::transform(values, values + shares.size(), shares.begin(), clamp_share);
-  return shares;
+  std::vector<float> alphas(mask.size.area());
+  std::transform(values, values + alphas.size(), alphas.begin(), clamp_alpha);
+  return alphas;
 }
 
 class ShiftSearch {
@@ -90,8 +90,8 @@ class ShiftSearch {
 Verdicts compare_masks(const Grid& actual, const Grid& expected, double tolerance,
                        const std::string& device, const std::string& driver) {
   require(actual.size == expected.size, "masks of two sizes are compared");
-  const std::vector<float> ours = shares_of(actual);
-  const std::vector<float> theirs = shares_of(expected);
+  const std::vector<float> ours = alphas_of(actual);
+  const std::vector<float> theirs = alphas_of(expected);
   int64_t wrong = 0;
   int64_t first = 0;
   float largest = 0;

@@ -18,7 +18,7 @@ class Recomputer {
   std::vector<MaskNetwork> networks_;  // The latest few.
 };
 
-// Gives verdicts on mask-offset and mask-mismatch. The grids have one size, and shares may differ
+// Gives verdicts on mask-offset and mask-mismatch. The grids have one size, and alphas may differ
 // by `tolerance`.
 Verdicts compare_masks(const Grid& actual, const Grid& expected, double tolerance,
                        const std::string& device, const std::string& driver);

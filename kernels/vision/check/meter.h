@@ -7,34 +7,34 @@
 namespace cameo::vision {
 
 struct Reading {
-  // Its tallies rank pixels of the frame, also if that is interlaced.
-  std::optional<Survey::Counts> survey;
-  std::vector<SurveyMask::Counts> masks;
+  // Its fault counts rank pixels of the frame, also if that is interlaced.
+  std::optional<SignalStats::Counts> stats;
+  std::vector<MaskStats::Counts> masks;
   std::vector<Leg> legs;
-  std::optional<Leg> changed;  // The first of them whose prints differ.
-  std::optional<Seal> seal;
+  std::optional<Leg> changed;  // The first of them whose checksums differ.
+  std::optional<SentChecksum> sent;
 };
 
 class Meter {
  public:
   struct Request {
     std::string element;
-    bool survey = false;
+    bool stats = false;
     double black_level = 0;  // From 0 for black to 1 for white.
     std::span<const Grid> masks;
     const Stamp* stamp = nullptr;  // To be verified.
-    bool seal = false;
+    bool stamps = false;
   };
 
   explicit Meter(Backend& backend);
 
-  // Waits for the back end, unless only a seal is asked for.
+  // Waits for the back end, unless only a stamp is asked for.
   Reading measure(const Frame& frame, const Request& request);
 
  private:
   Backend& backend_;
   Stamper stamper_;
-  Recycler counters_;
+  BufferPool counters_;
 };
 
 }  // namespace cameo::vision

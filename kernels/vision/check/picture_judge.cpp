@@ -7,50 +7,50 @@
 namespace cameo::vision {
 namespace {
 
-double share_of(uint32_t pixels, const FrameInfo& frame) {
+double fraction_of(uint32_t pixels, const FrameInfo& frame) {
   return pixels / static_cast<double>(frame.size.area());
 }
 
-std::vector<Field> fields_of(const Tally& tally, const FrameInfo& frame, int64_t value) {
-  return {{"fraction", share_of(tally.count, frame)},
-          {"x", int64_t{tally.x()}},
-          {"y", int64_t{tally.y()}},
+std::vector<Field> fields_of(const FaultCount& faults, const FrameInfo& frame, int64_t value) {
+  return {{"fraction", fraction_of(faults.count, frame)},
+          {"x", int64_t{faults.x()}},
+          {"y", int64_t{faults.y()}},
           {"value", value},
-          {"pixels", int64_t{tally.count}}};
+          {"pixels", int64_t{faults.count}}};
 }
 
-std::optional<Symptom> illegal_values(const FrameInfo& frame, const Tally& tally) {
-  if (tally.count == 0) return std::nullopt;
-  const std::string where = text(counted(tally.count, "pixel"), tally.count == 1 ? " is" : " are",
-                                 " illegal. The first, at ", tally.x(), ",", tally.y(), ", has ");
-  if (tally.value > frame.format->max_code()) {
-    const int padding = tally.value >> 10;
-    const int code = tally.value & frame.format->max_code();
+std::optional<Symptom> illegal_values(const FrameInfo& frame, const FaultCount& faults) {
+  if (faults.count == 0) return std::nullopt;
+  const std::string where = text(counted(faults.count, "pixel"), faults.count == 1 ? " is" : " are",
+                                 " illegal. The first, at ", faults.x(), ",", faults.y(), ", has ");
+  if (faults.value > frame.format->max_code()) {
+    const int padding = faults.value >> 10;
+    const int code = faults.value & frame.format->max_code();
     const int stored =
-        frame.format->packing == Packing::high_bits ? code << 6 | padding : tally.value;
+        frame.format->packing == Packing::high_bits ? code << 6 | padding : faults.value;
     return Symptom{
         text(where, "padding bits set beside its code of ", code,
              ". Correct the source, or check that its frames really are ", frame.format->name, "."),
-        fields_of(tally, frame, stored)};
+        fields_of(faults, frame, stored)};
   }
   const Legality legality(frame);
   return Symptom{
-      text(where, "the code ", tally.value, ", outside ", legality.least_code, " to ",
+      text(where, "the code ", faults.value, ", outside ", legality.least_code, " to ",
            legality.most_code,
            ". Limit the levels, or say in the caps' colorimetry that the range is full."),
-      fields_of(tally, frame, tally.value)};
+      fields_of(faults, frame, faults.value)};
 }
 
-std::optional<Symptom> out_of_gamut(const FrameInfo& frame, const Tally& tally, double most) {
-  const double share = share_of(tally.count, frame);
-  if (share <= most) return std::nullopt;
+std::optional<Symptom> out_of_gamut(const FrameInfo& frame, const FaultCount& faults, double most) {
+  const double fraction = fraction_of(faults.count, frame);
+  if (fraction <= most) return std::nullopt;
   const Legality legality(frame);
   return Symptom{
-      text(rounded(100 * share, 1), "% of the picture is outside EBU R 103's range of ",
+      text(rounded(100 * fraction, 1), "% of the picture is outside EBU R 103's range of ",
            legality.code_of(legality.low), " to ", legality.code_of(legality.high), ". At ",
-           tally.x(), ",", tally.y(), ", luma, red, green or blue is ", tally.value,
+           faults.x(), ",", faults.y(), ", luma, red, green or blue is ", faults.value,
            ". Lower the gain or the saturation, or check the caps' colorimetry."),
-      fields_of(tally, frame, tally.value)};
+      fields_of(faults, frame, faults.value)};
 }
 
 std::optional<Symptom> lasted(Nanoseconds duration, double most, const char* what,
@@ -66,8 +66,8 @@ std::optional<Symptom> lasted(Nanoseconds duration, double most, const char* wha
 
 }  // namespace
 
-void PictureJudge::judge(const FrameInfo& frame, const Survey::Counts& counts, const Moment& moment,
-                         const PictureLimits& limits, Verdicts& verdicts) {
+void PictureJudge::judge(const FrameInfo& frame, const SignalStats::Counts& counts,
+                         const Moment& moment, const PictureLimits& limits, Verdicts& verdicts) {
   constexpr double kMostBright = 0.001;
   verdicts.push_back({Kind::illegal_value, illegal_values(frame, counts.illegal)});
   verdicts.push_back({Kind::out_of_gamut, out_of_gamut(frame, counts.gamut, limits.gamut_area)});
@@ -76,7 +76,7 @@ void PictureJudge::judge(const FrameInfo& frame, const Survey::Counts& counts, c
   if (!same) same_since_ = moment.elapsed;
   std::optional<Symptom> black;
   std::optional<Symptom> freeze;
-  if (share_of(counts.bright, frame) <= kMostBright) {
+  if (fraction_of(counts.bright, frame) <= kMostBright) {
     if (!black_since_) black_since_ = moment.elapsed;
     black = lasted(moment.elapsed - *black_since_, limits.black_time, "black",
                    "Check the source's signal, its lens and the light.");

@@ -1,4 +1,4 @@
-// Judges the pictures of a stream by their surveys.
+// Judges the pictures of a stream by their signal statistics.
 #pragma once
 
 #include "kernels/ops/measure/commands.h"
@@ -18,7 +18,7 @@ class PictureJudge {
   // After a seek, a run of equal or black frames starts again.
   void restart() { *this = {}; }
 
-  void judge(const FrameInfo& frame, const Survey::Counts& counts, const Moment& moment,
+  void judge(const FrameInfo& frame, const SignalStats::Counts& counts, const Moment& moment,
              const PictureLimits& limits, Verdicts& verdicts);
 
  private:

@@ -8,13 +8,13 @@
 namespace cameo::vision {
 namespace {
 
-std::span<const Fingerprint::Row> rows_of(const Print& print) {
-  return {reinterpret_cast<const Fingerprint::Row*>(print.rows->map(Access::read)),
-          print.rows->size() / sizeof(Fingerprint::Row)};
+std::span<const ChecksumRows::Row> rows_of(const FrameChecksum& checksum) {
+  return {reinterpret_cast<const ChecksumRows::Row*>(checksum.rows->map(Access::read)),
+          checksum.rows->size() / sizeof(ChecksumRows::Row)};
 }
 
 struct Change {
-  std::vector<size_t> rows;  // Of the print.
+  std::vector<size_t> rows;  // Of the checksum.
   int first_row = kMaxSide;  // Of the frame.
   double bias = 0;
 };
@@ -22,14 +22,14 @@ struct Change {
 // The bias is the median of the changed rows', so codes that wrap around in a few do not spoil it.
 Change change_of(const Leg& leg) {
   const FrameInfo info{leg.found.format, leg.found.size};
-  const auto before = rows_of(leg.seal.print);
+  const auto before = rows_of(leg.sent.checksum);
   const auto after = rows_of(leg.found);
   Change change;
   std::vector<double> biases;
   for (int c = 0; c < visible_components(*info.format); ++c) {
     const Component& component = info.format->components[c];
     const Size samples = component.samples(info.size);
-    const size_t first = Fingerprint::first_row(info, c);
+    const size_t first = ChecksumRows::first_row(info, c);
     for (int y = 0; y < samples.height; ++y) {
       if (before[first + y] == after[first + y]) continue;
       change.rows.push_back(first + y);
@@ -47,48 +47,48 @@ Change change_of(const Leg& leg) {
 
 Symptom symptom_of(const Leg& leg, const char* cause, const std::string& what, int64_t first_row,
                    double bias, int64_t frames) {
-  return {text("Between ", leg.seal.element, " and ", leg.element, " ", what),
+  return {text("Between ", leg.sent.element, " and ", leg.element, " ", what),
           {{"first-row", first_row},
            {"bias", bias},
            {"cause", cause},
            {"frames", frames},
-           {"from", leg.seal.element},
+           {"from", leg.sent.element},
            {"to", leg.element}},
           cause[0]};
 }
 
 }  // namespace
 
-void PrintHistory::add(uint64_t number, const Print& print) {
+void ChecksumHistory::add(uint64_t number, const FrameChecksum& checksum) {
   constexpr size_t kRoom = 32;
   const std::lock_guard lock(mutex_);
   if (entries_.size() == kRoom) entries_.pop_front();
-  entries_.emplace_back(number, print);
+  entries_.emplace_back(number, checksum);
 }
 
-std::deque<PrintHistory::Entry> PrintHistory::entries() const {
+std::deque<ChecksumHistory::Entry> ChecksumHistory::entries() const {
   const std::lock_guard lock(mutex_);
   return entries_;
 }
 
-Stamper::Stamper(Backend& backend) : prints_(backend.allocator()) {}
+Stamper::Stamper(Backend& backend) : checksums_(backend.allocator()) {}
 
-Print Stamper::print(const Frame& frame, std::vector<Command>& commands) {
-  Print print{frame.format, frame.size, prints_.take(Fingerprint::bytes(frame))};
-  commands.emplace_back(Fingerprint{frame, print.rows});
-  return print;
+FrameChecksum Stamper::checksum(const Frame& frame, std::vector<Command>& commands) {
+  FrameChecksum checksum{frame.format, frame.size, checksums_.take(ChecksumRows::bytes(frame))};
+  commands.emplace_back(ChecksumRows{frame, checksum.rows});
+  return checksum;
 }
 
-Seal Stamper::seal(std::string element, const Print& print) {
-  history_->add(count_, print);
-  return {std::move(element), count_++, print, history_};
+SentChecksum Stamper::record(std::string element, const FrameChecksum& checksum) {
+  history_->add(count_, checksum);
+  return {std::move(element), count_++, checksum, history_};
 }
 
 std::vector<Leg> Stamper::close(const Stamp& stamp, const std::string& element,
-                                const Print& found) {
+                                const FrameChecksum& found) {
   std::vector<Leg> legs = stamp.legs;
-  if (stamp.seal.print.fits({found.format, found.size}))
-    legs.push_back({stamp.seal, element, found});
+  if (stamp.sent.checksum.fits({found.format, found.size}))
+    legs.push_back({stamp.sent, element, found});
   return legs;
 }
 
@@ -100,13 +100,13 @@ Symptom explain_change(const Leg& leg) {
   const size_t torn_rows = change.rows.size() > 8 ? visible_components(*leg.found.format) : 0;
   std::optional<int64_t> age;
   bool whole = false;
-  for (const auto& [number, print] : leg.seal.history->entries()) {
-    if (!print.fits({leg.found.format, leg.found.size})) continue;
-    const auto rows = rows_of(print);
+  for (const auto& [number, checksum] : leg.sent.history->entries()) {
+    if (!checksum.fits({leg.found.format, leg.found.size})) continue;
+    const auto rows = rows_of(checksum);
     const size_t unexplained =
         std::ranges::count_if(change.rows, [&](size_t row) { return rows[row] != found[row]; });
     if (unexplained > torn_rows) continue;
-    const auto frames = static_cast<int64_t>(leg.seal.number - number);
+    const auto frames = static_cast<int64_t>(leg.sent.number - number);
     const bool equal = std::ranges::equal(rows, found);
     if (age && std::pair(!equal, std::abs(frames)) >= std::pair(!whole, std::abs(*age))) continue;
     age = frames;
@@ -139,11 +139,11 @@ std::optional<Symptom> OrderJudge::judge(std::span<const Leg> legs) {
   if (highest_.size() < legs.size()) highest_.resize(legs.size());
   std::optional<Symptom> symptom;
   for (size_t i = 0; i < legs.size(); ++i) {
-    const Seal& seal = legs[i].seal;
-    if (highest_[i].first.lock() != seal.history || seal.number >= highest_[i].second) {
-      highest_[i] = {seal.history, seal.number};
+    const SentChecksum& sent = legs[i].sent;
+    if (highest_[i].first.lock() != sent.history || sent.number >= highest_[i].second) {
+      highest_[i] = {sent.history, sent.number};
     } else if (!symptom) {
-      const auto frames = static_cast<int64_t>(highest_[i].second - seal.number);
+      const auto frames = static_cast<int64_t>(highest_[i].second - sent.number);
       symptom =
           symptom_of(legs[i], "reordered",
                      text("the frame fell behind ", counted(frames, "later frame"),

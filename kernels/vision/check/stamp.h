@@ -1,17 +1,17 @@
-// Fingerprints that travel with a frame, so that a later element can tell what happened to it.
+// Checksums that travel with a frame, so that a later element can tell what happened to it.
 #pragma once
 
 #include <deque>
 #include <mutex>
 
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 #include "kernels/ops/backend.h"
 #include "kernels/vision/check/finding.h"
 
 namespace cameo::vision {
 
-// The result of a Fingerprint.
-struct Print {
+// The result of a ChecksumRows.
+struct FrameChecksum {
   const Format* format = nullptr;
   Size size;
   BufferPtr rows;
@@ -19,12 +19,12 @@ struct Print {
   bool fits(const FrameInfo& frame) const { return format == frame.format && size == frame.size; }
 };
 
-// The latest prints of one Stamper. A wrong frame may turn out to be one of these.
-class PrintHistory {
+// The latest checksums of one Stamper. A wrong frame may turn out to be one of these.
+class ChecksumHistory {
  public:
-  using Entry = std::pair<uint64_t, Print>;
+  using Entry = std::pair<uint64_t, FrameChecksum>;
 
-  void add(uint64_t number, const Print& print);
+  void add(uint64_t number, const FrameChecksum& checksum);
   std::deque<Entry> entries() const;
 
  private:
@@ -33,44 +33,45 @@ class PrintHistory {
 };
 
 // What a frame looked like when it left an element.
-struct Seal {
+struct SentChecksum {
   std::string element;
   uint64_t number = 0;
-  Print print;
-  std::shared_ptr<const PrintHistory> history;
+  FrameChecksum checksum;
+  std::shared_ptr<const ChecksumHistory> history;
 };
 
 // The way from one element to another.
 struct Leg {
-  Seal seal;
+  SentChecksum sent;
   std::string element;
-  Print found;
+  FrameChecksum found;
 };
 
-// An element that changes the picture closes a leg and seals its output. Legs are compared only by
-// the checker, so that nobody else has to wait for a GPU.
+// An element that changes the picture closes a leg and checksums its output. Legs are compared only
+// by the checker, so that nobody else has to wait for a GPU.
 struct Stamp {
   std::vector<Leg> legs;
-  Seal seal;
+  SentChecksum sent;
 };
 
-// Fingerprints frames on one back end.
+// Checksums frames on one back end.
 class Stamper {
  public:
   explicit Stamper(Backend& backend);
 
-  Print print(const Frame& frame, std::vector<Command>& commands);
-  Seal seal(std::string element, const Print& print);
+  FrameChecksum checksum(const Frame& frame, std::vector<Command>& commands);
+  SentChecksum record(std::string element, const FrameChecksum& checksum);
   // The stamp's legs, with the last one that ends here unless the frame's size or format changed.
-  static std::vector<Leg> close(const Stamp& stamp, const std::string& element, const Print& found);
+  static std::vector<Leg> close(const Stamp& stamp, const std::string& element,
+                                const FrameChecksum& found);
 
  private:
-  Recycler prints_;
+  BufferPool checksums_;
   uint64_t count_ = 0;
-  std::shared_ptr<PrintHistory> history_ = std::make_shared<PrintHistory>();
+  std::shared_ptr<ChecksumHistory> history_ = std::make_shared<ChecksumHistory>();
 };
 
-// For a leg whose prints differ.
+// For a leg whose checksums differ.
 Symptom explain_change(const Leg& leg);
 
 // Notices frames that arrive in another order than they were stamped in.
@@ -80,7 +81,7 @@ class OrderJudge {
 
  private:
   // For each leg, the stamper and the highest number so far.
-  std::vector<std::pair<std::weak_ptr<const PrintHistory>, uint64_t>> highest_;
+  std::vector<std::pair<std::weak_ptr<const ChecksumHistory>, uint64_t>> highest_;
 };
 
 }  // namespace cameo::vision

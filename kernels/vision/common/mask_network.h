@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 #include "kernels/nn/network.h"
 #include "kernels/ops/matte/commands.h"
 
@@ -40,7 +40,7 @@ class MaskNetwork {
  private:
   Model model_;
   nn::Network network_;
-  Recycler outputs_;
+  BufferPool outputs_;
 };
 
 }  // namespace cameo::vision

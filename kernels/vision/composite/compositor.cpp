@@ -80,9 +80,9 @@ void Compositor::composite(const Frame& frame, const People& people, const Effec
   const bool masked = !keep_all && anybody(people);
   blend.invert = keep_all || (masked && effect.invert);
   if (masked) {
-    blend.shares.matte = matte_of(frame, people, effect.refine, commands);
+    blend.alphas.matte = matte_of(frame, people, effect.refine, commands);
   } else if (!effect.bypass || to.key) {
-    blend.shares.matte = matte_.enlarged(nobody_, frame.size, commands);
+    blend.alphas.matte = matte_.upsampled(nobody_, frame.size, commands);
   }
 
   if (to.key) {
@@ -108,7 +108,7 @@ Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine
   if (!people.key) {
     if (refine) return refiner_.refine(frame, people.masks, commands);
     const Grid mask = masks_.stretched(people.masks, frame.size, commands);
-    return matte_.enlarged(mask, frame.size, commands);
+    return matte_.upsampled(mask, frame.size, commands);
   }
   Frame key = *people.key;
   if (key.size != frame.size || key.format->family == Family::rgb) {
@@ -141,13 +141,13 @@ void Compositor::draw_fill(const Frame& frame, const Effect& effect, Blend blend
 void Compositor::obscure(const Frame& frame, const Effect& effect, Blend blend,
                          Commands& commands) {
   blend.keep_alpha = true;
-  // A soft outline would show a sharp, faint person. So a share of a quarter hides them wholly, and
-  // their colours run into the scene's, which leaves no silhouette.
+  // A soft outline would show a sharp, faint person. So an alpha of a quarter hides them wholly,
+  // and their colours run into the scene's, which leaves no silhouette.
   if (blend.invert) blend.boost = 2;
   FieldView::for_each(frame, [&](const FieldView& field) {
     Blend part = field.of(blend);
     const Frame picture = field.of(frame);
-    const auto people = blend.invert ? std::nullopt : std::optional(part.shares);
+    const auto people = blend.invert ? std::nullopt : std::optional(part.alphas);
     // Both fields get the same lengths, even if one has a row more.
     const double rows = in_rows(1, frame) / field.count;
     part.background =
@@ -184,23 +184,23 @@ void Compositor::wrap_light(const Frame& background, double strength, Blend& ble
                             Commands& commands) {
   constexpr double kReach = 12;      // In pixels of a 1080-line frame.
   constexpr double kLeastReach = 3;  // It makes cells of two rows, one for each field.
-  Shares people = blend.shares;
+  Alphas people = blend.alphas;
   people.matte.coarse = nobody_;
-  Cells light = reduction_.blurred(background, people,
-                                   std::max(in_rows(kReach, background), kLeastReach), commands);
+  LowResPlane light = reduction_.blurred(
+      background, people, std::max(in_rows(kReach, background), kLeastReach), commands);
 
   const Matte nearness = spill_.reserve(background.size, nobody_);
   const Size extent{light.grid.size.width * light.cell.width,
                     light.grid.size.height * light.cell.height};
-  commands.emplace_back(Enlarge{light.grid, nearness, extent, 4});
+  commands.emplace_back(Upsample{light.grid, nearness, extent, 4});
   if (blend.to.interlaced) light.cell.height /= 2;
   blend_fields({.to = blend.to,
-                .shares = {nearness},
+                .alphas = {nearness},
                 .foreground = blend.foreground,
                 .background = light,
                 .invert = true,
                 .boost = 1,  // Half of what surrounds a straight outline is background.
-                .strength = fixed::from_share(static_cast<float>(strength)),
+                .strength = fixed::from_alpha(static_cast<float>(strength)),
                 .keep_alpha = true},
                commands);
   blend.foreground = blend.to;

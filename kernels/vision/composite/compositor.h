@@ -19,7 +19,7 @@ enum class Mode {
   mask,      // Black, and the kept part white. The output may have any format.
   replace,   // The background picture, or Effect::color while there is none.
   pixelate,  // Square blocks, each of its mean colour.
-  // Transparent: the share that is kept, times the frame's own alpha, becomes the output's alpha,
+  // Transparent: the alpha that is kept, times the frame's own alpha, becomes the output's alpha,
   // and colour under alpha 0 is black. The output may have any format and colorimetry. One without
   // alpha gets the same colours, which makes it the fill for a key.
   alpha,
@@ -53,7 +53,7 @@ struct Effect {
 struct People {
   std::span<const Mask> masks;  // Their union.
   // Takes the masks' place, and is not refined. It has any size and format, and is stretched over
-  // the frame. Its luma is the share, from the black to the white of its own colorimetry.
+  // the frame. Its luma is the alpha, from the black to the white of its own colorimetry.
   std::optional<Frame> key;
   // Keeps the whole picture, whatever the above and Effect::invert say.
   bool show_all = false;
@@ -62,7 +62,7 @@ struct People {
 // Both have the frame's size. On a GPU, their offsets and strides are multiples of 4.
 struct Outputs {
   Frame fill;  // In the frame's format and colorimetry, but for Mode::mask and Mode::alpha.
-  // The share that is kept, from black to white, in every mode. It has any format.
+  // The alpha that is kept, from black to white, in every mode. It has any format.
   std::optional<Frame> key;
 };
 

@@ -17,20 +17,20 @@ class MatteMemory {
   Matte reserve(Size frame, const Grid& coarse) {
     Matte matte{.size = frame, .coarse = coarse};
     matte.tiles = tiles_.reserve(backend_, matte.tile_bytes());
-    matte.shares = shares_.reserve(backend_, matte.share_bytes());
+    matte.alphas = alphas_.reserve(backend_, matte.alpha_bytes());
     return matte;
   }
 
   // Of a mask that is stretched over the frame, once the commands have run.
-  Matte enlarged(const Grid& mask, Size frame, std::vector<Command>& commands) {
+  Matte upsampled(const Grid& mask, Size frame, std::vector<Command>& commands) {
     Matte matte = reserve(frame, mask);
-    commands.emplace_back(Enlarge{mask, matte, frame});
+    commands.emplace_back(Upsample{mask, matte, frame});
     return matte;
   }
 
  private:
   Backend& backend_;
-  WorkingMemory tiles_, shares_;
+  WorkingMemory tiles_, alphas_;
 };
 
 // The whole of a progressive frame, or one field of an interlaced one.
@@ -46,12 +46,12 @@ struct FieldView {
   }
 
   Frame of(const Frame& frame) const { return count == 1 ? frame : frame.field(parity); }
-  Shares of(const Matte& matte) const { return {matte, parity, count}; }
+  Alphas of(const Matte& matte) const { return {matte, parity, count}; }
 
   // This field's part of a blend of whole frames.
   Blend of(Blend blend) const {
     blend.to = of(blend.to);
-    blend.shares = of(blend.shares.matte);
+    blend.alphas = of(blend.alphas.matte);
     if (auto* picture = std::get_if<Frame>(&blend.foreground)) *picture = of(*picture);
     if (auto* picture = std::get_if<Frame>(&blend.background)) *picture = of(*picture);
     return blend;

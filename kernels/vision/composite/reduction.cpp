@@ -9,14 +9,14 @@ namespace {
 constexpr size_t kLargestGrid = size_t{128} << 20U;
 
 bool can_bind(Size frame, Size cell) {
-  return cell_bytes(Cells::count(frame, cell)) <= kLargestGrid;
+  return cell_bytes(LowResPlane::count(frame, cell)) <= kLargestGrid;
 }
 
 // A blur of 1.5 cells is smooth enough that enlarging it bilinearly errs by under 1% of an edge.
 int cell_for_blur(double sigma) {
   constexpr double kLeastSigma = 1.5;
   int cell = 1;
-  while (cell < Cells::kLongest && sigma >= kLeastSigma * 2 * cell) cell *= 2;
+  while (cell < LowResPlane::kLongest && sigma >= kLeastSigma * 2 * cell) cell *= 2;
   return cell;
 }
 
@@ -35,7 +35,7 @@ struct Side {
 // The largest cells that make up a length to within 7%. The smallest hold a sample of chroma.
 Side side_of(double length, int smallest) {
   constexpr double kSlack = 0.07;
-  for (int cell = Cells::kLongest;; cell /= 2) {
+  for (int cell = LowResPlane::kLongest;; cell /= 2) {
     const int cells = std::max(static_cast<int>(std::lround(length / cell)), 1);
     if (cell == smallest || std::abs(cell * cells - length) <= kSlack * length)
       return {cell, cells};
@@ -49,37 +49,37 @@ double across(double rows, const FrameInfo& picture) {
 
 }  // namespace
 
-Cells Reduction::blurred(const Frame& picture, const std::optional<Shares>& people, double sigma,
-                         std::vector<Command>& commands) {
+LowResPlane Reduction::blurred(const Frame& picture, const std::optional<Alphas>& people,
+                               double sigma, std::vector<Command>& commands) {
   const double sigma_x = across(sigma, picture);
   Size cell{cell_for_blur(sigma_x), cell_for_blur(sigma)};
   while (!can_bind(picture.size, cell)) (cell.width < cell.height ? cell.width : cell.height) *= 2;
-  Cells cells = shrunk(picture, people, cell, commands);
+  LowResPlane cells = downsampled(picture, people, cell, commands);
   commands.emplace_back(Blur{cells.grid, scratch_for(cells), in_cells(sigma_x, cell.width),
                              in_cells(sigma, cell.height)});
   return cells;
 }
 
-Cells Reduction::pixelated(const Frame& picture, const std::optional<Shares>& people, double block,
-                           std::vector<Command>& commands) {
+LowResPlane Reduction::pixelated(const Frame& picture, const std::optional<Alphas>& people,
+                                 double block, std::vector<Command>& commands) {
   const int smallest = can_bind(picture.size, {2, 2}) ? 2 : 4;
   const Side down = side_of(std::min<double>(block, kMaxSide), smallest);
   const Side along = side_of(across(down.cell * down.cells, picture), smallest);
-  Cells cells = shrunk(picture, people, {along.cell, down.cell}, commands);
+  LowResPlane cells = downsampled(picture, people, {along.cell, down.cell}, commands);
   commands.emplace_back(Mosaic{cells.grid, scratch_for(cells), {along.cells, down.cells}});
   cells.smooth = false;
   return cells;
 }
 
-Cells Reduction::shrunk(const Frame& picture, const std::optional<Shares>& people, Size cell,
-                        std::vector<Command>& commands) {
-  const Size count = Cells::count(picture.size, cell);
-  Cells cells{{cells_.reserve(backend_, cell_bytes(count)), count}, cell};
-  commands.emplace_back(Shrink{picture, people, cells});
+LowResPlane Reduction::downsampled(const Frame& picture, const std::optional<Alphas>& people,
+                                   Size cell, std::vector<Command>& commands) {
+  const Size count = LowResPlane::count(picture.size, cell);
+  LowResPlane cells{{cells_.reserve(backend_, cell_bytes(count)), count}, cell};
+  commands.emplace_back(Downsample{picture, people, cells});
   return cells;
 }
 
-BufferPtr Reduction::scratch_for(const Cells& cells) {
+BufferPtr Reduction::scratch_for(const LowResPlane& cells) {
   return scratch_.reserve(backend_, cell_bytes(cells.grid.size));
 }
 

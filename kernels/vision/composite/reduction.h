@@ -15,15 +15,15 @@ class Reduction {
  public:
   explicit Reduction(Backend& backend) : backend_(backend) {}
 
-  Cells blurred(const Frame& picture, const std::optional<Shares>& people, double sigma,
-                std::vector<Command>& commands);
-  Cells pixelated(const Frame& picture, const std::optional<Shares>& people, double block,
-                  std::vector<Command>& commands);
+  LowResPlane blurred(const Frame& picture, const std::optional<Alphas>& people, double sigma,
+                      std::vector<Command>& commands);
+  LowResPlane pixelated(const Frame& picture, const std::optional<Alphas>& people, double block,
+                        std::vector<Command>& commands);
 
  private:
-  Cells shrunk(const Frame& picture, const std::optional<Shares>& people, Size cell,
-               std::vector<Command>& commands);
-  BufferPtr scratch_for(const Cells& cells);
+  LowResPlane downsampled(const Frame& picture, const std::optional<Alphas>& people, Size cell,
+                          std::vector<Command>& commands);
+  BufferPtr scratch_for(const LowResPlane& cells);
 
   Backend& backend_;
   WorkingMemory cells_, scratch_;

@@ -23,10 +23,10 @@ double finest_pixel(std::span<const Mask> masks) {
 float strength_for(double mask_pixel) {
   constexpr double kUseless = 1.5;
   constexpr double kUseful = 3;
-  return clamp_share(static_cast<float>((mask_pixel - kUseless) / (kUseful - kUseless)));
+  return clamp_alpha(static_cast<float>((mask_pixel - kUseless) / (kUseful - kUseless)));
 }
 
-// The whole pixels of the frame that a mask is simply stretched over, if it is, and is enlarged.
+// The whole pixels of the frame that a mask is simply stretched over, if it is, and is upsampled.
 std::optional<Crop> area_of(const Mask& mask, Size frame) {
   const Affine& m = mask.to_frame;
   if (!m.inverse() || m.xx < 0.5 || m.yy < 0.5) return std::nullopt;
@@ -51,7 +51,7 @@ Matte Refiner::refine(const Frame& frame, std::span<const Mask> masks,
   matte.size = frame.size;
   std::swap(tiles_, earlier_tiles_);
   matte.tiles = tiles_.reserve(backend_, matte.tile_bytes());
-  matte.shares = shares_.reserve(backend_, matte.share_bytes());
+  matte.alphas = alphas_.reserve(backend_, matte.alpha_bytes());
   take_masks(masks, refine, commands);
   if (refine.strength > 0) {
     add_colours(mask_pixel, refine, commands);
@@ -89,7 +89,7 @@ void Refiner::add_colours(double mask_pixel, Refine& refine, std::vector<Command
   const double cell = std::clamp(
       2 * mask_pixel, std::max(area.size.width, area.size.height) / kMostCells, kLargestCell);
   const Size cells = scaled_down(area.size, 1 / cell);
-  const Layout layout{refine.frame, area, cells};
+  const Geometry layout{refine.frame, area, cells};
   const bool first = std::exchange(denoised_, layout) != layout;
   // A cell allows for three times a noise of eight codes, which its mean divides by its side, and
   // for one code at least. An edge of 50 codes then trails by under a pixel.

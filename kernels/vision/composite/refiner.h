@@ -1,4 +1,4 @@
-// Enlarges masks to the frame's size, along the picture's own edges.
+// Upsamples masks to the frame's size, along the picture's own edges.
 #pragma once
 
 #include <optional>
@@ -20,12 +20,12 @@ class Refiner {
 
  private:
   // While this stays the same, colours are denoised from frame to frame.
-  struct Layout {
+  struct Geometry {
     FrameInfo frame;
     Crop area;
     Size cells;
 
-    bool operator==(const Layout&) const = default;
+    bool operator==(const Geometry&) const = default;
   };
 
   void take_masks(std::span<const Mask> masks, Refine& refine, std::vector<Command>& commands);
@@ -33,9 +33,9 @@ class Refiner {
 
   Backend& backend_;
   MaskUnion union_;
-  WorkingMemory tiles_, earlier_tiles_, shares_, coarse_, sampled_, codes_, scratch_;
+  WorkingMemory tiles_, earlier_tiles_, alphas_, coarse_, sampled_, codes_, scratch_;
   std::array<WorkingMemory, 2> colours_;
-  std::optional<Layout> denoised_;  // Of the last frame, if it had colours.
+  std::optional<Geometry> denoised_;  // Of the last frame, if it had colours.
 };
 
 }  // namespace cameo::vision

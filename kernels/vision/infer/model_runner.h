@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/buffer_pool.h"
 #include "kernels/core/orientation.h"
-#include "kernels/core/recycler.h"
 #include "kernels/nn/network.h"
 #include "kernels/vision/common/converter.h"
 
@@ -47,7 +47,7 @@ class ModelRunner {
   Backend& backend_;
   nn::Network network_;
   Bounds levels_;
-  Recycler outputs_;
+  BufferPool outputs_;
   WorkingMemory painted_;
   Converter converter_;
 };

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 #include "kernels/ops/backend.h"
 #include "kernels/vision/common/scene.h"
 #include "kernels/vision/pose/region.h"
@@ -32,7 +32,7 @@ class HeadCover {
 
  private:
   Backend& backend_;
-  Recycler copies_;
+  BufferPool copies_;
 };
 
 }  // namespace cameo::vision

@@ -129,10 +129,10 @@ std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
 
   std::optional<Mask> mask;
   if (outputs.size() > kMask) {
-    const Tensor& shares = outputs[kMask];
-    mask = Mask{{masks_.take(shares.bytes()), {shares.width, shares.height}},
-                region.from_square(shares.width)};
-    commands.emplace_back(CopyBytes{arena, shares.offset, mask->grid.buffer, shares.bytes()});
+    const Tensor& alphas = outputs[kMask];
+    mask = Mask{{masks_.take(alphas.bytes()), {alphas.width, alphas.height}},
+                region.from_square(alphas.width)};
+    commands.emplace_back(CopyBytes{arena, alphas.offset, mask->grid.buffer, alphas.bytes()});
     if (const auto to_earlier = earlier ? earlier->to_frame.inverse() : std::nullopt) {
       commands.emplace_back(
           JoinMask{earlier->grid, mask->grid, mask->to_frame.then(*to_earlier), false, kMaskPull});

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 #include "kernels/nn/network.h"
 #include "kernels/vision/common/scene.h"
 #include "kernels/vision/pose/region.h"
@@ -34,7 +34,7 @@ class Landmarker {
   Backend& backend_;
   nn::Network network_;
   BufferPtr results_;
-  Recycler masks_;
+  BufferPool masks_;
 };
 
 }  // namespace cameo::vision

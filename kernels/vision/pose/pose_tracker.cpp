@@ -4,7 +4,7 @@
 
 #include "kernels/core/log.h"
 #include "kernels/vision/common/masks.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 
 namespace cameo::vision {
 namespace {
@@ -14,7 +14,7 @@ constexpr int kLeftShoulder = 11;
 constexpr int kRightShoulder = 12;
 
 // How long a lost person's id waits for them, in frames.
-constexpr uint64_t kPatience = 15;
+constexpr uint64_t kMemoryFrames = 15;
 
 Point nose_of(const Body& body) { return {body.landmarks[kNose].x, body.landmarks[kNose].y}; }
 
@@ -100,7 +100,7 @@ PoseTracker::PoseTracker(Backend& backend, nn::Graph detector, nn::Graph landmar
 }
 
 void PoseTracker::prepare(const FrameInfo& info, const Tracking& tracking) {
-  rehearse(backend_, info, [&](const Frame& frame) {
+  warm_up(backend_, info, [&](const Frame& frame) {
     const Sight sight = Sight::of(frame, Scene(frame, {}));
     const Region region{{1, 2}, {1, 1}};
     const std::array masks = spare_masks(backend_, frame.size);
@@ -133,7 +133,7 @@ Tracked PoseTracker::track(const Frame& frame, Orientation orientation, double s
     size_ = scene.size;
   }
   if (!tracking.smoothing) reset_filters();
-  std::erase_if(lost_, [&](const Memory& memory) { return frame_ - memory.frame > kPatience; });
+  std::erase_if(lost_, [&](const Memory& memory) { return frame_ - memory.frame > kMemoryFrames; });
 
   Tracked people;
   const Sight sight = Sight::of(frame, scene);

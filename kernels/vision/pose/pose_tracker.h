@@ -85,7 +85,7 @@ class PoseTracker {
   Landmarker landmarker_;
   HeadCover cover_;
   std::optional<Grid> nobody_;  // Only with masks.
-  Recycler joined_;
+  BufferPool joined_;
 
   std::vector<Track> tracks_;  // The oldest first.
   std::vector<Memory> lost_;

@@ -6,7 +6,7 @@
 
 #include "kernels/core/log.h"
 #include "kernels/ops/frames/commands.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 
 namespace cameo::vision {
 namespace {
@@ -38,12 +38,12 @@ void Segmenter::prepare(const FrameInfo& info, const SegmentOptions& options) {
     network_of(models_.wide);
     network_of(models_.narrow);
   }
-  rehearse(backend_, info, [&](const Frame& frame) {
-    Framing framing(canvas, {shape_of(models_.wide), shape_of(models_.narrow)});
+  warm_up(backend_, info, [&](const Frame& frame) {
+    RegionTracker tracker(canvas, {shape_of(models_.wide), shape_of(models_.narrow)});
     history_.reset();
     // Smoothing starts with the second frame.
-    run(frame, options, framing);
-    run(frame, options, framing);
+    run(frame, options, tracker);
+    run(frame, options, tracker);
     std::vector<Command> commands;
     for (std::optional<MaskNetwork>& network : networks_) {
       if (network) network->run(commands);
@@ -54,36 +54,38 @@ void Segmenter::prepare(const FrameInfo& info, const SegmentOptions& options) {
 }
 
 void Segmenter::reset() {
-  framing_.reset();
+  tracker_.reset();
   history_.reset();
 }
 
 Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& options) {
   const Canvas canvas{frame.size, frame.pixel_aspect, options.orientation};
-  if (!framing_ || framing_->canvas() != canvas) {
+  if (!tracker_ || tracker_->canvas() != canvas) {
     history_.reset();
-    framing_.emplace(canvas, Framing::Shapes{shape_of(models_.wide), shape_of(models_.narrow)});
+    tracker_.emplace(canvas,
+                     RegionTracker::Shapes{shape_of(models_.wide), shape_of(models_.narrow)});
   }
-  Framing& framing = *framing_;
+  RegionTracker& tracker = *tracker_;
   if (!options.zoom) {
-    framing.start_scene();
+    tracker.start_scene();
   } else if (history_ && history_->unread) {
-    follow(*history_, framing);
+    follow(*history_, tracker);
   }
 
-  Segmentation result = run(frame, options, framing);
+  Segmentation result = run(frame, options, tracker);
   // A run on the whole frame is always right, so its report can wait for the next frame. A crop is
   // wrong after a scene cut, and that must not show even once.
-  if (framing.zoomed() && history_ && !follow(*history_, framing)) {
+  if (tracker.zoomed() && history_ && !follow(*history_, tracker)) {
     history_.reset();
-    result = run(frame, options, framing);
+    result = run(frame, options, tracker);
   }
   return result;
 }
 
-Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, Framing& framing) {
-  const Crop crop = framing.crop();
-  MaskNetwork& network = network_for(framing.canvas(), crop);
+Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options,
+                            RegionTracker& tracker) {
+  const Crop crop = tracker.crop();
+  MaskNetwork& network = network_for(tracker.canvas(), crop);
   std::vector<Command> commands;
   const SampleArea sample = network.sample(frame, crop, commands);
   History next{.crop = crop, .unread = options.zoom};
@@ -92,7 +94,8 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
   Changes changes{nullptr, Changes::blocks_of(sample.size)};
   if (options.zoom || options.smoothing > 0) {
     changes.buffer = changes_.reserve(backend_, changes.bytes());
-    commands.emplace_back(Watch{sample.to, sample.to_offset, sample.size, changes, !continues});
+    commands.emplace_back(
+        DetectChanges{sample.to, sample.to_offset, sample.size, changes, !continues});
     next.watched = changes.blocks;
   }
   const Grid output = network.run(commands);
@@ -100,7 +103,7 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
   if (options.smoothing > 0 && continues) {
     next.mask.buffer = device_memory_.take(mask_bytes(output.size));
     commands.emplace_back(
-        Smooth{output, history_->mask, changes, hold_for(options.smoothing), next.mask});
+        TemporalFilter{output, history_->mask, changes, hold_for(options.smoothing), next.mask});
   }
 
   if (options.zoom) {
@@ -108,13 +111,13 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
         CopyBytes{changes.buffer, 0, report_, sizeof(Changes::Totals), offsetof(Report, totals)});
     commands.emplace_back(FindPeople{next.mask, report_, offsetof(Report, people)});
   }
-  if (framing.wants_scout()) {
-    const Crop whole = framing.canvas().whole();
-    MaskNetwork& scout = network_for(framing.canvas(), whole);
-    scout.sample(frame, whole, commands);
-    const Grid seen = scout.run(commands);
-    commands.emplace_back(FindPeople{seen, report_, offsetof(Report, scouted)});
-    next.scout = seen.size;
+  if (tracker.wants_full_frame()) {
+    const Crop whole = tracker.canvas().whole();
+    MaskNetwork& full_frame = network_for(tracker.canvas(), whole);
+    full_frame.sample(frame, whole, commands);
+    const Grid seen = full_frame.run(commands);
+    commands.emplace_back(FindPeople{seen, report_, offsetof(Report, in_full_frame)});
+    next.full_frame = seen.size;
   }
 
   Segmentation result{{next.mask, crop.to_frame(output.size)}, nullptr};
@@ -130,25 +133,26 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options, F
 }
 
 // Reads the last run's report. Returns false if the crop has lost its people.
-bool Segmenter::follow(History& last, Framing& framing) {
+bool Segmenter::follow(History& last, RegionTracker& tracker) {
   Report report{};
   std::memcpy(&report, report_->map(Access::read), sizeof(report));
   last.unread = false;
-  const bool zoomed = framing.zoomed();
+  const bool zoomed = tracker.zoomed();
   const Box people = Box::of(report.people, last.mask.size, last.crop);
   if (last.watched && report.totals.cut(*last.watched) >= 1) {
     CAMEO_LOG(debug, "A scene cut: zoom starts again from the whole frame");
-    framing.start_scene();
+    tracker.start_scene();
     if (zoomed) return false;
   } else if (zoomed && people.empty()) {
     CAMEO_LOG(debug, "Nobody is in the crop: the whole frame is segmented instead");
-    framing.give_up();
+    tracker.give_up();
     return false;
   }
-  std::optional<Box> scouted;
-  if (last.scout) scouted = Box::of(report.scouted, *last.scout, framing.canvas().whole());
-  framing.follow(people, scouted);
-  if (const Crop& crop = framing.crop(); crop != last.crop) {
+  std::optional<Box> in_full_frame;
+  if (last.full_frame)
+    in_full_frame = Box::of(report.in_full_frame, *last.full_frame, tracker.canvas().whole());
+  tracker.follow(people, in_full_frame);
+  if (const Crop& crop = tracker.crop(); crop != last.crop) {
     CAMEO_LOG(debug, "The crop becomes ", crop.size.width, "x", crop.size.height, " at ", crop.left,
               ",", crop.top);
   }

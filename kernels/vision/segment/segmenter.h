@@ -5,8 +5,8 @@
 
 #include "kernels/vision/common/mask_network.h"
 #include "kernels/vision/common/masks.h"
-#include "kernels/vision/segment/framing.h"
 #include "kernels/vision/segment/model.h"
+#include "kernels/vision/segment/region_tracker.h"
 
 namespace cameo::vision {
 
@@ -44,31 +44,31 @@ class Segmenter {
   struct Report {
     Changes::Totals totals;
     FindPeople::Extent people;
-    FindPeople::Extent scouted;
+    FindPeople::Extent in_full_frame;
   };
 
   // The last run.
   struct History {
     Crop crop;
     Grid mask;
-    std::optional<Size> watched;  // In blocks.
-    std::optional<Size> scout;    // The size of its mask.
-    bool unread = false;          // Its report.
+    std::optional<Size> watched;     // In blocks.
+    std::optional<Size> full_frame;  // The size of its mask.
+    bool unread = false;             // Its report.
   };
 
   MaskNetwork& network_for(const Canvas& canvas, const Crop& crop);
   MaskNetwork& network_of(const Model& model);
-  Segmentation run(const Frame& frame, const SegmentOptions& options, Framing& framing);
-  bool follow(History& last, Framing& framing);
+  Segmentation run(const Frame& frame, const SegmentOptions& options, RegionTracker& tracker);
+  bool follow(History& last, RegionTracker& tracker);
   Frame keep(const Frame& frame, std::vector<Command>& commands);
 
   Backend& backend_;
   Models models_;
   std::array<std::optional<MaskNetwork>, 2> networks_;
-  Recycler host_memory_, device_memory_;
+  BufferPool host_memory_, device_memory_;
   WorkingMemory changes_;
   BufferPtr report_;
-  std::optional<Framing> framing_;
+  std::optional<RegionTracker> tracker_;
   std::optional<History> history_;
 };
 

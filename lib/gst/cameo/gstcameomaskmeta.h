@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 /**
  * GstCameoMaskMeta:
  *
- * A person's share of each pixel, from 0 to 1, at the mask's own size. It is opaque and never
+ * A person's alpha of each pixel, from 0 to 1, at the mask's own size. It is opaque and never
  * changes once it is attached. A buffer may carry several, and their union counts.
  */
 typedef struct GstCameoMaskMeta GstCameoMaskMeta;

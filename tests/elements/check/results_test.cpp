@@ -51,7 +51,7 @@ class Results : public CheckTest {
 };
 CAMEO_ON_EVERY_BACKEND(Results);
 
-TEST_P(Results, MasksWithValuesThatAreNoShares) {
+TEST_P(Results, MasksWithValuesThatAreNoAlphas) {
   for (const float value : {NAN, INFINITY, -INFINITY, 1.01F, -0.01F}) {
     Rig rig(results_checker());
     cv::Mat1f mask = box_mask({256, 144}, {9, 9, 99, 99});
@@ -124,9 +124,9 @@ class Masks : public CheckTest {
     rig.pipeline.watch("segment", "src", GST_PAD_PROBE_TYPE_BUFFER, [&](GstPadProbeInfo* info) {
       GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
       if (GST_BUFFER_PTS(buffer) != thirtieths(2)) return;
-      const float* shares =
+      const float* alphas =
           gst_cameo_mask_meta_map(gst_buffer_get_cameo_mask_meta(buffer, 0), nullptr);
-      cv::Mat1f mask(144, 256, const_cast<float*>(shares));
+      cv::Mat1f mask(144, 256, const_cast<float*>(alphas));
       edit(mask);
     });
     push(rig, 3);

@@ -95,7 +95,7 @@ Feed& Rig::request(const char* pad_template) {
 Lines Rig::finish() {
   // The main stream's end brings the summary, so it goes last.
   std::for_each(feeds.rbegin(), feeds.rend(), [](Feed& feed) { feed.send(gst_event_new_eos()); });
-  if (ended.get_future().wait_for(pipeline.patience) != std::future_status::ready) {
+  if (ended.get_future().wait_for(pipeline.timeout) != std::future_status::ready) {
     throw std::runtime_error("The end of the stream did not arrive");
   }
   for (const Message& error : pipeline.messages(GST_MESSAGE_ERROR)) ADD_FAILURE() << error.text;

@@ -9,9 +9,9 @@ using testing::HasSubstr;
 
 const std::vector<std::string> kAlphaFormats{"BGRA", "RGBA", "AYUV", "A420", "A422_10LE"};
 
-Frame orange(const std::string& format, float share) {
+Frame orange(const std::string& format, float alpha) {
   const cv::Mat3b rgb(kTiny, {200, 100, 40});
-  return with_mask(at(0, frame_of(deep_encode(rgb, format, "bt709"))), uniform_mask(share));
+  return with_mask(at(0, frame_of(deep_encode(rgb, format, "bt709"))), uniform_mask(alpha));
 }
 
 // In codes of 8 bits, leaving alpha out.

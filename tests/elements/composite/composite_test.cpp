@@ -48,7 +48,7 @@ CAMEO_ON_EVERY_BACKEND(Composite);
 
 TEST_P(Composite, KeepsThePersonBitForBitAndHidesTheRest) {
   const cv::Mat1f mask = box_mask({64, 48}, {16, 12, 32, 36});
-  const cv::Mat1f shares = enlarged(mask, kOdd);
+  const cv::Mat1f alphas = enlarged(mask, kOdd);
   for (const std::string mode : {"blur", "color"}) {
     Pipeline pipeline(fed(plain("blur-sigma=30 mode=" + mode)));
     for (const std::string& format : all_formats()) {
@@ -56,7 +56,7 @@ TEST_P(Composite, KeepsThePersonBitForBitAndHidesTheRest) {
         SCOPED_TRACE(testing::Message() << mode << ", " << format << ", " << colorimetry);
         const Picture picture = noise(format, kOdd, colorimetry);
         const Picture out = composite(pipeline, picture, mask);
-        EXPECT_EQ(difference(out, picture, shares >= 1), 0);
+        EXPECT_EQ(difference(out, picture, alphas >= 1), 0);
         for (int c = 0; c < 3; ++c) {
           cv::Scalar mean;
           cv::Scalar deviation;  // The noise's is 74.
@@ -202,7 +202,7 @@ TEST_P(Composite, TheColoursAlphaAppliesOnlyToFormatsThatHaveOne) {
             0);
 }
 
-TEST_P(Composite, MixesByThePersonsShare) {
+TEST_P(Composite, MixesByThePersonsAlpha) {
   Pipeline pipeline(fed(plain("mode=color color=0xff00c828")));
   const Picture out = composite(pipeline, flat("RGB", kSmall, {200, 0, 120}), uniform_mask(0.25));
   EXPECT_LE(difference(out, flat("RGB", kSmall, {50, 150, 60})), 1);
@@ -212,12 +212,12 @@ TEST_P(Composite, MaskModeRunsFromBlackToWhiteInTheFramesOwnFormat) {
   Pipeline pipeline(fed(plain("mode=mask")));
   for (const std::string& format : all_formats()) {
     for (const char* colorimetry : {"bt709", kFull601}) {
-      for (const float share : {0.0F, 0.2F, 1.0F}) {
-        const cv::Mat3b shade(kSmall, cv::Vec3b::all(cv::saturate_cast<uint8_t>(255 * share)));
+      for (const float alpha : {0.0F, 0.2F, 1.0F}) {
+        const cv::Mat3b shade(kSmall, cv::Vec3b::all(cv::saturate_cast<uint8_t>(255 * alpha)));
         const Picture out =
-            composite(pipeline, noise(format, kSmall, colorimetry), uniform_mask(share));
+            composite(pipeline, noise(format, kSmall, colorimetry), uniform_mask(alpha));
         EXPECT_EQ(difference(out, encode(shade, format, colorimetry)), 0)
-            << format << ", " << colorimetry << ", " << share;
+            << format << ", " << colorimetry << ", " << alpha;
       }
     }
   }

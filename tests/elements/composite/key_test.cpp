@@ -14,8 +14,8 @@ std::string with_key(const std::string& composite) {
   return fed(composite + " ! queue") + kKeySink;
 }
 
-Frame person(int index, float share = 1) {
-  return with_mask(shade(200, index), uniform_mask(share));
+Frame person(int index, float alpha = 1) {
+  return with_mask(shade(200, index), uniform_mask(alpha));
 }
 
 using Key = BackendTest;
@@ -33,17 +33,17 @@ TEST_P(Key, HasTheFillsFormatAndTheChosenRange) {
        {Case{"v210", "bt709", "auto", {64, 940}}, Case{"v210", "bt709", "full", {0, 1023}},
         Case{"NV12", kFull709, "auto", {0, 255}}, Case{"NV12", kFull709, "limited", {16, 235}}}) {
     pipeline.set("composite", "key-range", each.range);
-    for (const int share : {0, 1}) {
+    for (const int alpha : {0, 1}) {
       const Frame fill = pipeline.process(with_mask(
-          frame_of(deep_noise(each.format, kTiny, each.colorimetry)), uniform_mask(share)));
+          frame_of(deep_noise(each.format, kTiny, each.colorimetry)), uniform_mask(alpha)));
       const Frame key = pipeline.pull("key").value();
       const int neutral = 1 << (depth_of(each.format) - 1);
       EXPECT_TRUE(gst_caps_is_equal(key.caps.get(), fill.caps.get()));
       EXPECT_EQ(difference(
                     deep_picture_of(key),
-                    deep_flat(each.format, kTiny, cv::Scalar(each.codes[share], neutral, neutral))),
+                    deep_flat(each.format, kTiny, cv::Scalar(each.codes[alpha], neutral, neutral))),
                 0)
-          << each.format << each.range << share;
+          << each.format << each.range << alpha;
     }
   }
 }

@@ -56,7 +56,7 @@ WholeChain::WholeChain(const Backend& backend, const std::string& pose_propertie
 
 void WholeChain::pass(int64_t count) {
   alarm(600);  // The watchdog allows each case that long, and this one each step.
-  const auto deadline = std::chrono::steady_clock::now() + pipeline_.patience;
+  const auto deadline = std::chrono::steady_clock::now() + pipeline_.timeout;
   for (const int64_t goal = frames_ + count; frames_ < goal; g_usleep(1000)) {
     if (const auto errors = pipeline_.messages(GST_MESSAGE_ERROR); !errors.empty()) {
       throw std::runtime_error(errors[0].source + ": " + errors[0].text + "\n" + errors[0].details);

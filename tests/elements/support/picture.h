@@ -107,7 +107,7 @@ Frame with_mask(Frame frame, const cv::Mat1f& mask, const GstCameoTransform* tra
 // Reads one through it. It throws if there is none.
 cv::Mat1f mask_of(const Frame& frame, guint index = 0);
 
-inline cv::Mat1f uniform_mask(float share) { return cv::Mat1f(4, 4, share); }
+inline cv::Mat1f uniform_mask(float alpha) { return cv::Mat1f(4, 4, alpha); }
 // A mask of 1 inside the rectangle and 0 around it.
 cv::Mat1f box_mask(cv::Size size, const cv::Rect& box);
 

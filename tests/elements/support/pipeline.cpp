@@ -114,7 +114,7 @@ void Pipeline::play() {
 }
 
 void Pipeline::settle() const {
-  gst_element_get_state(get(), nullptr, nullptr, std::chrono::nanoseconds(patience).count());
+  gst_element_get_state(get(), nullptr, nullptr, std::chrono::nanoseconds(timeout).count());
   // The thread that completes a state change holds this lock until it has told every child.
   GST_STATE_LOCK(get());
   GST_STATE_UNLOCK(get());
@@ -154,7 +154,7 @@ void Pipeline::end(const char* source) {
 Owned<GstSample> Pipeline::wait_for_sample(const char* sink) {
   play();
   GstAppSink* app_sink = GST_APP_SINK(element(sink));
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (std::chrono::steady_clock::now() < deadline) {
     Owned<GstSample> sample(gst_app_sink_try_pull_sample(app_sink, kBusInterval));
     if (sample) return sample;

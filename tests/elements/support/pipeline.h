@@ -88,7 +88,7 @@ class Pipeline {
   std::vector<Message> messages(GstMessageType type);
 
   // How long a wait may last.
-  std::chrono::seconds patience{120};
+  std::chrono::seconds timeout{120};
 
  private:
   Owned<GstSample> wait_for_sample(const char* sink);

@@ -21,7 +21,7 @@ foreach name : transfer_tests
 endforeach
 transfer_cases = static_library('transfer-cases', sources,
                                 dependencies: [transfer_test_deps, gst_vulkan_dep],
-                                cpp_pch: '../../../pch/test_pch.h', override_options: quick_compile,
+                                cpp_pch: '../../../pch/test_pch.h', override_options: unoptimised,
                                 build_by_default: false)
 
 foreach name : transfer_tests

@@ -10,7 +10,7 @@
 namespace cameo::test {
 namespace {
 
-// The components of each plane's group of slots.
+// The components of each plane's group of samples.
 std::string spelling(const Format& format) {
   const std::string_view letters =
       format.family == Family::rgb ? (format.has_alpha ? "RGBA" : "RGBx") : "YUVA";
@@ -18,7 +18,8 @@ std::string spelling(const Format& format) {
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     const PlaneLayout layout = format.layout(plane);
     if (plane > 0) result += ' ';
-    for (int i = 0; i < layout.group_slots; ++i) result += letters.at(layout.slots[i].component);
+    for (int i = 0; i < layout.group_samples; ++i)
+      result += letters.at(layout.samples[i].component);
   }
   return result;
 }
@@ -72,7 +73,7 @@ TEST(Formats, RoundOddSizesUp) {
   EXPECT_EQ(find_format("I420")->components[2].samples(size), (Size{3, 2}));
   EXPECT_EQ(find_format("YUY2")->layout(0).row_bytes(size), 12);
   EXPECT_EQ(find_format("YUY2")->layout(0).rows(size), 3);
-  EXPECT_EQ(find_format("UYVY")->layout(0).slots[3].pixel, 1);
+  EXPECT_EQ(find_format("UYVY")->layout(0).samples[3].pixel, 1);
 }
 
 // Its buffer ends at the last byte.

@@ -134,9 +134,10 @@ CAMEO_RUN_ON(SmallDevice, driver_variants());
 TEST_P(SmallDevice, RefusesAModelThatDoesNotFit) {
   GraphBuilder build({512, 512, 4});
   const nn::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});
-  const auto compile_on = [&](const vulkan::Disguise& disguise) {
-    return [&, disguise] {
-      nn::Network(*vulkan::create_backend(*vulkan::open_gpu(GetParam().driver, disguise)), graph);
+  const auto compile_on = [&](const vulkan::CapabilityOverride& capabilities) {
+    return [&, capabilities] {
+      nn::Network(*vulkan::create_backend(*vulkan::open_gpu(GetParam().driver, capabilities)),
+                  graph);
     };
   };
   EXPECT_TRUE(refuses(compile_on({.free_bytes = 5U << 20U}), Fault::memory,

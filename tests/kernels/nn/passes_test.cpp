@@ -11,8 +11,9 @@ constexpr Tolerance kTolerance{20 * 8 * kEpsilon};
 
 // The kinds of the nodes, in order.
 std::string outline(const nn::Graph& graph) {
-  constexpr std::array kNames{"conv",   "depthwise", "elementwise", "pool",   "mean",
-                              "resize", "pad",       "reshape",     "spread", "concat"};
+  constexpr std::array kNames{"conv",    "depthwise", "elementwise", "pool",   "mean",
+                              "resize",  "map",       "softmax",     "argmax", "pad",
+                              "reshape", "spread",    "concat"};
   std::string names;
   for (const nn::Node& node : graph.nodes) {
     names += text(names.empty() ? "" : " ", kNames.at(node.op.index()));

@@ -20,17 +20,17 @@ namespace cameo::test {
 namespace {
 
 using vulkan::Precision;
-using vulkan::Tally;
+using vulkan::WorkCounters;
 
 nn::Graph optimised(nn::Graph graph) {
   nn::optimise(graph);
   return graph;
 }
 
-Tally run(Backend& backend, const std::vector<Command>& commands) {
-  const Tally before = vulkan::tally_of(backend);
+WorkCounters run(Backend& backend, const std::vector<Command>& commands) {
+  const WorkCounters before = vulkan::work_of(backend);
   backend.submit(commands);
-  return vulkan::tally_of(backend) - before;
+  return vulkan::work_of(backend) - before;
 }
 
 // Spare floats may hold anything.
@@ -181,13 +181,13 @@ TEST_P(Networks, BarriersStandOnlyBetweenDependentCommands) {
 
 TEST_P(Networks, AreRecordedOnceAndTheirBytesAreCounted) {
   const RunProgram network{backend().compile(plan_of({{0, 1}, {1, 2}, {2, 3}}))};
-  backend().rehearse([&] { run(backend(), {network}); });
+  backend().warm_up([&] { run(backend(), {network}); });
   for (int frame = 0; frame < 5; ++frame) run(backend(), {network});
-  const Tally tally = vulkan::tally_of(backend());
-  EXPECT_EQ(tally.recordings, 1U);
-  EXPECT_EQ(tally.recorded, 0U);
-  EXPECT_EQ(tally.dispatches, 5U * 3);
-  EXPECT_EQ(tally.bytes, 5U * 3 * 2 * 256);
+  const WorkCounters work = vulkan::work_of(backend());
+  EXPECT_EQ(work.recordings, 1U);
+  EXPECT_EQ(work.recorded, 0U);
+  EXPECT_EQ(work.dispatches, 5U * 3);
+  EXPECT_EQ(work.bytes, 5U * 3 * 2 * 256);
 }
 
 nn::Graph one_layer(int seed) {

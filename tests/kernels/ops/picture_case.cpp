@@ -10,9 +10,9 @@ constexpr int kWord = 4;
 }  // namespace
 
 FrameInfo PictureCase::info(const Format& format, Size size) {
-  const auto shares =
+  const auto weights =
       random.pick<std::array<double, 2>>({{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}});
-  const Colorimetry colours{shares[0], shares[1], random.one_in(2), random.one_in(2),
+  const Colorimetry colours{weights[0], weights[1], random.one_in(2), random.one_in(2),
                             random.one_in(2)};
   description_ +=
       text(format.name, " ", size.width, "x", size.height, ", kr ", colours.kr, ", full range ",
@@ -74,15 +74,15 @@ Grid PictureCase::mask(Size size) {
     if (kind == 3) return random.real(0, 0.1F);
     return random.pick({kNan, -kInfinity, kInfinity, -0.5F, -0.0F, 1.5F, 0.002F, 0.998F, 0.5F});
   };
-  std::vector<float> shares;
-  shares.reserve(size.area());
+  std::vector<float> alphas;
+  alphas.reserve(size.area());
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
-      shares.push_back(value(kinds[y / patch.height * across + x / patch.width] % 5));
+      alphas.push_back(value(kinds[y / patch.height * across + x / patch.width] % 5));
     }
   }
   description_ += text("mask ", size.width, "x", size.height, "; ");
-  return {input(shares), size};
+  return {input(alphas), size};
 }
 
 BufferPtr PictureCase::working_memory(size_t size, bool on_device) {
@@ -108,19 +108,19 @@ void PictureTest::compare_frames(const Frame& actual, const Frame& expected, int
   const auto wanted = map_planes(expected, Access::write);
   for (int plane = 0; plane < actual.format->plane_count(); ++plane) {
     const PlaneLayout layout = actual.format->layout(plane);
-    const int slots = layout.row_slots(actual.size);
+    const int samples = layout.row_samples(actual.size);
     const int spill = round_up(layout.row_bytes(actual.size), GetParam().on_gpu() ? kWord : 1);
     const auto buffer = bytes_of(expected.planes[plane].buffer);
     for (int y = 0; y < actual.rows(plane); ++y) {
-      for (int i = 0; i < slots; ++i) {
-        const int code = load_slot(layout.packing, got[plane][y], i);
-        const int right = load_slot(layout.packing, wanted[plane][y], i);
+      for (int i = 0; i < samples; ++i) {
+        const int code = load_sample(layout.packing, got[plane][y], i);
+        const int right = load_sample(layout.packing, wanted[plane][y], i);
         if (code == right) continue;
         ASSERT_NEAR(code, right, allowed) << "plane " << plane << ", row " << y << ", slot " << i;
         ++differences_.unequal;
         differences_.sum += code - right;
       }
-      differences_.compared += slots;
+      differences_.compared += samples;
       const ptrdiff_t left = buffer.data() + buffer.size() - wanted[plane][y];
       std::copy_n(got[plane][y], std::min<ptrdiff_t>(spill, left), wanted[plane][y]);
     }

@@ -30,7 +30,7 @@ class PictureCase {
   Frame source(const FrameInfo& info);
   Frame target(const FrameInfo& info);
 
-  // Patches of 0, of 1, of shares, and of values that are none.
+  // Patches of 0, of 1, of alphas, and of values that are none.
   Grid mask(Size size);
 
   // In host memory or on the device, by chance.

@@ -15,7 +15,7 @@ namespace {
 constexpr Size kMask{37, 21};
 const size_t kMaskBytes = mask_bytes(kMask);
 
-std::vector<float> shares(int seed) { return Random(seed).reals(kMask.area(), 0, 1); }
+std::vector<float> alphas(int seed) { return Random(seed).reals(kMask.area(), 0, 1); }
 
 void copy(Backend& backend, const BufferPtr& from, const BufferPtr& to) {
   backend.submit(CopyBytes{from, 0, to, to->size()});
@@ -32,18 +32,18 @@ BufferPtr blur_background(Backend& backend) {
       info, {Plane{gpu ? gpu->allocate(pixels.size()) : allocate_host(pixels.size()), 0, stride}}};
   const Grid copied{backend.allocate(kMaskBytes), kMask};
   const Grid mask{backend.allocate(kMaskBytes), kMask};
-  const Size cell_count = Cells::count(info.size, {2, 2});
-  const Cells cells{{backend.allocate(cell_bytes(cell_count)), cell_count}, {2, 2}};
+  const Size cell_count = LowResPlane::count(info.size, {2, 2});
+  const LowResPlane cells{{backend.allocate(cell_bytes(cell_count)), cell_count}, {2, 2}};
   Matte matte{.size = info.size, .coarse = mask};
   matte.tiles = backend.allocate(matte.tile_bytes());
-  matte.shares = backend.allocate(matte.share_bytes());
+  matte.alphas = backend.allocate(matte.alpha_bytes());
   backend.submit(std::array<Command, 7>{
-      CopyBytes{on_host(shares(2)), 0, copied.buffer, kMaskBytes}, JoinMask{copied, mask, {}, true},
-      JoinMask{copied, mask, {.x0 = 3}, false}, Enlarge{mask, matte, info.size},
-      Shrink{from, Shares{matte}, cells},
+      CopyBytes{on_host(alphas(2)), 0, copied.buffer, kMaskBytes}, JoinMask{copied, mask, {}, true},
+      JoinMask{copied, mask, {.x0 = 3}, false}, Upsample{mask, matte, info.size},
+      Downsample{from, Alphas{matte}, cells},
       Blur{cells.grid, backend.allocate(cell_bytes(cell_count)), {2}, {2}},
       Blend{.to = to,
-            .shares = {matte},
+            .alphas = {matte},
             .foreground = from,
             .background = cells,
             .keep_alpha = true}});
@@ -67,10 +67,10 @@ TEST_P(Streams, ManySubmissionsMayBeInFlight) {
   std::vector<BufferPtr> results;
   for (int i = 0; i < kCount; ++i) {
     results.push_back(backend().allocate(kMaskBytes));
-    copy(backend(), on_host(shares(i)), relay);
+    copy(backend(), on_host(alphas(i)), relay);
     copy(backend(), relay, results.back());
   }
-  for (int i = 0; i < kCount; ++i) ASSERT_TRUE(agree(floats_of(results[i]), shares(i))) << i;
+  for (int i = 0; i < kCount; ++i) ASSERT_TRUE(agree(floats_of(results[i]), alphas(i))) << i;
 }
 
 TEST_P(Streams, MappingToWriteWaitsForReaders) {
@@ -78,15 +78,15 @@ TEST_P(Streams, MappingToWriteWaitsForReaders) {
   std::vector<BufferPtr> results;
   for (int i = 0; i < 20; ++i) {
     results.push_back(backend().allocate(kMaskBytes));
-    copy(backend(), fill(source, shares(i)), results.back());
+    copy(backend(), fill(source, alphas(i)), results.back());
   }
-  for (int i = 0; i < 20; ++i) ASSERT_TRUE(agree(floats_of(results[i]), shares(i))) << i;
+  for (int i = 0; i < 20; ++i) ASSERT_TRUE(agree(floats_of(results[i]), alphas(i))) << i;
 }
 
 TEST_P(Streams, MappingToWriteKeepsTheContent) {
   const BufferPtr middle = backend().allocate(kMaskBytes);
   const BufferPtr last = backend().allocate(kMaskBytes);
-  std::vector<float> values = shares(1);
+  std::vector<float> values = alphas(1);
   copy(backend(), on_host(values), middle);
   middle->write_floats()[5] = values[5] = -1;
   copy(backend(), middle, last);
@@ -99,28 +99,28 @@ TEST_P(Streams, BuffersPassBetweenBackendsOfOneDevice) {
   std::vector<BufferPtr> results;
   for (int i = 0; i < 20; ++i) {
     results.push_back(sibling->allocate(kMaskBytes));
-    copy(backend(), on_host(shares(i)), shared);
+    copy(backend(), on_host(alphas(i)), shared);
     copy(*sibling, shared, results.back());
   }
-  for (int i = 0; i < 20; ++i) ASSERT_TRUE(agree(floats_of(results[i]), shares(i))) << i;
+  for (int i = 0; i < 20; ++i) ASSERT_TRUE(agree(floats_of(results[i]), alphas(i))) << i;
 }
 
 TEST_P(Streams, BuffersPassToAndFromTheReference) {
   const auto host = reference::create_backend();
   const std::array buffers{host->allocate(kMaskBytes), backend().allocate(kMaskBytes),
                            host->allocate(kMaskBytes)};
-  copy(*host, on_host(shares(1)), buffers[0]);
+  copy(*host, on_host(alphas(1)), buffers[0]);
   copy(backend(), buffers[0], buffers[1]);
   copy(*host, buffers[1], buffers[2]);
-  EXPECT_TRUE(agree(floats_of(buffers[2]), shares(1)));
+  EXPECT_TRUE(agree(floats_of(buffers[2]), alphas(1)));
 }
 
 TEST_P(Streams, ResultsOutliveTheirBackend) {
   auto sibling = create_sibling();
   const BufferPtr result = sibling->allocate(kMaskBytes);
-  copy(*sibling, on_host(shares(1)), result);
+  copy(*sibling, on_host(alphas(1)), result);
   sibling.reset();
-  EXPECT_TRUE(agree(floats_of(result), shares(1)));
+  EXPECT_TRUE(agree(floats_of(result), alphas(1)));
 }
 
 TEST_P(Streams, BackendsOfOneDeviceWorkOnSeparateThreads) {
@@ -136,14 +136,14 @@ TEST_P(Streams, BackendsOfOneDeviceWorkOnSeparateThreads) {
 }
 
 TEST_P(Streams, ARefusedSubmissionDoesNothing) {
-  const BufferPtr target = fill(backend().allocate(kMaskBytes), shares(1));
-  const BufferPtr source = on_host(shares(2));
+  const BufferPtr target = fill(backend().allocate(kMaskBytes), alphas(1));
+  const BufferPtr source = on_host(alphas(2));
   const std::array<Command, 2> commands{CopyBytes{source, 0, target, kMaskBytes},
                                         CopyBytes{source, 4, target, kMaskBytes}};
   EXPECT_TRUE(refuses([&] { backend().submit(commands); }, Fault::internal, {"beyond"}));
-  EXPECT_TRUE(agree(floats_of(target), shares(1)));
+  EXPECT_TRUE(agree(floats_of(target), alphas(1)));
   copy(backend(), source, target);
-  EXPECT_TRUE(agree(floats_of(target), shares(2)));
+  EXPECT_TRUE(agree(floats_of(target), alphas(2)));
 }
 
 CAMEO_RUN_ON(Streams, fast_variants());
@@ -153,14 +153,14 @@ using GpuStreams = BackendTest;
 TEST_P(GpuStreams, CountsWorkAndTransfers) {
   const Grid copied{backend().allocate(kMaskBytes), kMask};
   const Grid joined{backend().allocate(kMaskBytes), kMask};
-  copy(backend(), on_host(shares(1)), copied.buffer);
+  copy(backend(), on_host(alphas(1)), copied.buffer);
   backend().submit(JoinMask{copied, joined, {}, true});
   EXPECT_EQ(counters().submits, 2U);
   EXPECT_GE(counters().dispatches, 1U);
   EXPECT_EQ(counters().upload_bytes, kMaskBytes);
   EXPECT_EQ(counters().readback_bytes, 0U);
 
-  EXPECT_TRUE(agree(floats_of(joined.buffer), shares(1)));
+  EXPECT_TRUE(agree(floats_of(joined.buffer), alphas(1)));
   EXPECT_EQ(counters().readback_bytes, kMaskBytes);
 }
 
@@ -168,9 +168,9 @@ TEST_P(GpuStreams, AMaskPassesToASiblingWithoutReadback) {
   const auto sibling = create_sibling();
   const BufferPtr mask = backend().allocate(kMaskBytes);
   const BufferPtr result = sibling->allocate(kMaskBytes);
-  copy(backend(), on_host(shares(1)), mask);
+  copy(backend(), on_host(alphas(1)), mask);
   copy(*sibling, mask, result);
-  EXPECT_TRUE(agree(floats_of(result), shares(1)));
+  EXPECT_TRUE(agree(floats_of(result), alphas(1)));
   EXPECT_EQ(counters().readback_bytes, 0U);
   EXPECT_EQ(mask->gpu(), sibling->gpu());
 }

@@ -21,7 +21,7 @@ Effect effect_of(Mode mode) {
   return {.mode = mode, .blur_sigma = 80, .pixel_size = 160, .refine = false};
 }
 
-cv::Mat1f uniform(float share) { return cv::Mat1f(1, 1, share); }
+cv::Mat1f uniform(float alpha) { return cv::Mat1f(1, 1, alpha); }
 
 // Sure on the left and on the right, and soft between.
 cv::Mat1f soft_mask() {
@@ -69,13 +69,13 @@ class Compositing : public BackendTest {
     compositor_->composite(frame, people, effect, {to});
     return to;
   }
-  Frame fill(const Frame& frame, const cv::Mat1f& shares, const Effect& effect,
+  Frame fill(const Frame& frame, const cv::Mat1f& alphas, const Effect& effect,
              const FrameInfo& info) {
-    const Mask mask = mask_of(shares, frame.size);
+    const Mask mask = mask_of(alphas, frame.size);
     return fill(frame, {{&mask, 1}}, effect, info);
   }
-  Frame fill(const Frame& frame, const cv::Mat1f& shares, const Effect& effect) {
-    return fill(frame, shares, effect, frame);
+  Frame fill(const Frame& frame, const cv::Mat1f& alphas, const Effect& effect) {
+    return fill(frame, alphas, effect, frame);
   }
 
   Frame key(const Frame& frame, const vision::People& people, const Effect& effect) {
@@ -96,7 +96,7 @@ class Compositing : public BackendTest {
 
 TEST_P(Compositing, PixelsUnderAFullMaskComeOutBitForBit) {
   compositor().set_background(noise(backend(), info_of("RGB", {31, 17})));
-  // These shares are 255 in an 8-bit mask.
+  // These alphas are 255 in an 8-bit mask.
   const cv::Mat1f mask = random_floats({5, 4}, 254.5 / 255, 1);
   for (const FrameInfo& info : every_format()) {
     const Frame frame = noise(backend(), info);
@@ -269,7 +269,7 @@ TEST_P(Compositing, AlphaIsStraightOrPremultipliedAndBlackWhereItIsZero) {
   }
 }
 
-TEST_P(Compositing, TheFramesOwnAlphaMultipliesTheShare) {
+TEST_P(Compositing, TheFramesOwnAlphaMultipliesTheAlpha) {
   const Frame frame = flat(backend(), info_of("RGBA", kSize), {200, 100, 50, 102});
   Effect effect = effect_of(Mode::alpha);
   EXPECT_EQ(

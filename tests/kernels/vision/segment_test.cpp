@@ -16,7 +16,7 @@ namespace cameo::test {
 namespace {
 
 using vision::Box;
-using vision::Framing;
+using vision::RegionTracker;
 
 BufferPtr copy_of(const cv::Mat& matrix) {
   return on_host(std::vector<uint8_t>(matrix.datastart, matrix.dataend));
@@ -27,9 +27,9 @@ Frame frame_with(const cv::Mat3b& rgb, bool interlaced = false) {
           {{{copy_of(rgb), 0, 3 * rgb.cols}}}};
 }
 
-Mask mask_over(const cv::Mat1f& shares, const Crop& area) {
-  const Size size{shares.cols, shares.rows};
-  return {{copy_of(shares), size}, area.to_frame(size)};
+Mask mask_over(const cv::Mat1f& alphas, const Crop& area) {
+  const Size size{alphas.cols, alphas.rows};
+  return {{copy_of(alphas), size}, area.to_frame(size)};
 }
 
 class Refining : public BackendTest {
@@ -48,9 +48,9 @@ class Refining : public BackendTest {
 
   // At an eighth of the picture's size. It rises over 24 pixels, and passes 0.5 at column 80.
   static cv::Mat1f vague_mask() {
-    cv::Mat1f shares(kSize.height / 8, kSize.width / 8);
-    for (int x = 0; x < shares.cols; ++x) shares.col(x) = std::clamp((x - 8) / 3.0, 0.0, 1.0);
-    return shares;
+    cv::Mat1f alphas(kSize.height / 8, kSize.width / 8);
+    for (int x = 0; x < alphas.cols; ++x) alphas.col(x) = std::clamp((x - 8) / 3.0, 0.0, 1.0);
+    return alphas;
   }
 
   cv::Mat1f refined(const Frame& frame, const std::vector<Mask>& masks) {
@@ -59,7 +59,7 @@ class Refining : public BackendTest {
     const Matte matte = refiner_->refine(frame, masks, commands);
     backend().submit(commands);
     const auto* tiles = reinterpret_cast<const Matte::Tile*>(matte.tiles->map(Access::read));
-    const auto* shares = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read));
+    const auto* alphas = reinterpret_cast<const uint16_t*>(matte.alphas->map(Access::read));
     edge_tiles_ = std::count(tiles, tiles + matte.tile_count().area(), Matte::Tile::edge);
     cv::Mat1f result(frame.size.height, frame.size.width);
     for (int y = 0; y < result.rows; ++y) {
@@ -68,16 +68,16 @@ class Refining : public BackendTest {
             tiles[y / Matte::kTile * matte.tile_count().width + x / Matte::kTile];
         const float sure = tile == Matte::Tile::person ? 1 : 0;
         result(y, x) =
-            tile == Matte::Tile::edge ? shares[matte.share_index(x, y)] / 65535.0F : sure;
+            tile == Matte::Tile::edge ? alphas[matte.alpha_index(x, y)] / 65535.0F : sure;
       }
     }
     return result;
   }
 
-  static double error(const cv::Mat1f& shares, int outline) {
-    cv::Mat1f expected(shares.size(), 0.0F);
-    expected.colRange(outline, shares.cols) = 1;
-    return cv::norm(shares, expected, cv::NORM_INF);
+  static double error(const cv::Mat1f& alphas, int outline) {
+    cv::Mat1f expected(alphas.size(), 0.0F);
+    expected.colRange(outline, alphas.cols) = 1;
+    return cv::norm(alphas, expected, cv::NORM_INF);
   }
 
   void TearDown() override {
@@ -137,10 +137,10 @@ TEST_P(Refining, OnlySteepensWhereThePictureHasNoEdge) {
 TEST_P(Refining, GivesEachFieldItsOwnOutline) {
   const cv::Mat3b woven = picture(kOutline);
   for (int y = 1; y < woven.rows; y += 2) picture(77).row(y).copyTo(woven.row(y));
-  const cv::Mat1f shares =
+  const cv::Mat1f alphas =
       refined(frame_with(woven, true), {mask_over(vague_mask(), {.size = kSize})});
-  for (int y = 0; y < shares.rows; ++y) {
-    EXPECT_LE(error(shares.row(y), y % 2 == 0 ? kOutline : 77), 0.1) << y;
+  for (int y = 0; y < alphas.rows; ++y) {
+    EXPECT_LE(error(alphas.row(y), y % 2 == 0 ? kOutline : 77), 0.1) << y;
   }
 }
 
@@ -160,7 +160,7 @@ TEST_P(Refining, TakesZoomedTurnedAndSeveralMasks) {
   EXPECT_EQ(cv::countNonZero(refined(frame, {})), 0);
 }
 
-constexpr Framing::Shapes kShapes{16.0 / 9, 1};
+constexpr RegionTracker::Shapes kShapes{16.0 / 9, 1};
 constexpr vision::Canvas kHd{{1920, 1080}};
 constexpr Box kFigure{900, 400, 1000, 700};
 
@@ -170,26 +170,26 @@ bool contains(const Crop& crop, const Box& box) {
 }
 
 // Runs as the segmenter would, with a model that sees all that is in its crop.
-void watch(Framing& framing, const Box& people, int runs) {
+void detect(RegionTracker& tracker, const Box& people, int runs) {
   for (int run = 0; run < runs; ++run) {
-    const Crop& crop = framing.crop();
+    const Crop& crop = tracker.crop();
     const Box seen{std::max<double>(people.left, crop.left), std::max<double>(people.top, crop.top),
                    std::min<double>(people.right, crop.left + crop.size.width),
                    std::min<double>(people.bottom, crop.top + crop.size.height)};
-    framing.follow(seen, framing.wants_scout() ? std::optional(people) : std::nullopt);
+    tracker.follow(seen, tracker.wants_full_frame() ? std::optional(people) : std::nullopt);
   }
 }
 
-TEST(Framing, TakesTheModelsShapeAsAViewerSeesIt) {
+TEST(RegionTracker, TakesTheModelsShapeAsAViewerSeesIt) {
   for (const double pixel_aspect : {1.0, 4.0 / 3, 0.5}) {
     for (const bool transposed : {false, true}) {
       const vision::Canvas scene{kHd.size, pixel_aspect, {.transposed = transposed}};
       for (const Box& people : {kFigure, Box{600, 500, 1300, 650}}) {
-        Framing framing(scene, kShapes);
-        watch(framing, people, 1);
-        const Size size = framing.crop().size;
+        RegionTracker tracker(scene, kShapes);
+        detect(tracker, people, 1);
+        const Size size = tracker.crop().size;
         const bool wide = scene.is_wide(size.width, size.height);
-        EXPECT_TRUE(contains(framing.crop(), people));
+        EXPECT_TRUE(contains(tracker.crop(), people));
         if (size.height == kHd.size.height) continue;
         EXPECT_NEAR(scene.aspect(size.width, size.height) / (wide ? 16.0 / 9 : 1), 1, 0.1)
             << pixel_aspect << ", " << transposed;
@@ -198,82 +198,82 @@ TEST(Framing, TakesTheModelsShapeAsAViewerSeesIt) {
   }
 }
 
-TEST(Framing, StaysWhilePeopleSwayAndNeverCutsAWalker) {
-  Framing framing(kHd, kShapes);
-  watch(framing, kFigure, 1);
-  const Crop first = framing.crop();
+TEST(RegionTracker, StaysWhilePeopleSwayAndNeverCutsAWalker) {
+  RegionTracker tracker(kHd, kShapes);
+  detect(tracker, kFigure, 1);
+  const Crop first = tracker.crop();
   EXPECT_LE(first.size.height, 400);
   for (int run = 0; run < 100; ++run) {
     const double sway = 12 * std::sin(run);
-    watch(framing, {900 + sway, 400 - sway, 1000 + 2 * sway, 700}, 1);
-    ASSERT_EQ(framing.crop(), first) << run;
+    detect(tracker, {900 + sway, 400 - sway, 1000 + 2 * sway, 700}, 1);
+    ASSERT_EQ(tracker.crop(), first) << run;
   }
 
   int moves = 0;
   for (int left = 900; left <= 1820; left += 8) {
     const Box walker{1.0 * left, 400, left + 100.0, 700};
-    const Crop before = framing.crop();
+    const Crop before = tracker.crop();
     ASSERT_TRUE(contains(before, walker)) << left;
-    watch(framing, walker, 1);
-    moves += framing.crop() != before ? 1 : 0;
+    detect(tracker, walker, 1);
+    moves += tracker.crop() != before ? 1 : 0;
   }
   EXPECT_LE(moves, 12);
 }
 
-TEST(Framing, TakesInANewcomerWithinFourRunsAndShrinksOnlyLater) {
+TEST(RegionTracker, TakesInANewcomerWithinFourRunsAndShrinksOnlyLater) {
   const Box both{100, 400, 1000, 700};
   for (int before = 1; before <= 8; ++before) {
-    Framing framing(kHd, kShapes);
-    watch(framing, kFigure, before);
-    const Crop alone = framing.crop();
+    RegionTracker tracker(kHd, kShapes);
+    detect(tracker, kFigure, before);
+    const Crop alone = tracker.crop();
     for (int run = 0; run < 4; ++run) {
-      framing.follow(kFigure, framing.wants_scout() ? std::optional(both) : std::nullopt);
+      tracker.follow(kFigure, tracker.wants_full_frame() ? std::optional(both) : std::nullopt);
     }
-    EXPECT_TRUE(contains(framing.crop(), both)) << before;
-    watch(framing, kFigure, 8);
-    EXPECT_TRUE(contains(framing.crop(), both)) << before;
-    watch(framing, kFigure, 32);
-    EXPECT_EQ(framing.crop(), alone) << before;
+    EXPECT_TRUE(contains(tracker.crop(), both)) << before;
+    detect(tracker, kFigure, 8);
+    EXPECT_TRUE(contains(tracker.crop(), both)) << before;
+    detect(tracker, kFigure, 32);
+    EXPECT_EQ(tracker.crop(), alone) << before;
   }
 }
 
-TEST(Framing, TriesALooserCropAndThenWaitsWhenCropsShowNobody) {
-  Framing framing(kHd, kShapes);
-  watch(framing, kFigure, 1);
-  const int tight = framing.crop().size.height;
-  framing.give_up();
-  EXPECT_FALSE(framing.zoomed());
-  watch(framing, kFigure, 1);
-  EXPECT_TRUE(framing.zoomed());
-  EXPECT_GT(framing.crop().size.height, tight);
+TEST(RegionTracker, TriesALooserCropAndThenWaitsWhenCropsShowNobody) {
+  RegionTracker tracker(kHd, kShapes);
+  detect(tracker, kFigure, 1);
+  const int tight = tracker.crop().size.height;
+  tracker.give_up();
+  EXPECT_FALSE(tracker.zoomed());
+  detect(tracker, kFigure, 1);
+  EXPECT_TRUE(tracker.zoomed());
+  EXPECT_GT(tracker.crop().size.height, tight);
 
-  framing.give_up();
-  watch(framing, kFigure, 15);
-  EXPECT_FALSE(framing.zoomed());
-  watch(framing, kFigure, 1);
-  EXPECT_TRUE(framing.zoomed());
+  tracker.give_up();
+  detect(tracker, kFigure, 15);
+  EXPECT_FALSE(tracker.zoomed());
+  detect(tracker, kFigure, 1);
+  EXPECT_TRUE(tracker.zoomed());
 }
 
-TEST(Framing, KeepsTheWholeFrameForNobodyAndForACrowd) {
+TEST(RegionTracker, KeepsTheWholeFrameForNobodyAndForACrowd) {
   for (const Box& people : {Box{}, Box{100, 100, 1800, 1080}}) {
-    Framing framing(kHd, kShapes);
+    RegionTracker tracker(kHd, kShapes);
     for (int run = 0; run < 40; ++run) {
-      framing.follow(people, std::nullopt);
-      ASSERT_EQ(framing.crop(), kHd.whole());
-      ASSERT_FALSE(framing.wants_scout());
+      tracker.follow(people, std::nullopt);
+      ASSERT_EQ(tracker.crop(), kHd.whole());
+      ASSERT_FALSE(tracker.wants_full_frame());
     }
   }
 }
 
-TEST(Framing, StaysInsideFramesOfAnySize) {
+TEST(RegionTracker, StaysInsideFramesOfAnySize) {
   for (const Size size : {Size{1, 1}, Size{3, 8192}, Size{8191, 65}, Size{321, 241}}) {
     for (const double place : {0.0, 0.45, 0.9}) {
-      Framing framing({size}, kShapes);
+      RegionTracker tracker({size}, kShapes);
       const Box people{place * size.width, place * size.height, (place + 0.1) * size.width,
                        (place + 0.1) * size.height};
-      watch(framing, people, 3);
-      EXPECT_TRUE(framing.crop().lies_in(size));
-      EXPECT_TRUE(contains(framing.crop(), people));
+      detect(tracker, people, 3);
+      EXPECT_TRUE(tracker.crop().lies_in(size));
+      EXPECT_TRUE(contains(tracker.crop(), people));
     }
   }
 }

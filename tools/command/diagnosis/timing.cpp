@@ -10,7 +10,7 @@
 #include "kernels/ops/frames/commands.h"
 #include "kernels/vision/check/meter.h"
 #include "kernels/vision/common/model_path.h"
-#include "kernels/vision/common/rehearsal.h"
+#include "kernels/vision/common/warm_up.h"
 #include "kernels/vision/composite/compositor.h"
 #include "kernels/vision/pose/landmarker.h"
 #include "kernels/vision/segment/segmenter.h"
@@ -39,11 +39,12 @@ uint64_t bytes_moved(const Plan& plan, const Layer& layer) {
   return bytes;
 }
 
-Work work_of(const Backend& backend, const Counters& counters, const std::function<void()>& run) {
+Work count_work(const Backend& backend, const Counters& counters,
+                const std::function<void()>& run) {
   const auto bus_bytes = [&] { return counters.upload_bytes + counters.readback_bytes; };
-  const Work before{vulkan::tally_of(backend), counters.submits, bus_bytes()};
+  const Work before{vulkan::work_of(backend), counters.submits, bus_bytes()};
   run();
-  return {vulkan::tally_of(backend) - before, counters.submits - before.submits,
+  return {vulkan::work_of(backend) - before, counters.submits - before.submits,
           bus_bytes() - before.bus_bytes};
 }
 
@@ -53,7 +54,7 @@ class StageTimer {
   StageTimer(Backend& inner, const Counters& counters, int runs)
       : inner_(inner),
         counters_(counters),
-        recordings_(vulkan::tally_of(inner).recordings),
+        recordings_(vulkan::work_of(inner).recordings),
         runs_(runs),
         backend_(inner, [this, &inner](const Command& command) {
           const std::string name = command.name();
@@ -89,9 +90,9 @@ class StageTimer {
   // A frame as an element submits it, with the barriers between its commands.
   Work count(const std::function<void()>& frame) {
     backend_.set_bypass(true);
-    Work work = work_of(inner_, counters_, frame);
+    Work work = count_work(inner_, counters_, frame);
     backend_.set_bypass(false);
-    const uint64_t earlier = std::exchange(recordings_, vulkan::tally_of(inner_).recordings);
+    const uint64_t earlier = std::exchange(recordings_, vulkan::work_of(inner_).recordings);
     work.recordings = recordings_ - earlier;
     return work;
   }
@@ -115,19 +116,19 @@ std::string path_if_found(const char* name) try {
 }  // namespace
 
 Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs) {
-  const uint64_t recordings = vulkan::tally_of(backend).recordings;
+  const uint64_t recordings = vulkan::work_of(backend).recordings;
   Stopwatch watch;
   const nn::Network network(backend, graph);
   const std::array<Command, 1> run{network.run()};
-  backend.rehearse([&] { backend.submit(run); });
+  backend.warm_up([&] { backend.submit(run); });
   Timed model{.name = graph.origin, .start_seconds = watch.lap()};
 
   network.write_input(figure_tensor(network.input()));
-  model.work = work_of(backend, counters, [&] { backend.time(run); });
+  model.work = count_work(backend, counters, [&] { backend.time(run); });
   std::vector<double> wholes(runs);
   for (double& seconds : wholes) seconds = backend.time(run);
   model.seconds = median(wholes);
-  model.work.recordings = vulkan::tally_of(backend).recordings - recordings;
+  model.work.recordings = vulkan::work_of(backend).recordings - recordings;
 
   // A GPU cannot time the halves of one dispatch, so it runs each layer by itself.
   PlanOptions options = backend.plan_options();
@@ -181,7 +182,7 @@ std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int r
   vision::Compositor compositor(timer.backend());
   stages.push_back(timer.time("composite", [&] { compositor.composite(frame, {people}, {}, to); }));
   vision::Meter meter(timer.backend());
-  stages.push_back(timer.time("check", [&] { meter.measure(frame, {.survey = true}); }));
+  stages.push_back(timer.time("check", [&] { meter.measure(frame, {.stats = true}); }));
   return stages;
 }
 

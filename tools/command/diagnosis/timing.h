@@ -11,7 +11,7 @@
 namespace cameo::command {
 
 // What one inference or one frame asks of a GPU.
-struct Work : vulkan::Tally {
+struct Work : vulkan::WorkCounters {
   uint64_t submits = 0;
   uint64_t bus_bytes = 0;  // That the host uploads or reads back.
 };

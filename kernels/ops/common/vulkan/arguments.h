@@ -1,4 +1,4 @@
-// The parts of push constants that several shaders have. Each mirrors a type in shaders/.
+// The parts of push constants that several shaders have. Each mirrors a type in the GLSL beside it.
 #pragma once
 
 #include "kernels/core/matte.h"
@@ -16,7 +16,7 @@ struct ShaderAxis {
   int step, start, unit, count;
 };
 
-// The `Source` of shaders/source.glsl, for one component.
+// The `Source` of source.glsl, for one component.
 struct Source {
   Source(const Frame& frame, int index, const Band& band) : base(band.base), stride(band.stride) {
     const Component& component = frame.format->components[index];

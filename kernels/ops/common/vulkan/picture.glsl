@@ -1,7 +1,7 @@
 // What the shaders over frames and masks share. They address bytes by integer and interpolate by
 // themselves, because samplers differ between GPUs.
 #include "common.glsl"
-#include "slots.glsl"
+#include "samples.glsl"
 
 // cameo::Axis::tap(), with the axis as (step, start, unit, count).
 Tap tap_of(ivec4 axis, int index) {
@@ -31,7 +31,7 @@ ivec4 corners_of(Tap x, Tap y, int width) {
 }
 
 // To 0..1, with NaN as 0. It tests the bits, since a driver may assume that no float is NaN.
-vec4 clamp_shares(uvec4 bits) {
+vec4 clamp_alphas(uvec4 bits) {
   const uvec4 capped = min(bits, floatBitsToUint(1.0));
   return mix(vec4(0.0), uintBitsToFloat(capped), lessThanEqual(bits, uvec4(0x7f800000u)));
 }

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/blend.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/ops/composite/cpu/cell_rows-inl.h"
+#include "kernels/ops/composite/cpu/low_res_rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
@@ -19,7 +19,7 @@ namespace {
 using Tile = Matte::Tile;
 constexpr int kTile = Matte::kTile;
 
-// Codes are bytes of the frame itself, or unpacked slots of 10 bits.
+// Codes are bytes of the frame itself, or unpacked samples of 10 bits.
 template <class Code>
 constexpr int kFraction = fixed::kBits - (sizeof(Code) == 1 ? 8 : 10);
 
@@ -27,8 +27,8 @@ template <class Code>
 struct CodeRow {
   const Code* codes;
 
-  HWY_INLINE hn::Vec<Words> at(int slot) const {
-    const auto loaded = hn::LoadU(hn::Rebind<Code, Words>(), codes + slot);
+  HWY_INLINE hn::Vec<Words> at(int sample) const {
+    const auto loaded = hn::LoadU(hn::Rebind<Code, Words>(), codes + sample);
     if constexpr (sizeof(Code) == 1) {
       return hn::ShiftLeft<kFraction<Code>>(hn::PromoteTo(Words(), loaded));
     } else {
@@ -41,11 +41,11 @@ template <class Front, class Back>
 struct MixedRow {
   Front front;
   Back back;
-  const uint16_t* shares;
+  const uint16_t* alphas;
 
-  HWY_INLINE hn::Vec<Words> at(int slot) const {
-    return lerp(back.at(slot), front.at(slot),
-                hn::BitCast(Words(), hn::LoadU(Halves(), shares + slot)));
+  HWY_INLINE hn::Vec<Words> at(int sample) const {
+    return lerp(back.at(sample), front.at(sample),
+                hn::BitCast(Words(), hn::LoadU(Halves(), alphas + sample)));
   }
 };
 
@@ -104,39 +104,39 @@ HWY_INLINE void copy_run(const uint8_t* from, int bytes, uint8_t* to, const Ahea
   }
 }
 
-// The foreground's share of each slot of a plane.
-class SlotShares {
+// The foreground's alpha of each sample of a plane.
+class SampleAlphas {
  public:
-  SlotShares(const Blend& blend, const PlaneLayout& layout, Workspace& workspace)
+  SampleAlphas(const Blend& blend, const PlaneLayout& layout, Workspace& workspace)
       : blend_(blend),
         layout_(layout),
-        columns_(blend.shares.matte.tile_count().width),
-        length_(blend.shares.matte.pitch() + kRowSlack),
-        tiles_(reinterpret_cast<const Tile*>(blend.shares.matte.tiles->map(Access::read))),
-        shares_(reinterpret_cast<const uint16_t*>(blend.shares.matte.shares->map(Access::read))),
+        columns_(blend.alphas.matte.tile_count().width),
+        length_(blend.alphas.matte.pitch() + kRowSlack),
+        tiles_(reinterpret_cast<const Tile*>(blend.alphas.matte.tiles->map(Access::read))),
+        alphas_(reinterpret_cast<const uint16_t*>(blend.alphas.matte.alphas->map(Access::read))),
         whole_(workspace.take<uint16_t>(length_)),
         pixels_(workspace.take_per_thread<uint16_t>(kTile * length_)),
         rows_(workspace.take_per_thread<uint16_t>(6 * length_)),
-        is_plain_(!blend.straight && layout.group_slots == 1 && layout.group_pixels == 1 &&
-                  layout.slots[0].component != kAlpha) {
+        is_plain_(!blend.straight && layout.group_samples == 1 && layout.group_pixels == 1 &&
+                  layout.samples[0].component != kAlpha) {
     std::fill_n(whole_, length_, fixed::kWhole);
   }
 
   // The pixels of a plane's row all lie in one row of tiles.
   const Tile* tiles_of(int y) const {
-    return tiles_ + blend_.shares.row(y << layout_.shift_y) / kTile * columns_;
+    return tiles_ + blend_.alphas.row(y << layout_.shift_y) / kTile * columns_;
   }
 
   // Gets these rows of a run ready. They lie in one row of tiles.
   void read_run(int begin, int end, int left, int right, int thread) const {
-    const Shares& shares = blend_.shares;
+    const Alphas& alphas = blend_.alphas;
     std::array<std::array<const uint16_t*, 2>, kTile> from{};
     for (int y = begin; y < end; ++y) {
       const int top = y << layout_.shift_y;
       const int bottom =
           std::min(top + (blend_.averages_y() ? layout_.shift_y : 0), blend_.to.size.height - 1);
-      from[y - begin] = {shares_ + shares.matte.share_index(0, shares.row(top)),
-                         shares_ + shares.matte.share_index(0, shares.row(bottom))};
+      from[y - begin] = {alphas_ + alphas.matte.alpha_index(0, alphas.row(top)),
+                         alphas_ + alphas.matte.alpha_index(0, alphas.row(bottom))};
     }
     read_tiles(std::span(from).first(end - begin), tiles_of(begin), left, right,
                pixels_of(begin, thread));
@@ -145,16 +145,16 @@ class SlotShares {
     }
   }
 
-  // Of the slots from the tile at pixel `left` to pixel `right`.
+  // Of the samples from the tile at pixel `left` to pixel `right`.
   HWY_INLINE const uint16_t* of_run(int y, int left, int right, int thread) const {
     const uint16_t* pixels = pixels_of(y, thread) + left;
-    return is_plain_ ? pixels : to_slots(pixels, right - left, thread);
+    return is_plain_ ? pixels : to_samples(pixels, right - left, thread);
   }
 
  private:
   uint16_t* pixels_of(int y, int thread) const { return pixels_[thread] + y % kTile * length_; }
 
-  const uint16_t* to_slots(const uint16_t* pixels, int count, int thread) const {
+  const uint16_t* to_samples(const uint16_t* pixels, int count, int thread) const {
     uint16_t* pairs = rows_[thread];
     uint16_t* gated = pairs + length_;
     const uint16_t* colour = pixels;
@@ -182,12 +182,12 @@ class SlotShares {
     HWY_INLINE hn::Vec<TileHalves> operator()(hn::Vec<TileHalves> matte) const {
       const TileWords d;
       const auto whole = hn::Set(d, fixed::kWhole);
-      auto share = hn::BitCast(d, hn::ShiftRight<1>(matte));
-      share = hn::IfThenElseZero(hn::Gt(share, hn::Set(d, fixed::kSure)), share);
-      share = hn::IfThenElse(hn::Lt(share, hn::Set(d, fixed::kWhole - fixed::kSure)), share, whole);
-      for (int i = 0; i < boost; ++i) share = hn::SaturatedAdd(share, share);
-      if (strength != fixed::kWhole) share = hn::MulFixedPoint15(share, hn::Set(d, strength));
-      return hn::BitCast(TileHalves(), invert ? hn::Sub(whole, share) : share);
+      auto alpha = hn::BitCast(d, hn::ShiftRight<1>(matte));
+      alpha = hn::IfThenElseZero(hn::Gt(alpha, hn::Set(d, fixed::kSure)), alpha);
+      alpha = hn::IfThenElse(hn::Lt(alpha, hn::Set(d, fixed::kWhole - fixed::kSure)), alpha, whole);
+      for (int i = 0; i < boost; ++i) alpha = hn::SaturatedAdd(alpha, alpha);
+      if (strength != fixed::kWhole) alpha = hn::MulFixedPoint15(alpha, hn::Set(d, strength));
+      return hn::BitCast(TileHalves(), invert ? hn::Sub(whole, alpha) : alpha);
     }
   };
 
@@ -201,15 +201,15 @@ class SlotShares {
       const Tile tile = tiles[x / kTile];
       uint16_t* to = first + x;
       if (tile != Tile::edge) {
-        const auto share = kept(hn::Set(d, tile == Tile::person ? Matte::kFull : 0));
-        for (size_t y = 0; y < rows.size(); ++y) hn::StoreU(share, d, to + y * length);
+        const auto alpha = kept(hn::Set(d, tile == Tile::person ? Matte::kFull : 0));
+        for (size_t y = 0; y < rows.size(); ++y) hn::StoreU(alpha, d, to + y * length);
         continue;
       }
-      const int at = x / kTile * Matte::kTileShares + x % kTile;
+      const int at = x / kTile * Matte::kTileAlphas + x % kTile;
       for (const auto& [upper, lower] : rows) {
-        auto share = kept(hn::LoadU(d, upper + at));
-        if (lower != upper) share = hn::AverageRound(share, kept(hn::LoadU(d, lower + at)));
-        hn::StoreU(share, d, to);
+        auto alpha = kept(hn::LoadU(d, upper + at));
+        if (lower != upper) alpha = hn::AverageRound(alpha, kept(hn::LoadU(d, lower + at)));
+        hn::StoreU(alpha, d, to);
         to += length;
       }
     }
@@ -233,11 +233,11 @@ class SlotShares {
   int columns_;
   size_t length_;
   const Tile* tiles_;
-  const uint16_t* shares_;
+  const uint16_t* alphas_;
   uint16_t* whole_;
   Workspace::PerThread<uint16_t> pixels_;
   Workspace::PerThread<uint16_t> rows_;
-  bool is_plain_;  // A slot is a pixel.
+  bool is_plain_;  // A sample is a pixel.
 };
 
 class PlaneBlender {
@@ -245,12 +245,12 @@ class PlaneBlender {
   PlaneBlender(const Blend& blend, int plane, Workspace& workspace)
       : blend_(blend),
         layout_(blend.to.format->layout(plane)),
-        slots_(layout_.row_slots(blend.to.size)),
+        samples_(layout_.row_samples(blend.to.size)),
         rows_(blend.to.rows(plane)),
-        length_(slots_ + kRowSlack),
+        length_(samples_ + kRowSlack),
         to_(map_planes(blend.to, Access::write)[plane]),
-        shares_(blend, layout_, workspace),
-        runs_(workspace.take_per_thread<Run>(blend.shares.matte.tile_count().width + 1)),
+        alphas_(blend, layout_, workspace),
+        runs_(workspace.take_per_thread<Run>(blend.alphas.matte.tile_count().width + 1)),
         staged_(workspace.take_per_thread<uint16_t>(3 * length_)) {
     const auto rows_of = [&](const auto& side) {
       if (const auto* colour = std::get_if<Codes>(&side)) return row_of(*colour, workspace);
@@ -259,17 +259,19 @@ class PlaneBlender {
     };
     front_ = rows_of(blend.foreground);
     back_ = rows_of(blend.background);
-    if (const auto* cells = std::get_if<Cells>(&blend.background)) {
-      cells_.emplace(*cells, *blend.to.format, layout_, slots_, workspace);
+    if (const auto* cells = std::get_if<LowResPlane>(&blend.background)) {
+      cells_.emplace(*cells, *blend.to.format, layout_, samples_, workspace);
     }
-    const auto is_alpha = [](const PlaneLayout::Slot& slot) { return slot.component == kAlpha; };
-    if (blend.keep_alpha && std::any_of(layout_.slots.begin(), layout_.slots.end(), is_alpha)) {
+    const auto is_alpha = [](const PlaneLayout::Sample& sample) {
+      return sample.component == kAlpha;
+    };
+    if (blend.keep_alpha && std::any_of(layout_.samples.begin(), layout_.samples.end(), is_alpha)) {
       alpha_only_ = pattern({0, 0, 0, fixed::kWhole}, workspace);
     }
     // Runs start at whole vectors, and at whole words of v210.
-    const int tile_slots = kTile / layout_.group_pixels * layout_.group_slots;
+    const int tile_samples = kTile / layout_.group_pixels * layout_.group_samples;
     span_tiles_ =
-        std::lcm(tile_slots, kWords * (layout_.packing == Packing::v210 ? 3 : 1)) / tile_slots;
+        std::lcm(tile_samples, kWords * (layout_.packing == Packing::v210 ? 3 : 1)) / tile_samples;
   }
 
   // Of the frame's rows. `begin` is even.
@@ -280,14 +282,14 @@ class PlaneBlender {
     begin >>= layout_.shift_y;
     end = end == blend_.to.size.height ? rows_ : end >> layout_.shift_y;
     for (int y = begin; y < end; ++y) {
-      if (const Tile* next = shares_.tiles_of(y); next != tiles) {
+      if (const Tile* next = alphas_.tiles_of(y); next != tiles) {
         tiles = next;
         runs = find_runs(tiles, runs_[thread]);
         held.first = -1;
         int stop = y + 1;
-        while (stop < end && shares_.tiles_of(stop) == tiles) ++stop;
+        while (stop < end && alphas_.tiles_of(stop) == tiles) ++stop;
         for (const Run& run : runs) {
-          if (run.kind == Kind::mixed) shares_.read_run(y, stop, run.left, run.right, thread);
+          if (run.kind == Kind::mixed) alphas_.read_run(y, stop, run.left, run.right, thread);
         }
       }
       const int ahead = std::min(y + kRowsAhead, rows_ - 1);
@@ -322,7 +324,7 @@ class PlaneBlender {
   struct Run {
     Kind kind;
     int left, right;   // Pixels.
-    int first, count;  // Slots.
+    int first, count;  // Samples.
     int offset, bytes;
   };
 
@@ -340,17 +342,17 @@ class PlaneBlender {
 
   uint16_t* pattern(const Codes& codes, Workspace& workspace) const {
     auto* row = workspace.take<uint16_t>(length_);
-    for (int slot = 0; slot < layout_.group_slots; ++slot) {
-      const uint16_t code = codes[layout_.slots[slot].component];
-      for (size_t i = slot; i < length_; i += layout_.group_slots) row[i] = code;
+    for (int sample = 0; sample < layout_.group_samples; ++sample) {
+      const uint16_t code = codes[layout_.samples[sample].component];
+      for (size_t i = sample; i < length_; i += layout_.group_samples) row[i] = code;
     }
     return row;
   }
 
   // Every row is the same.
   Rows row_of(const Codes& colour, Workspace& workspace) const {
-    auto* row = workspace.take<uint8_t>(bytes_of_slots(layout_.packing, slots_));
-    pack_words(layout_.packing, pattern(colour, workspace), 0, slots_, row);
+    auto* row = workspace.take<uint8_t>(bytes_of_samples(layout_.packing, samples_));
+    pack_words(layout_.packing, pattern(colour, workspace), 0, samples_, row);
     return {row, 0};
   }
 
@@ -372,16 +374,16 @@ class PlaneBlender {
       Kind kind = kind_at(tile);
       for (int i = tile + 1; i < end; ++i) kind = kind_at(i) == kind ? kind : Kind::mixed;
       // A last span that ends amid a vector is a run by itself, so that only it is staged.
-      const bool ragged = end == columns && slots_ % kWords != 0;
+      const bool ragged = end == columns && samples_ % kWords != 0;
       if (count == 0 || runs[count - 1].kind != kind || ragged)
         runs[count++] = {kind, tile * kTile};
       runs[count - 1].right = std::min(end * kTile, width);
     }
     for (Run& run : std::span(runs, count)) {
-      run.first = layout_.row_slots({run.left, 1});
-      run.count = layout_.row_slots({run.right, 1}) - run.first;
-      run.offset = bytes_of_slots(layout_.packing, run.first);
-      run.bytes = bytes_of_slots(layout_.packing, run.count);
+      run.first = layout_.row_samples({run.left, 1});
+      run.count = layout_.row_samples({run.right, 1}) - run.first;
+      run.offset = bytes_of_samples(layout_.packing, run.first);
+      run.bytes = bytes_of_samples(layout_.packing, run.count);
     }
     return {runs, count};
   }
@@ -398,7 +400,7 @@ class PlaneBlender {
         if (direct) return {from[y] + run.first};
         std::memcpy(stage(index), from[y] + run.first, run.count);
       } else {
-        unpack_slots(layout_.packing, from[y], run.first, run.count, stage(index));
+        unpack_samples(layout_.packing, from[y], run.first, run.count, stage(index));
       }
       return {stage(index)};
     };
@@ -406,10 +408,10 @@ class PlaneBlender {
     const auto mix_over = [&](auto back) HWY_ATTR {
       if (run.kind == Kind::back && alpha_only_ == nullptr)
         return store_row(back, run.count, to, ahead);
-      const uint16_t* shares = run.kind == Kind::back
+      const uint16_t* alphas = run.kind == Kind::back
                                    ? alpha_only_ + run.first
-                                   : shares_.of_run(y, run.left, run.right, thread);
-      store_row(MixedRow<CodeRow<Code>, decltype(back)>{read(front_, 0), back, shares}, run.count,
+                                   : alphas_.of_run(y, run.left, run.right, thread);
+      store_row(MixedRow<CodeRow<Code>, decltype(back)>{read(front_, 0), back, alphas}, run.count,
                 to, ahead);
     };
     if (cells_) {
@@ -427,19 +429,19 @@ class PlaneBlender {
 
   const Blend& blend_;
   PlaneLayout layout_;
-  int slots_;
+  int samples_;
   int rows_;
   size_t length_;
   int span_tiles_ = 1;
   Rows to_, front_, back_;
-  SlotShares shares_;
+  SampleAlphas alphas_;
   std::optional<CellRows> cells_;
-  const uint16_t* alpha_only_ = nullptr;  // The shares of a background that keeps alpha.
+  const uint16_t* alpha_only_ = nullptr;  // The alphas of a background that keeps alpha.
   Workspace::PerThread<Run> runs_;
   Workspace::PerThread<uint16_t> staged_;
 };
 
-// The planes take turns, so that they find the shares and the cells in the cache.
+// The planes take turns, so that they find the alphas and the cells in the cache.
 void run_blend(const Blend& blend, Workspace& workspace) {
   constexpr int kTurn = 2 * kTile;
   std::array<std::optional<PlaneBlender>, kMaxPlanes> planes;

@@ -11,38 +11,39 @@ namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
 template <int kStep>
-void take_every(const uint16_t* slots, int count, uint16_t* HWY_RESTRICT to) {
+void take_every(const uint16_t* samples, int count, uint16_t* HWY_RESTRICT to) {
   const Halves d;
-  for (int i = 0; i < count; i += kWords, slots += ptrdiff_t{kStep} * kWords) {
+  for (int i = 0; i < count; i += kWords, samples += ptrdiff_t{kStep} * kWords) {
     hn::Vec<Halves> lanes[4];
-    if constexpr (kStep == 2) hn::LoadInterleaved2(d, slots, lanes[0], lanes[1]);
-    if constexpr (kStep == 3) hn::LoadInterleaved3(d, slots, lanes[0], lanes[1], lanes[2]);
+    if constexpr (kStep == 2) hn::LoadInterleaved2(d, samples, lanes[0], lanes[1]);
+    if constexpr (kStep == 3) hn::LoadInterleaved3(d, samples, lanes[0], lanes[1], lanes[2]);
     if constexpr (kStep == 4)
-      hn::LoadInterleaved4(d, slots, lanes[0], lanes[1], lanes[2], lanes[3]);
+      hn::LoadInterleaved4(d, samples, lanes[0], lanes[1], lanes[2], lanes[3]);
     hn::StoreU(lanes[0], d, to + i);
   }
 }
 
-uint16_t* split(uint16_t* slots, const Component& component, int count, uint16_t* to) {
-  if (component.step == 1) return slots;
+uint16_t* split(uint16_t* samples, const Component& component, int count, uint16_t* to) {
+  if (component.step == 1) return samples;
   constexpr std::array kByStep{&take_every<2>, &take_every<3>, &take_every<4>};
-  kByStep[component.step - 2](slots + component.offset, count, to);
+  kByStep[component.step - 2](samples + component.offset, count, to);
   return to;
 }
 
 const uint16_t* weave(const PlaneLayout& layout, const std::array<const uint16_t*, 4>& rows,
-                      int groups, uint16_t* slots) {
+                      int groups, uint16_t* samples) {
   const Halves d;
-  const int count = layout.group_slots;
+  const int count = layout.group_samples;
   std::array<const uint16_t*, 4> from{};
-  for (int slot = 0; slot < count; ++slot) from[slot] = rows[layout.slots[slot].component];
+  for (int sample = 0; sample < count; ++sample)
+    from[sample] = rows[layout.samples[sample].component];
   if (count == 1) return from[0];
 
   const bool two_lumas = count == 4 && layout.group_pixels == 2;
-  const bool luma_first = layout.slots[0].component == 0;
+  const bool luma_first = layout.samples[0].component == 0;
   for (int i = 0; i < groups; i += kWords) {
-    const auto load = [&](int slot) HWY_ATTR { return hn::LoadU(d, from[slot] + i); };
-    uint16_t* to = slots + i * count;
+    const auto load = [&](int sample) HWY_ATTR { return hn::LoadU(d, from[sample] + i); };
+    uint16_t* to = samples + i * count;
     if (count == 2) {
       hn::StoreInterleaved2(load(0), load(1), d, to);
     } else if (count == 3) {
@@ -60,7 +61,7 @@ const uint16_t* weave(const PlaneLayout& layout, const std::array<const uint16_t
       }
     }
   }
-  return slots;
+  return samples;
 }
 
 }  // namespace
@@ -75,14 +76,14 @@ namespace cameo::cpu {
 HWY_EXPORT(split);
 HWY_EXPORT(weave);
 
-uint16_t* split_component(uint16_t* slots, const Component& component, int count, uint16_t* to) {
-  return CAMEO_DISPATCH(split)(slots, component, count, to);
+uint16_t* split_component(uint16_t* samples, const Component& component, int count, uint16_t* to) {
+  return CAMEO_DISPATCH(split)(samples, component, count, to);
 }
 
 const uint16_t* weave_components(const PlaneLayout& layout,
                                  const std::array<const uint16_t*, 4>& rows, int groups,
-                                 uint16_t* slots) {
-  return CAMEO_DISPATCH(weave)(layout, rows, groups, slots);
+                                 uint16_t* samples) {
+  return CAMEO_DISPATCH(weave)(layout, rows, groups, samples);
 }
 
 }  // namespace cameo::cpu

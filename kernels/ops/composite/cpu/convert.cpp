@@ -22,7 +22,7 @@ HWY_INLINE int index_of(uint32_t entry) {
 }
 
 // The sums stay below 2^24, so floats hold them exactly.
-template <bool kEnlarges>
+template <bool kUpsamples>
 void filter_across(const Resampling& resampling, const Filter& filter, const float* from, int count,
                    float* HWY_RESTRICT to) {
   const Floats d;
@@ -37,7 +37,7 @@ void filter_across(const Resampling& resampling, const Filter& filter, const flo
       const auto entry = hn::LoadU(ints, first);
       const auto indices = hn::ShiftRight<Resampling::kIndexShift>(entry);
       const auto weights = hn::ConvertTo(d, hn::And(entry, hn::Set(ints, Resampling::kWeightMask)));
-      if constexpr (kEnlarges) {
+      if constexpr (kUpsamples) {
         const int start = index_of(*first);
         const auto lanes = hn::IndicesFromVec(d, hn::Sub(indices, hn::Set(ints, start)));
         sum = hn::MulAdd(hn::TableLookupLanes(hn::LoadU(d, from + start), lanes), weights, sum);
@@ -61,13 +61,13 @@ class RowConverter {
         length_(round_up(std::max(convert.from.size.width, convert.to.size.width), kWords) +
                 kRowSlack),
         opaque_(workspace.take<uint16_t>(length_)),
-        slots_(workspace.take_per_thread<uint16_t>(2 * 4 * length_)),
+        samples_(workspace.take_per_thread<uint16_t>(2 * 4 * length_)),
         sums_(workspace.take_per_thread<int32_t>(4 * length_)),
         codes_(workspace.take_per_thread<uint16_t>(4 * length_)),
         values_(workspace.take_per_thread<float>(5 * length_)) {
     std::fill_n(opaque_, length_, to_.max_code());
     for (int plane = 0; plane < from_.plane_count(); ++plane) {
-      source_slots_[plane] = from_.layout(plane).row_slots(convert.from.size);
+      source_samples_[plane] = from_.layout(plane).row_samples(convert.from.size);
     }
     for (int plane = 0; plane < to_.plane_count(); ++plane) layouts_[plane] = to_.layout(plane);
     const ColourMatrix matrix = convert.matrix();
@@ -99,10 +99,10 @@ class RowConverter {
     for (int kind = 0; kind < 2; ++kind) make_components(kind, shift_y, y, thread, rows);
     for (int plane = 0; plane < kMaxPlanes; ++plane) {
       const PlaneLayout& layout = layouts_[plane];
-      if (layout.group_slots == 0 || layout.shift_y != shift_y) continue;
+      if (layout.group_samples == 0 || layout.shift_y != shift_y) continue;
       const int groups = divide_up(convert_.to.size.width, layout.group_pixels);
-      pack_words(layout.packing, weave_components(layout, rows, groups, slots_[thread]), 0,
-                 groups * layout.group_slots, target_[plane][y]);
+      pack_words(layout.packing, weave_components(layout, rows, groups, samples_[thread]), 0,
+                 groups * layout.group_samples, target_[plane][y]);
     }
   }
 
@@ -126,7 +126,7 @@ class RowConverter {
   void make_components(int kind, int shift_y, int y, int thread,
                        std::array<const uint16_t*, 4>& rows) const {
     std::array<bool, 4> filtered{};
-    int unpacked = -1;  // The planes whose slots are at hand, plainly and filtered down.
+    int unpacked = -1;  // The planes whose samples are at hand, plainly and filtered down.
     int summed = -1;
     for (int c = 0; c < 4; ++c) {
       const Recipe& recipe = recipes_[c];
@@ -138,9 +138,9 @@ class RowConverter {
       uint16_t* codes = codes_[thread] + c * length_;
       if (recipe.copies) {
         const Component& source = from_.components[c];
-        uint16_t* slots = source.step == 1 ? codes : slots_[thread];
-        if (std::exchange(unpacked, source.plane) != source.plane) unpack(source.plane, y, slots);
-        split_component(slots, source, count, codes);
+        uint16_t* samples = source.step == 1 ? codes : samples_[thread];
+        if (std::exchange(unpacked, source.plane) != source.plane) unpack(source.plane, y, samples);
+        split_component(samples, source, count, codes);
       } else {
         for (int k = 0; k < 4; ++k) {
           if (!recipe.reads(k) || std::exchange(filtered[k], true)) continue;
@@ -157,23 +157,24 @@ class RowConverter {
     }
   }
 
-  void unpack(int plane, int y, uint16_t* slots) const {
-    unpack_slots(from_.packing, source_[plane][y], 0, source_slots_[plane], slots);
+  void unpack(int plane, int y, uint16_t* samples) const {
+    unpack_samples(from_.packing, source_[plane][y], 0, source_samples_[plane], samples);
   }
 
-  uint16_t* columns_of(int thread) const { return slots_[thread] + 4 * length_; }
+  uint16_t* columns_of(int thread) const { return samples_[thread] + 4 * length_; }
 
-  // Fills columns_of() with the slots of the component's plane.
+  // Fills columns_of() with the samples of the component's plane.
   void filter_down(int kind, const Component& source, int y, int thread) const {
     const Filter& filter = resampling_.down[kind][Resampling::kind_of(source)];
-    const int count = source_slots_[source.plane];
+    const int count = source_samples_[source.plane];
     const int bits = fixed::fraction_bits(from_);
-    uint16_t* HWY_RESTRICT slots = slots_[thread];
+    uint16_t* HWY_RESTRICT samples = samples_[thread];
     uint16_t* HWY_RESTRICT columns = columns_of(thread);
     if (filter.taps == 1) {
-      unpack(source.plane, index_of(resampling_.taps(filter, 0)[y]), slots);
+      unpack(source.plane, index_of(resampling_.taps(filter, 0)[y]), samples);
       for (int i = 0; i < count; i += kWords) {
-        hn::StoreU(hn::ShiftLeftSame(hn::LoadU(Halves(), slots + i), bits), Halves(), columns + i);
+        hn::StoreU(hn::ShiftLeftSame(hn::LoadU(Halves(), samples + i), bits), Halves(),
+                   columns + i);
       }
       return;
     }
@@ -183,10 +184,10 @@ class RowConverter {
     for (int tap = 0, last = filter.taps - 1; tap <= last; ++tap) {
       const uint32_t entry = resampling_.taps(filter, tap)[y];
       const auto weight = hn::Set(d, entry & Resampling::kWeightMask);
-      unpack(source.plane, index_of(entry), slots);
+      unpack(source.plane, index_of(entry), samples);
       for (int i = 0; i < count; i += kLanes) {
         const auto sum = hn::Add(tap == 0 ? hn::Set(d, 1 << (dropped - 1)) : hn::LoadU(d, sums + i),
-                                 hn::Mul(load_ints(slots + i), weight));
+                                 hn::Mul(load_ints(samples + i), weight));
         if (tap == last) {
           store_narrow(hn::ShiftRightSame(sum, dropped), columns + i);
         } else {
@@ -201,18 +202,18 @@ class RowConverter {
     const Floats d;
     const Component& source = from_.components[index];
     const Filter& filter = resampling_.across[kind][Resampling::kind_of(source)];
-    const int samples = source.samples(convert_.from.size).width;
-    const uint16_t* columns = split_component(columns_of(thread), source, samples, slots_[thread]);
+    const int width = source.samples(convert_.from.size).width;
+    const uint16_t* columns = split_component(columns_of(thread), source, width, samples_[thread]);
     float* result = values_[thread] + index * length_;
     float* floats = filter.copies ? result : values_[thread] + 4 * length_;
     const int bits = fixed::fraction_bits(from_) + (filter.copies ? 0 : Resampling::kWeightBits);
     const auto scale = hn::Set(d, 1 / static_cast<float>(1 << bits));
-    for (int i = 0; i < samples; i += kLanes) {
+    for (int i = 0; i < width; i += kLanes) {
       hn::StoreU(hn::Mul(hn::ConvertTo(d, load_ints(columns + i)), scale), d, floats + i);
     }
     if (filter.copies) return;
-    (filter.enlarges ? &filter_across<true> : &filter_across<false>)(resampling_, filter, floats,
-                                                                     count, result);
+    (filter.upsamples ? &filter_across<true> : &filter_across<false>)(resampling_, filter, floats,
+                                                                      count, result);
   }
 
   void combine(const Recipe recipe, const float* values, int count,
@@ -243,12 +244,12 @@ class RowConverter {
   const Format& from_;
   const Format& to_;
   std::array<Rows, kMaxPlanes> source_, target_;
-  std::array<int, kMaxPlanes> source_slots_{};
+  std::array<int, kMaxPlanes> source_samples_{};
   std::array<PlaneLayout, kMaxPlanes> layouts_{};
   std::array<Recipe, 4> recipes_{};
   size_t length_;  // Of a row of one component.
   uint16_t* opaque_;
-  Workspace::PerThread<uint16_t> slots_;
+  Workspace::PerThread<uint16_t> samples_;
   Workspace::PerThread<int32_t> sums_;
   Workspace::PerThread<uint16_t> codes_;
   Workspace::PerThread<float> values_;

@@ -23,8 +23,8 @@ using TileHalves = hn::RebindToUnsigned<TileWords>;
 inline constexpr int kTileWords = static_cast<int>(hn::MaxLanes(TileWords()));
 
 template <class V>
-HWY_INLINE V lerp(V from, V to, V share) {
-  return hn::Add(from, hn::MulFixedPoint15(hn::Sub(to, from), share));
+HWY_INLINE V lerp(V from, V to, V alpha) {
+  return hn::Add(from, hn::MulFixedPoint15(hn::Sub(to, from), alpha));
 }
 
 // One value for each lane of floats.

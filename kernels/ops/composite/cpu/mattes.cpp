@@ -32,25 +32,25 @@ class HeldRows {
   std::array<int, 2> held_{-1, -1};
 };
 
-class Enlarger {
+class Upsampler {
  public:
-  Enlarger(const Enlarge& enlarge, Workspace& workspace)
-      : size_(enlarge.to.size),
-        columns_(enlarge.to.tile_count().width),
-        pitch_(enlarge.to.pitch()),
-        channels_(enlarge.channels),
-        floats_(enlarge.from.size.width * channels_),
-        down_(enlarge.axis_y()),
-        mask_(enlarge.from.buffer->read_floats()),
-        tiles_(reinterpret_cast<Tile*>(enlarge.to.tiles->map(Access::write))),
-        shares_(reinterpret_cast<uint16_t*>(enlarge.to.shares->map(Access::write))),
+  Upsampler(const Upsample& upsample, Workspace& workspace)
+      : size_(upsample.to.size),
+        columns_(upsample.to.tile_count().width),
+        pitch_(upsample.to.pitch()),
+        channels_(upsample.channels),
+        floats_(upsample.from.size.width * channels_),
+        down_(upsample.axis_y()),
+        mask_(upsample.from.buffer->read_floats()),
+        tiles_(reinterpret_cast<Tile*>(upsample.to.tiles->map(Access::write))),
+        alphas_(reinterpret_cast<uint16_t*>(upsample.to.alphas->map(Access::write))),
         firsts_(workspace.take<int32_t>(pitch_)),
         seconds_(workspace.take<int32_t>(pitch_)),
         weights_(workspace.take<int32_t>(pitch_)),
         bounds_(workspace.take_per_thread<float>(size_t{2} * floats_)),
         rows_(workspace.take_per_thread<int16_t>(size_t{2} * pitch_)),
         edges_(workspace.take_per_thread<int>(columns_)) {
-    const Axis across = enlarge.axis_x();
+    const Axis across = upsample.axis_x();
     for (int x = 0; x < pitch_; ++x) {
       const fixed::Tap tap = fixed::tap(across, std::min(x, size_.width - 1));
       firsts_[x] = (tap.first + 1) * channels_ - 1;
@@ -72,17 +72,17 @@ class Enlarger {
     HeldRows held;
     for (int y = top; y < end; ++y) {
       const fixed::Tap tap = fixed::tap(down_, y);
-      held.need(tap, [&](int row) HWY_ATTR { enlarge_row(row, edges, row_of(row)); });
+      held.need(tap, [&](int row) HWY_ATTR { upsample_row(row, edges, row_of(row)); });
       const int16_t* upper = row_of(tap.first);
       const int16_t* lower = row_of(tap.second);
       const auto weight = hn::Set(d, tap.weight);
-      uint16_t* row = shares_ + (ptrdiff_t{tile_row} * pitch_ + y - top) * kTile;
+      uint16_t* row = alphas_ + (ptrdiff_t{tile_row} * pitch_ + y - top) * kTile;
       for (const int left : edges) {
         uint16_t* to = row + ptrdiff_t{left} * kTile;
         for (int x = left; x < left + kTile; x += kTileWords) {
-          const auto share = hn::BitCast(
+          const auto alpha = hn::BitCast(
               TileHalves(), lerp(hn::LoadU(d, upper + x), hn::LoadU(d, lower + x), weight));
-          hn::StoreU(hn::Or(hn::ShiftLeft<1>(share), hn::ShiftRight<fixed::kBits - 1>(share)),
+          hn::StoreU(hn::Or(hn::ShiftLeft<1>(alpha), hn::ShiftRight<fixed::kBits - 1>(alpha)),
                      TileHalves(), to + (x - left));
         }
       }
@@ -98,9 +98,9 @@ class Enlarger {
       auto low = hn::Set(d, 1.0F);
       auto high = hn::Zero(d);
       for (ptrdiff_t y = first; y <= last; ++y) {
-        const auto share = clamp_shares(d, hn::LoadU(d, mask_ + y * floats_ + x));
-        low = hn::Min(low, share);
-        high = hn::Max(high, share);
+        const auto alpha = clamp_alphas(d, hn::LoadU(d, mask_ + y * floats_ + x));
+        low = hn::Min(low, alpha);
+        high = hn::Max(high, alpha);
       }
       hn::StoreU(low, d, least + x);
       hn::StoreU(high, d, largest + x);
@@ -131,19 +131,19 @@ class Enlarger {
     return {edges, count};
   }
 
-  void enlarge_row(int row, std::span<const int> edges, int16_t* to) const {
+  void upsample_row(int row, std::span<const int> edges, int16_t* to) const {
     const Floats d;
     const Ints ints;
     const hn::Rebind<int16_t, Ints> d16;
     const float* mask = mask_ + ptrdiff_t{row} * floats_;
     // The narrowing saturates at fixed::kWhole.
-    const auto shares_at = [&](const int32_t* indices) HWY_ATTR {
-      const auto shares = clamp_shares(d, hn::GatherIndex(d, mask, hn::LoadU(ints, indices)));
-      return hn::DemoteTo(d16, hn::ConvertTo(ints, hn::Mul(shares, hn::Set(d, 1 << fixed::kBits))));
+    const auto alphas_at = [&](const int32_t* indices) HWY_ATTR {
+      const auto alphas = clamp_alphas(d, hn::GatherIndex(d, mask, hn::LoadU(ints, indices)));
+      return hn::DemoteTo(d16, hn::ConvertTo(ints, hn::Mul(alphas, hn::Set(d, 1 << fixed::kBits))));
     };
     for (const int left : edges) {
       for (int x = left; x < left + kTile; x += kLanes) {
-        hn::StoreU(lerp(shares_at(firsts_ + x), shares_at(seconds_ + x),
+        hn::StoreU(lerp(alphas_at(firsts_ + x), alphas_at(seconds_ + x),
                         hn::DemoteTo(d16, hn::LoadU(ints, weights_ + x))),
                    d16, to + x);
       }
@@ -158,7 +158,7 @@ class Enlarger {
   Axis down_;
   const float* mask_;
   Tile* tiles_;
-  uint16_t* shares_;
+  uint16_t* alphas_;
   int32_t* firsts_;  // Each pixel's tap, as floats of a row.
   int32_t* seconds_;
   int32_t* weights_;
@@ -167,17 +167,17 @@ class Enlarger {
   Workspace::PerThread<int> edges_;
 };
 
-void run_enlarge(const Enlarge& enlarge, Workspace& workspace) {
-  const Enlarger enlarger(enlarge, workspace);
-  workspace.pool.run_ranges(enlarge.to.tile_count().height, grain_for(enlarge.to.size.width),
+void run_upsample(const Upsample& upsample, Workspace& workspace) {
+  const Upsampler upsampler(upsample, workspace);
+  workspace.pool.run_ranges(upsample.to.tile_count().height, grain_for(upsample.to.size.width),
                             [&](int begin, int end, int thread) HWY_ATTR {
-                              for (int y = begin; y < end; ++y) enlarger.run_row(y, thread);
+                              for (int y = begin; y < end; ++y) upsampler.run_row(y, thread);
                             });
 }
 
 // `codes` has the tile's rows, `pitch` apart.
 Tile read_tile(const uint16_t* codes, ptrdiff_t pitch, int rows, const ReadKey::Ramp& ramp,
-               uint16_t* shares) {
+               uint16_t* alphas) {
   const TileWords d;
   auto low = hn::Set(d, fixed::kWhole);
   auto high = hn::Zero(d);
@@ -199,7 +199,7 @@ Tile read_tile(const uint16_t* codes, ptrdiff_t pitch, int rows, const ReadKey::
       const auto scaled = hn::Mul(hn::Clamp(above, hn::Zero(ints), hn::Set(ints, ramp.span)),
                                   hn::Set(ints, ramp.gain));
       store_narrow(hn::ShiftRight<kBits>(hn::Add(scaled, hn::Set(ints, 1 << (kBits - 1)))),
-                   shares + y * kTile + x);
+                   alphas + y * kTile + x);
     }
   }
   return Tile::edge;
@@ -213,9 +213,9 @@ void run_key(const ReadKey& key, Workspace& workspace) {
   const Rows from = map_planes(key.from, Access::read)[luma.plane];
   const ReadKey::Ramp ramp = key.ramp();
   auto* tiles = reinterpret_cast<Tile*>(key.to.tiles->map(Access::write));
-  auto* shares = reinterpret_cast<uint16_t*>(key.to.shares->map(Access::write));
+  auto* alphas = reinterpret_cast<uint16_t*>(key.to.alphas->map(Access::write));
   const ptrdiff_t pitch = key.to.pitch() + kRowSlack;
-  const auto slots = workspace.take_per_thread<uint16_t>(layout.row_slots(size) + kRowSlack);
+  const auto samples = workspace.take_per_thread<uint16_t>(layout.row_samples(size) + kRowSlack);
   const auto codes = workspace.take_per_thread<uint16_t>(kTile * pitch);
 
   const auto read_row = [&](int tile_row, int thread) HWY_ATTR {
@@ -223,14 +223,14 @@ void run_key(const ReadKey& key, Workspace& workspace) {
     const int rows = std::min(kTile, size.height - top);
     for (int y = 0; y < rows; ++y) {
       uint16_t* row = codes[thread] + y * pitch;
-      uint16_t* unpacked = luma.step == 1 ? row : slots[thread];
-      unpack_slots(layout.packing, from[top + y], 0, layout.row_slots(size), unpacked);
+      uint16_t* unpacked = luma.step == 1 ? row : samples[thread];
+      unpack_samples(layout.packing, from[top + y], 0, layout.row_samples(size), unpacked);
       split_component(unpacked, luma, size.width, row);
       std::fill(row + size.width, row + key.to.pitch(), row[size.width - 1]);
     }
     for (int x = 0; x < count.width; ++x) {
       tiles[tile_row * count.width + x] = read_tile(codes[thread] + x * kTile, pitch, rows, ramp,
-                                                    shares + key.to.share_index(x * kTile, top));
+                                                    alphas + key.to.alpha_index(x * kTile, top));
     }
   };
   workspace.pool.run(count.height, read_row);
@@ -245,11 +245,11 @@ HWY_AFTER_NAMESPACE();
 
 namespace cameo::cpu {
 
-HWY_EXPORT(run_enlarge);
+HWY_EXPORT(run_upsample);
 HWY_EXPORT(run_key);
 
-void run(const Enlarge& enlarge, Workspace& workspace) {
-  CAMEO_DISPATCH(run_enlarge)(enlarge, workspace);
+void run(const Upsample& upsample, Workspace& workspace) {
+  CAMEO_DISPATCH(run_upsample)(upsample, workspace);
 }
 
 void run(const ReadKey& key, Workspace& workspace) { CAMEO_DISPATCH(run_key)(key, workspace); }

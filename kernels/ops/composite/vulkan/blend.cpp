@@ -25,12 +25,12 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
   const Frame& to = blend.to;
   require_words(to.planes[plane]);
   const PlaneLayout layout = to.format->layout(plane);
-  const auto* given = std::get_if<Cells>(&blend.background);
-  const Cells cells = given != nullptr ? *given : Cells{};
+  const auto* given = std::get_if<LowResPlane>(&blend.background);
+  const LowResPlane cells = given != nullptr ? *given : LowResPlane{};
   const auto bands_of = [&](int begin, int end) {
     return Bands{Band(to, plane, begin, end - 1), band_of(blend.foreground, plane, begin, end),
                  band_of(blend.background, plane, begin, end),
-                 share_band(blend.shares, begin << layout.shift_y,
+                 alpha_band(blend.alphas, begin << layout.shift_y,
                             std::min(end << layout.shift_y, to.size.height) - 1)};
   };
   in_bands(recorder, to.rows(plane), bands_of, [&](int begin, int end, const Bands& bands) {
@@ -38,22 +38,22 @@ void record_plane(Recorder& recorder, const Blend& blend, int plane) {
     recorder.dispatch(
         BlendShader{
             .constants{.packing = layout.packing,
-                       .group_slots = layout.group_slots,
+                       .group_samples = layout.group_samples,
                        .cells = given != nullptr},
             .buffers{.output = bands[0].range,
                      .foreground = bands[1].range,
                      .background = given != nullptr ? cell_range(cells.grid) : bands[2].range,
-                     .tiles = tile_range(blend.shares.matte),
-                     .shares = bands[3].range},
+                     .tiles = tile_range(blend.alphas.matte),
+                     .alphas = bands[3].range},
             .push{.front = argument_of(blend.foreground, bands[1]),
                   .back = argument_of(blend.background, bands[2]),
                   .size = to.size,
                   .cell_count = cells.grid.size,
                   .cell_bits = Size{bits_of(cells.cell.width), bits_of(cells.cell.height)},
                   .target = target,
-                  .first_share_row = blend.shares.first_row,
-                  .share_row_step = blend.shares.row_step,
-                  .shares_base = bands[3].base,
+                  .first_alpha_row = blend.alphas.first_row,
+                  .alpha_row_step = blend.alphas.row_step,
+                  .alphas_base = bands[3].base,
                   .boost = blend.boost,
                   .strength = blend.strength,
                   .front_is_picture = std::holds_alternative<Frame>(blend.foreground),

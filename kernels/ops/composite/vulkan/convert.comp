@@ -17,7 +17,7 @@ layout(push_constant) uniform Convert {
   Target target;
   Source sources[4];
   uint black;  // Luma's and chroma's, as code_in() takes them.
-  // A byte each: slots in a group, the margin, whether alpha multiplies, whether it is copied.
+  // A byte each: samples in a group, the margin, whether alpha multiplies, whether it is copied.
   uint options;
 };
 
@@ -62,22 +62,22 @@ void main() {
   const uvec4 option = (uvec4(options) >> uvec4(0, 8, 16, 24)) & 0xffu;
   const float most = float(max_code(kPacking));
   const float margin = float(option.y);
-  const int first = word.x * slots_per_word(kPacking);
-  const int count = min(slots_per_word(kPacking), target.row_slots - first);
+  const int first = word.x * samples_per_word(kPacking);
+  const int count = min(samples_per_word(kPacking), target.row_samples - first);
   uvec4 codes = uvec4(0);
-  // The slots of one pixel share what they have read.
+  // The samples of one pixel share what they have read.
   vec4 values = vec4(0.0);
   bvec4 known = bvec4(false);
   ivec2 known_at = ivec2(-1);
   for (int i = 0; i < count; ++i) {
-    const Slot slot = slot_of(target, int(option.x), first + i);
-    const int kind = slot.shift_x;
-    const ivec2 at = ivec2(slot.x >> kind, word.y);
+    const Sample site = sample_of(target, int(option.x), first + i);
+    const int kind = site.shift_x;
+    const ivec2 at = ivec2(site.x >> kind, word.y);
     if (known_at != ivec2(at.x, kind)) known = bvec4(false);
     known_at = ivec2(at.x, kind);
 
-    const bool is_alpha = slot.component == kAlpha;
-    const vec4 row = is_alpha ? vec4(0.0) : matrix[min(slot.component, 2)];
+    const bool is_alpha = site.component == kAlpha;
+    const vec4 row = is_alpha ? vec4(0.0) : matrix[min(site.component, 2)];
     const bvec4 needed = bvec4(notEqual(row.xyz, vec3(0.0)), (is_alpha ? option.w : option.z) != 0);
     if (needed.x && !known.x) values.x = resampled(0, sources[0], kind, at);
     if (needed.y && !known.y) values.y = resampled(1, sources[1], kind, at);
@@ -90,7 +90,7 @@ void main() {
     if (is_alpha) {
       value = needed.w ? values.w * (most == source_most ? 1.0 : most / source_most) : most;
     } else {
-      const float dark = float(code_in(uvec2(black), min(slot.component, 1)));
+      const float dark = float(code_in(uvec2(black), min(site.component, 1)));
       if (needed.w) value = LERP(dark, value, values.w / source_most);
       value = clamp(value, margin, most - margin);
     }

@@ -27,7 +27,7 @@ void record_plane(Recorder& recorder, const Convert& convert, int plane) {
   const Codes black = encode_colour(0, *to.format, to.colorimetry);
   const Range entries{convert.entries, 0, convert.resampling->entries.size() * sizeof(uint32_t)};
   // A plane has both kinds only if they have the same rows.
-  const int kind = Resampling::kind_of(to.format->components[layout.slots[0].component]);
+  const int kind = Resampling::kind_of(to.format->components[layout.samples[0].component]);
   const auto bands_of = [&](int begin, int end) {
     const auto band = [&](int index) { return band_of(convert, index, kind, begin, end); };
     return std::array{Band(to, plane, begin, end - 1), band(0), band(1), band(2), band(alpha)};
@@ -48,7 +48,7 @@ void record_plane(Recorder& recorder, const Convert& convert, int plane) {
                   .sources = std::array{Source(from, 0, bands[1]), Source(from, 1, bands[2]),
                                         Source(from, 2, bands[3]), Source(from, alpha, bands[4])},
                   .black = halves(black[0], black[1]),
-                  .options = layout.group_slots | convert.margin() << 8 |
+                  .options = layout.group_samples | convert.margin() << 8 |
                              int{convert.multiplies()} << 16 | int{convert.copies_alpha()} << 24}},
         target.words(layout.packing));
   };

@@ -10,8 +10,8 @@ const uint kBackground = 0;
 const uint kPerson = 1;
 const uint kEdge = 2;
 
-int scale(int value, int share) { return (value * share + (1 << (kBits - 1))) >> kBits; }
-int lerp(int from, int to, int share) { return from + scale(to - from, share); }
+int scale(int value, int alpha) { return (value * alpha + (1 << (kBits - 1))) >> kBits; }
+int lerp(int from, int to, int alpha) { return from + scale(to - from, alpha); }
 
 // `corners` is as corners_of() gives them.
 int interpolate(ivec4 corners, int across, int down) {
@@ -19,7 +19,7 @@ int interpolate(ivec4 corners, int across, int down) {
 }
 
 // From the bits of floats.
-ivec4 from_shares(uvec4 bits) { return min(ivec4(clamp_shares(bits) * float(1 << kBits)), kWhole); }
+ivec4 from_alphas(uvec4 bits) { return min(ivec4(clamp_alphas(bits) * float(1 << kBits)), kWhole); }
 
 // As (first, second, weight).
 ivec3 fixed_tap(ivec4 axis, int index) {
@@ -33,8 +33,8 @@ ivec4 corners_of(ivec3 x, ivec3 y, int width) { return y.xxyy * width + x.xyxy; 
 
 int tiles_in(int pixels) { return (pixels + kTile - 1) / kTile; }
 
-// The word with a pixel's share. `base` is that of the shares' band.
-uint share_word(uint base, int width, int x, int y) {
+// The word with a pixel's alpha. `base` is that of the alphas' band.
+uint alpha_word(uint base, int width, int x, int y) {
   const int tile = y / kTile * tiles_in(width) + x / kTile;
   return (base + 2 * uint((tile * kTile + y % kTile) * kTile + x % kTile)) >> 2;
 }

@@ -1,8 +1,8 @@
 // Makes mattes of masks and of keys.
 #include "kernels/ops/composite/commands.h"
-#include "kernels/ops/composite/enlarge.spv.h"
 #include "kernels/ops/composite/read_key.spv.h"
 #include "kernels/ops/composite/sort_tiles.spv.h"
+#include "kernels/ops/composite/upsample.spv.h"
 #include "kernels/ops/composite/vulkan/planes.h"
 
 namespace cameo::vulkan {
@@ -23,23 +23,23 @@ size_t words_in(const Matte& matte, size_t rows) { return rows * matte.pitch() /
 
 }  // namespace
 
-void record(Recorder& recorder, const Enlarge& enlarge) {
-  const Matte& matte = enlarge.to;
-  const Range mask{enlarge.from.buffer, 0, mask_bytes(enlarge.from.size) * enlarge.channels};
-  sort_tiles(recorder, matte, mask, enlarge.axis_x(), enlarge.axis_y(), enlarge.channels);
+void record(Recorder& recorder, const Upsample& upsample) {
+  const Matte& matte = upsample.to;
+  const Range mask{upsample.from.buffer, 0, mask_bytes(upsample.from.size) * upsample.channels};
+  sort_tiles(recorder, matte, mask, upsample.axis_x(), upsample.axis_y(), upsample.channels);
   const auto bands_of = [&](int begin, int end) {
-    return Bands{share_band({matte}, begin, end - 1)};
+    return Bands{alpha_band({matte}, begin, end - 1)};
   };
   in_bands(recorder, matte.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
     recorder.dispatch(
-        EnlargeShader{.buffers{.output = bands[0].range, .mask = mask, .tiles = tile_range(matte)},
-                      .push{.mask_x = ShaderAxis(enlarge.axis_x()),
-                            .mask_y = ShaderAxis(enlarge.axis_y()),
-                            .width = matte.size.width,
-                            .channels = enlarge.channels,
-                            .first_row = begin,
-                            .end_row = end,
-                            .base = bands[0].base}},
+        UpsampleShader{.buffers{.output = bands[0].range, .mask = mask, .tiles = tile_range(matte)},
+                       .push{.mask_x = ShaderAxis(upsample.axis_x()),
+                             .mask_y = ShaderAxis(upsample.axis_y()),
+                             .width = matte.size.width,
+                             .channels = upsample.channels,
+                             .first_row = begin,
+                             .end_row = end,
+                             .base = bands[0].base}},
         words_in(matte, end - begin));
   });
 }
@@ -50,7 +50,7 @@ void record(Recorder& recorder, const ReadKey& key) {
   const Axis unused = Axis::stretch(1, 1);
   sort_tiles(recorder, matte, Band(key.from, plane, 0, 0).range, unused, unused, 0);
   const auto bands_of = [&](int begin, int end) {
-    return Bands{share_band({matte}, begin, end - 1), Band(key.from, plane, begin, end - 1)};
+    return Bands{alpha_band({matte}, begin, end - 1), Band(key.from, plane, begin, end - 1)};
   };
   in_bands(recorder, matte.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
     const auto [black, span, gain] = key.ramp();

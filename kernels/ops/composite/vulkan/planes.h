@@ -7,12 +7,12 @@
 namespace cameo::vulkan {
 
 // Of a frame's or a field's rows, both included. A shader finds rows by their place in the matte.
-inline Band share_band(const Shares& shares, int first_row, int last_row) {
+inline Band alpha_band(const Alphas& alphas, int first_row, int last_row) {
   Band band;
-  band.stride = sizeof(uint16_t) * Matte::kTile * shares.matte.pitch();  // Of a row of tiles.
-  const size_t skipped = size_t{band.stride} * (shares.row(first_row) / Matte::kTile);
-  band.range = {shares.matte.shares, skipped,
-                size_t{band.stride} * (shares.row(last_row) / Matte::kTile + 1) - skipped};
+  band.stride = sizeof(uint16_t) * Matte::kTile * alphas.matte.pitch();  // Of a row of tiles.
+  const size_t skipped = size_t{band.stride} * (alphas.row(first_row) / Matte::kTile);
+  band.range = {alphas.matte.alphas, skipped,
+                size_t{band.stride} * (alphas.row(last_row) / Matte::kTile + 1) - skipped};
   band.base = band.range.lead() - static_cast<uint32_t>(skipped);
   return band;
 }
@@ -22,22 +22,23 @@ struct Target {
   Target(const Frame& frame, int plane, int begin, int end, const Band& band)
       : first_row(begin), end_row(end), base(band.base), stride(band.stride) {
     const PlaneLayout layout = frame.format->layout(plane);
-    row_slots = layout.row_slots(frame.size);
+    row_samples = layout.row_samples(frame.size);
     shape = (layout.group_pixels - 1) << 16 | layout.shift_y << 17;
-    for (int i = 0; i < layout.group_slots; ++i) {
-      const PlaneLayout::Slot& slot = layout.slots[i];
-      shape |=
-          (slot.component | slot.pixel << 2 | frame.format->components[slot.component].shift_x << 3)
-          << (4 * i);
+    for (int i = 0; i < layout.group_samples; ++i) {
+      const PlaneLayout::Sample& sample = layout.samples[i];
+      shape |= (sample.component | sample.pixel << 2 |
+                frame.format->components[sample.component].shift_x << 3)
+               << (4 * i);
     }
   }
 
   size_t words(Packing packing) const {
-    return static_cast<size_t>(end_row - first_row) * divide_up(row_slots, slots_per_word(packing));
+    return static_cast<size_t>(end_row - first_row) *
+           divide_up(row_samples, samples_per_word(packing));
   }
 
   int shape;
-  int row_slots;
+  int row_samples;
   int first_row;
   int end_row;
   uint32_t base;

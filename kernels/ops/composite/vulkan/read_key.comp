@@ -1,11 +1,11 @@
 #version 450
-// The shares of cameo::ReadKey. An invocation makes two.
+// The alphas of cameo::ReadKey. An invocation makes two.
 #include "source.glsl"
 #include "fixed.glsl"
 
 const int kGainBits = 12;
 
-layout(binding = 0) restrict writeonly buffer Output { uint shares[]; };
+layout(binding = 0) restrict writeonly buffer Output { uint alphas[]; };
 
 layout(push_constant) uniform ReadKey {
   Source key;
@@ -14,7 +14,7 @@ layout(push_constant) uniform ReadKey {
   uint base;
 };
 
-uint share_of(int x, int y) {
+uint alpha_of(int x, int y) {
   const int code = int(load_code(0, key, min(x, width - 1), y));
   return uint(clamp(code - black, 0, span) * gain + (1 << (kGainBits - 1))) >> kGainBits;
 }
@@ -24,5 +24,5 @@ void main() {
   const int x = item_index() % words * 2;
   const int y = first_row + item_index() / words;
   if (y >= end_row) return;
-  shares[share_word(base, width, x, y)] = share_of(x, y) | share_of(x + 1, y) << 16;
+  alphas[alpha_word(base, width, x, y)] = alpha_of(x, y) | alpha_of(x + 1, y) << 16;
 }

@@ -1,5 +1,5 @@
 #version 450
-// The tiles of cameo::Enlarge, or edges alone for cameo::ReadKey. An invocation sorts one.
+// The tiles of cameo::Upsample, or edges alone for cameo::ReadKey. An invocation sorts one.
 #include "picture.glsl"
 #include "fixed.glsl"
 
@@ -21,7 +21,7 @@ uint sort(ivec2 first, ivec2 last) {
   for (int y = fixed_tap(mask_y, first.y).x; y <= bottom; ++y) {
     for (int x = left; x <= right; x += 4) {
       const ivec4 indices = (y * mask_x.w + min(x + ivec4(0, 1, 2, 3), right) + 1) * channels - 1;
-      const ivec4 values = from_shares(GATHER(mask, indices));
+      const ivec4 values = from_alphas(GATHER(mask, indices));
       background = background && all(lessThanEqual(values, ivec4(kSure)));
       person = person && all(greaterThanEqual(values, ivec4(kWhole - kSure)));
     }

@@ -1,17 +1,17 @@
-// The plane that a shader writes. An invocation makes one word, so no slot needs an atomic.
+// The plane that a shader writes. An invocation makes one word, so no sample needs an atomic.
 
 struct Target {
-  // Four bits for each slot of a group: two of component, its pixel and its shift x. Then a bit for
+  // Four bits for each sample of a group: two of component, its pixel and its shift x. Then a bit for
   // groups of two pixels, and the plane's shift y.
   int shape;
-  int row_slots;
+  int row_samples;
   int first_row;
   int end_row;
   uint base;
   uint stride;
 };
 
-struct Slot {
+struct Sample {
   int component;
   int x;  // The first pixel that it describes.
   int shift_x;
@@ -21,7 +21,7 @@ int shift_y_of(Target target) { return target.shape >> 17; }
 
 // This invocation's word, and its row.
 ivec2 word_of(Target target, int packing) {
-  const int words = (target.row_slots + slots_per_word(packing) - 1) / slots_per_word(packing);
+  const int words = (target.row_samples + samples_per_word(packing) - 1) / samples_per_word(packing);
   return ivec2(item_index() % words, target.first_row + item_index() / words);
 }
 
@@ -29,10 +29,10 @@ uint address_of(Target target, ivec2 word) {
   return (target.base + uint(word.y) * target.stride) / 4 + uint(word.x);
 }
 
-Slot slot_of(Target target, int group_slots, int index) {
-  const int group = index / group_slots;
-  const int bits = target.shape >> (4 * (index - group * group_slots));
-  return Slot(bits & 3, (group << ((target.shape >> 16) & 1)) + ((bits >> 2) & 1), (bits >> 3) & 1);
+Sample sample_of(Target target, int group_samples, int index) {
+  const int group = index / group_samples;
+  const int bits = target.shape >> (4 * (index - group * group_samples));
+  return Sample(bits & 3, (group << ((target.shape >> 16) & 1)) + ((bits >> 2) & 1), (bits >> 3) & 1);
 }
 
 // Of four codes, two to a word.

@@ -25,7 +25,8 @@ struct Corners {
   HWY_INLINE void load(int x, const uint8_t* upper, const uint8_t* lower, int left,
                        int right) const {
     const auto pair = [&](const uint8_t* row) HWY_ATTR {
-      return load_slot(kPacking, row, left) | uint32_t{load_slot(kPacking, row, right)} << kBits;
+      return load_sample(kPacking, row, left) | uint32_t{load_sample(kPacking, row, right)}
+                                                    << kBits;
     };
     if constexpr (kOneWord) {
       top[x] = pair(upper) | pair(lower) << 16U;
@@ -51,7 +52,7 @@ struct Corners {
   }
 };
 
-// Along any line through a component. `inside` gets each output's share of the picture.
+// Along any line through a component. `inside` gets each output's coverage of the picture.
 template <Packing kPacking>
 void interpolate_line(const Rows plane, const Component component, Size size, Point start,
                       Point step, int width, float* HWY_RESTRICT codes,
@@ -59,12 +60,12 @@ void interpolate_line(const Rows plane, const Component component, Size size, Po
   const Floats d;
   const hn::RebindToSigned<Floats> di;
   for (int x = 0; x < width; x += kLanes) {
-    auto share = hn::Set(d, 1.0F);
+    auto coverage = hn::Set(d, 1.0F);
     const auto locate = [&](double first, double stride, int count, int32_t* indices) HWY_ATTR {
       const auto position = hn::MulAdd(hn::Iota(d, x), hn::Set(d, stride), hn::Set(d, first));
       const auto depth =
           hn::Min(hn::Add(position, hn::Set(d, 1.0F)), hn::Sub(hn::Set(d, count), position));
-      share = hn::Mul(share, clamp_shares(d, depth));
+      coverage = hn::Mul(coverage, clamp_alphas(d, depth));
       const auto clamped = hn::Min(hn::Max(position, hn::Zero(d)), hn::Set(d, count - 1));
       const auto index = hn::ConvertTo(di, clamped);
       hn::StoreU(index, di, indices);
@@ -76,9 +77,9 @@ void interpolate_line(const Rows plane, const Component component, Size size, Po
     const auto down = locate(start.y, step.y, size.height, rows);
     uint32_t words[2][kLanes];
     const Corners<kPacking> corners{words[0], words[1]};
-    // Only in v210 does a slot's place not grow evenly with its number.
+    // Only in v210 does a sample's place not grow evenly with its number.
     const int offset = kPacking == Packing::v210 ? component.offset : 0;
-    const Rows shifted{plane.data + bytes_of_slots(kPacking, component.offset - offset),
+    const Rows shifted{plane.data + bytes_of_samples(kPacking, component.offset - offset),
                        plane.stride};
     for (int i = 0; i < kLanes; ++i) {
       corners.load(i, shifted[rows[i]], shifted[std::min(rows[i] + 1, size.height - 1)],
@@ -86,7 +87,7 @@ void interpolate_line(const Rows plane, const Component component, Size size, Po
                    offset + std::min(columns[i] + 1, size.width - 1) * component.step);
     }
     hn::StoreU(corners.interpolate(0, across, down), d, codes + x);
-    if (inside != nullptr) hn::StoreU(share, d, inside + x);
+    if (inside != nullptr) hn::StoreU(coverage, d, inside + x);
   }
 }
 
@@ -100,7 +101,7 @@ void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, i
       for (int c = 0; c < 3; ++c) {
         sum = hn::MulAdd(hn::Set(d, row[c]), hn::LoadU(d, codes + c * pitch + x), sum);
       }
-      auto value = clamp_shares(d, sum);
+      auto value = clamp_alphas(d, sum);
       if (inside != nullptr) value = hn::Mul(value, hn::LoadU(d, inside + x));
       return hn::MulAdd(value, hn::Set(d, 1 - low), hn::Set(d, low));
     };
@@ -113,33 +114,33 @@ void convert_row(const ColourMatrix& matrix, const float* codes, size_t pitch, i
   }
 }
 
-void run_sample_region(const SampleRegion& sample, Workspace& workspace) {
-  const Format& format = *sample.frame.format;
-  const int width = sample.size.width;
+void run_sample_region(const SampleRegion& region, Workspace& workspace) {
+  const Format& format = *region.frame.format;
+  const int width = region.size.width;
   const size_t pitch = round_up(width, kLanes);
-  const auto planes = map_planes(sample.frame, Access::read);
-  const ColourMatrix matrix = rgb_from_codes(format, sample.frame.colorimetry);
-  const std::array maps{sample.to_samples(0), sample.to_samples(1), sample.to_samples(2)};
+  const auto planes = map_planes(region.frame, Access::read);
+  const ColourMatrix matrix = rgb_from_codes(format, region.frame.colorimetry);
+  const std::array maps{region.to_samples(0), region.to_samples(1), region.to_samples(2)};
   const auto codes = workspace.take_per_thread<float>(4 * pitch);
-  float* to = sample.to->write_floats() + sample.to_offset / sizeof(float);
+  float* to = region.to->write_floats() + region.to_offset / sizeof(float);
 
   const auto rows = [&](int begin, int end, int thread) HWY_ATTR {
-    float* inside = sample.black_border ? codes[thread] + 3 * pitch : nullptr;
+    float* inside = region.black_border ? codes[thread] + 3 * pitch : nullptr;
     for (int y = begin; y < end; ++y) {
       for (int c = 0; c < 3; ++c) {
         const Component& component = format.components[c];
         with_packing(format.packing, [&](auto packing) HWY_ATTR {
           interpolate_line<packing()>(planes[component.plane], component,
-                                      component.samples(sample.frame.size), maps[c]({0, 1.0 * y}),
+                                      component.samples(region.frame.size), maps[c]({0, 1.0 * y}),
                                       {maps[c].xx, maps[c].yx}, width, codes[thread] + c * pitch,
                                       c == 0 ? inside : nullptr);
         });
       }
       convert_row(matrix, codes[thread], pitch, width, to + ptrdiff_t{y} * width * kQuad, inside,
-                  sample.low);
+                  region.low);
     }
   };
-  workspace.pool.run_ranges(sample.size.height, grain_for(64 * pitch), rows);
+  workspace.pool.run_ranges(region.size.height, grain_for(64 * pitch), rows);
 }
 
 }  // namespace
@@ -153,8 +154,8 @@ namespace cameo::cpu {
 
 HWY_EXPORT(run_sample_region);
 
-void run(const SampleRegion& sample, Workspace& workspace) {
-  CAMEO_DISPATCH(run_sample_region)(sample, workspace);
+void run(const SampleRegion& region, Workspace& workspace) {
+  CAMEO_DISPATCH(run_sample_region)(region, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -33,7 +33,7 @@ template <Packing kPacking>
 void draw_component(const Draw& draw, int index, const Rows& rows, int begin, int end) {
   const Component component = draw.to.format->components[index];
   const PlaneLayout layout = draw.to.format->layout(component.plane);
-  const int columns = layout.row_slots(draw.to.size) / component.step;
+  const int columns = layout.row_samples(draw.to.size) / component.step;
   const auto [across, down, first_x, first_y, edge] = draw.lattice(index);
   for (const Stroke& stroke : draw.strokes) {
     const float reach = stroke.radius + edge;
@@ -46,11 +46,11 @@ void draw_component(const Draw& draw, int index, const Rows& rows, int begin, in
       const auto [left, right] =
           samples_between(low - reach, high + reach, first_x, across, 0, columns);
       for (int x = left; x < right; ++x) {
-        const int slot = component.offset + x * component.step;
-        const int code = load_slot(kPacking, rows[y], slot);
+        const int sample = component.offset + x * component.step;
+        const int code = load_sample(kPacking, rows[y], sample);
         const float cover = stroke.cover(first_x + x * across, centre_y, edge);
         const auto drawn = std::lrint(code + (stroke.colour[index] - code) * cover);
-        if (drawn != code) store_slot(kPacking, rows[y], slot, drawn);
+        if (drawn != code) store_sample(kPacking, rows[y], sample, drawn);
       }
     }
   }

@@ -1,22 +1,22 @@
 #version 450
 // cameo::Draw, for one plane. A group takes a tile of 8 words by 8 rows that some stroke touches.
 #include "common.glsl"
-#include "slots.glsl"
+#include "samples.glsl"
 
 const int kTileSide = 8;
 const int kStrokeWords = 8;
 
-layout(constant_id = 0) const int kGroupSlots = 1;
+layout(constant_id = 0) const int kGroupSamples = 1;
 
 layout(binding = 0) restrict buffer Plane { uint plane[]; };
 // The strokes; for each tile its place, and the start and end of its list; and those lists.
 layout(binding = 1) readonly buffer Table { int table[]; };
 
 layout(push_constant) uniform Draw {
-  vec4 centres, edges;  // Of each slot of a group, in the strokes' units.
+  vec4 centres, edges;  // Of each sample of a group, in the strokes' units.
   ivec4 components;
   float group_width, first_y, row_height;
-  int packing, row_slots, first_row, end_row;
+  int packing, row_samples, first_row, end_row;
   int first_tile, tile_count;
   uint base, stride;
 };
@@ -32,15 +32,15 @@ void main() {
   const int lane = int(gl_LocalInvocationID.x);
   const int word = (table[tile] & 0xffff) * kTileSide + lane % kTileSide;
   const int row = (table[tile] >> 16) * kTileSide + lane / kTileSide;
-  const ivec4 slots = word * slots_per_word(packing) + ivec4(0, 1, 2, 3);
-  if (slots.x >= row_slots || row < first_row || row >= end_row) return;
+  const ivec4 samples = word * samples_per_word(packing) + ivec4(0, 1, 2, 3);
+  if (samples.x >= row_samples || row < first_row || row >= end_row) return;
 
-  const ivec4 members = slots % kGroupSlots;
-  const vec4 x = vec4(slots / kGroupSlots) * group_width + PICK(centres, members);
+  const ivec4 members = samples % kGroupSamples;
+  const vec4 x = vec4(samples / kGroupSamples) * group_width + PICK(centres, members);
   const float y = float(row) * row_height + first_y;
   const vec4 width = PICK(edges, members);
   const ivec4 component = ivec4(PICK(components, members));
-  const vec4 in_row = vec4(lessThan(slots, ivec4(row_slots)));
+  const vec4 in_row = vec4(lessThan(samples, ivec4(row_samples)));
 
   const uint address = (base + uint(row) * stride) / 4 + uint(word);
   const uint stored = plane[address];

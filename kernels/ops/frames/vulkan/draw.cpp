@@ -10,7 +10,7 @@
 namespace cameo::vulkan {
 namespace {
 
-// As in shaders/draw.comp.
+// As in draw.comp.
 constexpr int kTileRows = 8;
 constexpr int kTileWords = 8;
 constexpr int kStrokeWords = 8;
@@ -22,10 +22,10 @@ using Touch = std::pair<int, int>;
 std::vector<Touch> touches_of(const Draw& draw, int plane) {
   const PlaneLayout layout = draw.to.format->layout(plane);
   const auto aspect = static_cast<float>(draw.to.pixel_aspect);
-  const int tile_slots = kTileWords * slots_per_word(layout.packing);
-  const float width = aspect * tile_slots / layout.group_slots * layout.group_pixels;
+  const int tile_samples = kTileWords * samples_per_word(layout.packing);
+  const float width = aspect * tile_samples / layout.group_samples * layout.group_pixels;
   const float height = kTileRows << layout.shift_y;
-  // How far a sample that has a slot in a tile may reach beyond it.
+  // How far a sample that is stored in a tile may reach beyond it.
   const float overhang = 4 * std::max(aspect, 1.0F);
   const float margin = std::hypot(width, height) / 2 + overhang;
   const auto tiles = [](float a, float b, float reach, float side, int count) {
@@ -42,7 +42,7 @@ std::vector<Touch> touches_of(const Draw& draw, int plane) {
     const auto [top, bottom] =
         tiles(wide.y0, wide.y1, reach, height, divide_up(draw.to.rows(plane), kTileRows));
     const auto [left, right] = tiles(wide.x0, wide.x1, reach, width,
-                                     divide_up(layout.row_slots(draw.to.size), tile_slots));
+                                     divide_up(layout.row_samples(draw.to.size), tile_samples));
     wide.radius += margin;
     for (int y = top; y < bottom; ++y) {
       for (int x = left; x < right; ++x) {
@@ -83,18 +83,18 @@ void record_plane(Recorder& recorder, const Draw& draw, int plane, const Range& 
   std::array<float, 4> edges{};
   std::array<int, 4> components{};
   Draw::Lattice lattice{};  // All components of a plane have the same rows.
-  for (int slot = 0; slot < layout.group_slots; ++slot) {
-    components[slot] = layout.slots[slot].component;
-    lattice = draw.lattice(components[slot]);
-    centres[slot] =
-        static_cast<float>(frame.pixel_aspect * layout.slots[slot].pixel) + lattice.first_x;
-    edges[slot] = lattice.edge;
+  for (int sample = 0; sample < layout.group_samples; ++sample) {
+    components[sample] = layout.samples[sample].component;
+    lattice = draw.lattice(components[sample]);
+    centres[sample] =
+        static_cast<float>(frame.pixel_aspect * layout.samples[sample].pixel) + lattice.first_x;
+    edges[sample] = lattice.edge;
   }
   const auto bands_of = [&](int begin, int end) {
     return Bands{Band(frame, plane, begin, end - 1)};
   };
   in_bands(recorder, frame.rows(plane), bands_of, [&](int begin, int end, const Bands& bands) {
-    recorder.dispatch(DrawShader{.constants{.group_slots = layout.group_slots},
+    recorder.dispatch(DrawShader{.constants{.group_samples = layout.group_samples},
                                  .buffers{.plane = bands[0].range, .table = table},
                                  .push{.centres = centres,
                                        .edges = edges,
@@ -103,7 +103,7 @@ void record_plane(Recorder& recorder, const Draw& draw, int plane, const Range& 
                                        .first_y = lattice.first_y,
                                        .row_height = lattice.down,
                                        .packing = layout.packing,
-                                       .row_slots = layout.row_slots(frame.size),
+                                       .row_samples = layout.row_samples(frame.size),
                                        .first_row = begin,
                                        .end_row = end,
                                        .first_tile = tiles.first,

@@ -9,21 +9,21 @@
 #define HWY_TARGET_INCLUDE "kernels/ops/layers/cpu/conv.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/ops/layers/cpu/product-inl.h"
+#include "kernels/ops/layers/cpu/gemm-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-// A strip's input stays in the cache while each block passes over it.
-constexpr int kStripPixels = 64;
+// A tile's input stays in the cache while each block passes over it.
+constexpr int kTilePixels = 64;
 // Of a thread's copy of the input, unless one window alone is larger.
 constexpr size_t kMostCopiedFloats = size_t{1} << 18U;
 
 // A block of output channels.
-struct Multiplier {
+struct Microkernel {
   int channels;
-  void (*multiply)(const Strip&, const Block&, const Epilogue&);
+  void (*multiply)(const Tile&, const Block&, const Epilogue&);
   int split = 1;  // Lanes for each channel.
   bool crossed = false;
 
@@ -33,19 +33,19 @@ struct Multiplier {
 };
 
 // Four vectors go as two and two, since a block of one leaves the multipliers waiting for loads.
-Multiplier widest_for(int channels) {
+Microkernel widest_for(int channels) {
   const int halves = channels / (kLanes / 2);
   if constexpr (kLanes > kQuad) {
-    if (halves == 3) return {3 * kLanes / 2, multiply_strip<3, 2>, 2, true};
+    if (halves == 3) return {3 * kLanes / 2, multiply_tile<3, 2>, 2, true};
   }
   const int vectors = (halves - halves % 2 * 3) / 2;
-  if (vectors >= 3 && vectors != 4) return {3 * kLanes, multiply_strip<3>};
-  if (vectors >= 2) return {2 * kLanes, multiply_strip<2>};
-  if (vectors == 1) return {kLanes, multiply_strip<2, 2>, 2, true};
+  if (vectors >= 3 && vectors != 4) return {3 * kLanes, multiply_tile<3>};
+  if (vectors >= 2) return {2 * kLanes, multiply_tile<2>};
+  if (vectors == 1) return {kLanes, multiply_tile<2, 2>, 2, true};
   if constexpr (kLanes > 8) {
-    if (channels >= 8) return {8, multiply_strip<1, 1, SomeFloats<8>>};
+    if (channels >= 8) return {8, multiply_tile<1, 1, SomeFloats<8>>};
   }
-  return {kQuad, multiply_strip<1, 1, SomeFloats<kQuad>>};
+  return {kQuad, multiply_tile<1, 1, SomeFloats<kQuad>>};
 }
 
 template <int kSplit>
@@ -57,11 +57,11 @@ void scale_rows(const float* from, const float* gate, int terms, int floats, flo
   }
 }
 
-// Where a strip's terms lie.
+// Where a tile's terms lie.
 enum class Source {
-  input,    // Each output pixel reads just the input pixel under it.
-  rows,     // In the window's rows, or near the edges in copies of them with zeros around.
-  patches,  // In a copy of each pixel's window. Narrow pictures need strips of several rows.
+  input,   // Each output pixel reads just the input pixel under it.
+  rows,    // In the window's rows, or near the edges in copies of them with zeros around.
+  im2col,  // In a copy of each pixel's window. Narrow pictures need tiles of several rows.
 };
 
 Source source_for(const BoundLayer& layer, const Window& window) {
@@ -75,7 +75,7 @@ Source source_for(const BoundLayer& layer, const Window& window) {
       static_cast<double>(in.pitch) * out.width * (window.stride_x + 1) * window.height <
       kMostCopiedFloats;
   const bool addressable = in.floats() <= std::numeric_limits<int>::max();
-  return out.width >= kWide && compact && small && addressable ? Source::rows : Source::patches;
+  return out.width >= kWide && compact && small && addressable ? Source::rows : Source::im2col;
 }
 
 class Convolution {
@@ -85,16 +85,16 @@ class Convolution {
         source_(source_for(layer, conv.window)),
         has_fourth_(layer.input.channels >= kQuad) {
     const int outputs = layer.output.pitch;
-    const bool long_strips = layer.output.width >= kSplitPixels && source_ != Source::patches;
-    if (long_strips && layer.output.channels == 1 && layer.input.pitch % kWideTerm == 0 &&
+    const bool long_tiles = layer.output.width >= kSplitPixels && source_ != Source::im2col;
+    if (long_tiles && layer.output.channels == 1 && layer.input.pitch % kWideTerm == 0 &&
         !layer.operand.exists()) {
-      multipliers_.push_back({1, multiply_single, kWideTerm});
-    } else if (long_strips && 2 * outputs <= kLanes) {
+      microkernels_.push_back({1, multiply_single, kWideTerm});
+    } else if (long_tiles && 2 * outputs <= kLanes) {
       const int split = kLanes / outputs;
-      multipliers_.push_back({outputs, split == 2 ? multiply_split<2> : multiply_split<4>, split});
+      microkernels_.push_back({outputs, split == 2 ? multiply_split<2> : multiply_split<4>, split});
     } else {
-      for (int first = 0; first < outputs; first += multipliers_.back().channels) {
-        multipliers_.push_back(widest_for(outputs - first));
+      for (int first = 0; first < outputs; first += microkernels_.back().channels) {
+        microkernels_.push_back(widest_for(outputs - first));
       }
     }
     place_terms(layer);
@@ -107,7 +107,7 @@ class Convolution {
   // Scaling the weights costs less than scaling every pixel.
   void scale_weights(const BoundLayer& layer, float* to) const {
     const float* from = weights_->read_floats();
-    for (const Multiplier& block : multipliers_) {
+    for (const Microkernel& block : microkernels_) {
       const int floats = block.floats();
       const int terms = static_cast<int>(depth(block)) / window_.taps();
       auto* const scale = block.split == 1   ? scale_rows<1>
@@ -129,45 +129,46 @@ class Convolution {
       return;
     }
     const Epilogue epilogue(layer, band.begin);
-    for_each_strip(0, (band.end - band.begin) * width, [&](int first, int pixels) HWY_ATTR {
+    for_each_tile(0, (band.end - band.begin) * width, [&](int first, int pixels) HWY_ATTR {
       const float* data = band.scratch;
-      if (source_ == Source::patches) {
+      if (source_ == Source::im2col) {
         gather(layer, band.begin * width + first, pixels, band.scratch);
       } else {
         data = layer.input.row(band.begin) + first * pitch_;
       }
-      multiply(strip_of(data, places_.data(), pixels), weights, epilogue, first,
+      multiply(tile_of(data, indirection_.data(), pixels), weights, epilogue, first,
                layer.output.pitch);
     });
   }
 
  private:
-  // The last strip is never a sliver.
+  // The last tile is never a sliver.
   template <class Body>
-  void for_each_strip(int begin, int end, const Body& body) const {
+  void for_each_tile(int begin, int end, const Body& body) const {
     for (int pixels = 0; begin < end; begin += pixels) {
-      pixels = end - begin <= longest_strip_ ? end - begin : std::min(longest_strip_, kStripPixels);
+      pixels = end - begin <= longest_tile_ ? end - begin : std::min(longest_tile_, kTilePixels);
       body(begin, pixels);
     }
   }
 
-  Strip strip_of(const float* data, const int* places, int pixels) const {
-    return {data, pitch_, places, static_cast<int>(places_.size()), has_fourth_, pixels};
+  Tile tile_of(const float* data, const int* indirection, int pixels) const {
+    return {data, pitch_, indirection, static_cast<int>(indirection_.size()), has_fourth_, pixels};
   }
 
   void run_row(const BoundLayer& layer, int y, const float* weights, float* scratch) const {
     const View& in = layer.input;
     const Epilogue epilogue(layer, y);
     // `data` is where the window of pixel `begin` starts.
-    const auto run_part = [&](int begin, int end, const float* data, const int* places) HWY_ATTR {
-      for_each_strip(begin, end, [&](int first, int pixels) HWY_ATTR {
-        multiply(strip_of(data + (first - begin) * pitch_, places, pixels), weights, epilogue,
+    const auto run_part = [&](int begin, int end, const float* data,
+                              const int* indirection) HWY_ATTR {
+      for_each_tile(begin, end, [&](int first, int pixels) HWY_ATTR {
+        multiply(tile_of(data + (first - begin) * pitch_, indirection, pixels), weights, epilogue,
                  first, layer.output.pitch);
       });
     };
     const auto run_padded = [&](int begin, int end) HWY_ATTR {
       if (begin < end) pad_rows(in, y, begin, end, scratch);
-      run_part(begin, end, scratch, places_.data());
+      run_part(begin, end, scratch, indirection_.data());
     };
     const int top = y * window_.stride_y - window_.top;
     if (top < 0 || top + window_.span_y() > in.height || inner_end_ - inner_begin_ < kSplitPixels) {
@@ -176,21 +177,22 @@ class Convolution {
     }
     run_padded(0, inner_begin_);
     run_padded(inner_end_, layer.output.width);
-    int* const places = reinterpret_cast<int*>(scratch);
-    const size_t per_row = places_.size() / window_.height;
+    int* const indirection = reinterpret_cast<int*>(scratch);
+    const size_t per_row = indirection_.size() / window_.height;
     for (int row = 0; row < window_.height; ++row) {
       const auto start = static_cast<int>(in.row(top + row * window_.dilation_y) - in.row(top));
-      for (size_t i = 0; i < per_row; ++i) places[row * per_row + i] = start + places_[i];
+      for (size_t i = 0; i < per_row; ++i) indirection[row * per_row + i] = start + indirection_[i];
     }
     const ptrdiff_t left = inner_begin_ * window_.stride_x - window_.left;
-    run_part(inner_begin_, inner_end_, in.row(top) + left * in.pitch, places);
+    run_part(inner_begin_, inner_end_, in.row(top) + left * in.pitch, indirection);
   }
 
   // In terms.
-  size_t depth(const Multiplier& block) const {
-    return places_.size() * (block.split == 1 && !has_fourth_ ? kQuad - 1 : kQuad) / block.split;
+  size_t depth(const Microkernel& block) const {
+    return indirection_.size() * (block.split == 1 && !has_fourth_ ? kQuad - 1 : kQuad) /
+           block.split;
   }
-  size_t floats_of(const Multiplier& block) const { return (depth(block) + 1) * block.floats(); }
+  size_t floats_of(const Microkernel& block) const { return (depth(block) + 1) * block.floats(); }
 
   void place_terms(const BoundLayer& layer) {
     const View& in = layer.input;
@@ -208,57 +210,57 @@ class Convolution {
       pitch_ *= window_.stride_x;
       row_floats_ = per_row;
       scratch_floats_ = per_row * window_.height;
-    } else if (source_ == Source::patches) {
+    } else if (source_ == Source::im2col) {
       per_column = in.pitch;
       per_row = per_column * window_.width;
       pitch_ = per_row * window_.height;
-      longest_strip_ =
-          static_cast<int>(std::clamp<size_t>(kMostCopiedFloats / pitch_, 1, longest_strip_));
-      scratch_floats_ = pitch_ * longest_strip_;
+      longest_tile_ =
+          static_cast<int>(std::clamp<size_t>(kMostCopiedFloats / pitch_, 1, longest_tile_));
+      scratch_floats_ = pitch_ * longest_tile_;
     }
     for (int tap = 0; tap < window_.taps(); ++tap) {
       const size_t place = tap / window_.width * per_row + tap % window_.width * per_column;
       for (int channel = 0; channel < in.channels; channel += kQuad)
-        places_.push_back(static_cast<int>(place + channel));
+        indirection_.push_back(static_cast<int>(place + channel));
     }
   }
 
   void pack(const BoundLayer& layer, const Conv& conv) {
     const size_t inputs = layer.input.channels;
     size_t total = 0;
-    for (const Multiplier& multiplier : multipliers_) total += floats_of(multiplier);
+    for (const Microkernel& microkernel : microkernels_) total += floats_of(microkernel);
     const BufferPtr packed = allocate_host(total * sizeof(float));
     float* block = packed->write_floats();
     int first = 0;
-    for (const Multiplier& multiplier : multipliers_) {
-      const size_t floats = multiplier.floats();
-      const size_t per_tap = depth(multiplier) / window_.taps() * floats;
-      for (int lane = 0; lane < multiplier.floats(); ++lane) {
-        const int channel = first + multiplier.channel_of(lane);
-        const int part = lane % multiplier.split;
+    for (const Microkernel& microkernel : microkernels_) {
+      const size_t floats = microkernel.floats();
+      const size_t per_tap = depth(microkernel) / window_.taps() * floats;
+      for (int lane = 0; lane < microkernel.floats(); ++lane) {
+        const int channel = first + microkernel.channel_of(lane);
+        const int part = lane % microkernel.split;
         if (channel >= layer.output.channels) continue;
         if (part == 0) block[lane] = conv.bias[channel];
         const float* from = conv.weights.data() + inputs * window_.taps() * channel;
         for (int tap = 0; tap < window_.taps(); ++tap, from += inputs) {
           float* to = block + lane + tap * per_tap;
-          for (size_t i = part; i < inputs; i += multiplier.split) *(to += floats) = from[i];
+          for (size_t i = part; i < inputs; i += microkernel.split) *(to += floats) = from[i];
         }
       }
-      block += floats_of(multiplier);
-      first += multiplier.channels;
+      block += floats_of(microkernel);
+      first += microkernel.channels;
     }
     weights_ = share_weights(packed);
   }
 
-  void multiply(const Strip& strip, const float* weights, const Epilogue& epilogue, size_t first,
+  void multiply(const Tile& tile, const float* weights, const Epilogue& epilogue, size_t first,
                 size_t output_pitch) const {
     Block block{weights, first * output_pitch, output_pitch};
-    for (const Multiplier& multiplier : multipliers_) {
-      const float* next = block.weights + floats_of(multiplier);
-      block.upcoming = &multiplier == &multipliers_.back() ? block.weights : next;
-      multiplier.multiply(strip, block, epilogue);
+    for (const Microkernel& microkernel : microkernels_) {
+      const float* next = block.weights + floats_of(microkernel);
+      block.upcoming = &microkernel == &microkernels_.back() ? block.weights : next;
+      microkernel.multiply(tile, block, epilogue);
       block.weights = next;
-      block.offset += multiplier.channels;
+      block.offset += microkernel.channels;
     }
   }
 
@@ -305,14 +307,14 @@ class Convolution {
   Window window_;
   Source source_;
   bool has_fourth_;
-  int longest_strip_ = kStripPixels + kSplitPixels - 1;
+  int longest_tile_ = kTilePixels + kSplitPixels - 1;
   int inner_begin_ = 0;  // The pixels of a row whose windows need no padding.
   int inner_end_ = 0;
   size_t pitch_ = 0;
   size_t row_floats_ = 0;  // Of a padded copy.
   size_t scratch_floats_ = 0;
-  std::vector<int> places_;
-  std::vector<Multiplier> multipliers_;
+  std::vector<int> indirection_;
+  std::vector<Microkernel> microkernels_;
   BufferPtr weights_;
 };
 

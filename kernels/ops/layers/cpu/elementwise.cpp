@@ -26,8 +26,8 @@ HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> x) {
 }
 
 // One pixel is repeated over a stretch of the band, so that narrow pixels fill whole vectors.
-struct Stream {
-  Stream(const View& view, const BoundLayer& layer, int row, const float* repeated)
+struct Operand {
+  Operand(const View& view, const BoundLayer& layer, int row, const float* repeated)
       : repeats(view.exists() && view.pixels() != layer.output.pixels()),
         data(!view.exists() ? nullptr
              : repeats      ? repeated
@@ -43,8 +43,8 @@ template <bool kLogistic>
 void combine(const BoundLayer& layer, const Band& band, int stretch) {
   const Activate before(layer.before, layer.before_bounds);
   const Activate after(layer.after, layer.after_bounds);
-  const Stream operands(layer.operand, layer, band.begin, band.setup);
-  const Stream residuals(layer.residual, layer, band.begin, band.setup + stretch);
+  const Operand operands(layer.operand, layer, band.begin, band.setup);
+  const Operand residuals(layer.residual, layer, band.begin, band.setup + stretch);
   const float* input = layer.input.row(band.begin);
   float* output = layer.output.row(band.begin);
   const size_t total = (band.end - band.begin) * layer.output.row_floats();

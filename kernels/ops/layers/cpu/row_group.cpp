@@ -204,9 +204,9 @@ void RowGroup::run(Workspace& workspace, std::span<double> seconds) const {
     return;
   }
   // One range a thread, since each computes the rows around it again.
-  const int share = std::max(grain_for(row_cost_), divide_up(height, workspace.pool.threads()));
+  const int portion = std::max(grain_for(row_cost_), divide_up(height, workspace.pool.threads()));
   workspace.pool.run_ranges(
-      height, round_up(share, last.band), [&](int begin, int end, int thread) {
+      height, round_up(portion, last.band), [&](int begin, int end, int thread) {
         Worker(*this, memory[thread], setups, thread == 0 ? seconds : std::span<double>())
             .make(static_cast<int>(members_.size()) - 1, {begin, end});
       });

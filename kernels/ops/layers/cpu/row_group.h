@@ -10,14 +10,14 @@ namespace cameo::cpu {
 
 BoundLayer bind(const Plan& plan, const Layer& layer, float* arena);
 
-// A streamed tensor lives in a ring of rows. Each thread takes a range of the last layer's rows,
-// and has rings of its own.
+// A line-buffered tensor lives in a ring of rows. Each thread takes a range of the last layer's
+// rows, and has rings of its own.
 class RowGroup {
  public:
   // `producers` has the layer that writes each tensor.
   RowGroup(const Plan& plan, int last_layer, std::span<const int> producers, float* arena);
 
-  // If `seconds` is not empty, it adds there the first thread's time for each streamed layer.
+  // If `seconds` is not empty, it adds there the first thread's time for each line-buffered layer.
   void run(Workspace& workspace, std::span<double> seconds) const;
 
  private:

@@ -1,5 +1,5 @@
 // A 1x1 convolution whose weights are mostly zero. Pixels lie across the lanes, so that each weight
-// that is left is a whole multiplication, and the strips are transposed on the way in and out.
+// that is left is a whole multiplication, and the tiles are transposed on the way in and out.
 #include <numeric>
 #include <span>
 #include <vector>
@@ -18,7 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-// A channel of a strip is a row of this many floats.
+// A channel of a tile is a row of this many floats.
 constexpr int kMostVectors = 4;
 constexpr int kRow = kMostVectors * kLanes;
 // The input channels of one pass, which stay in the nearest cache.

@@ -85,13 +85,13 @@ class StepRecorder {
     return {network_.arena, tensor(index).offset, tensor(index).bytes()};
   }
 
-  // kAbsent, kFull or kOnePixel of shaders/tensor.glsl.
+  // kAbsent, kFull or kOnePixel of tensor.glsl.
   uint32_t presence(int index) const {
     if (index == kNoTensor) return 0;
     return plan_.tensors[index].pixels() == 1 ? 2 : 1;
   }
 
-  // kFormats of shaders/tensor.glsl.
+  // kFormats of tensor.glsl.
   uint32_t formats() const {
     constexpr uint32_t kHalfWeights = 0x30;
     constexpr uint32_t kRounded = 0x100;

@@ -54,9 +54,9 @@ vec4 first_pointwise(int pixel, int quad, int slice) {
 // A lane without work repeats the last quad, so that all reach the barriers together.
 void main() {
   const int lane = int(gl_LocalInvocationID.x);
-  const int shares = (output_quads + kItems - 1) / kItems;
-  const int share = group_index() % shares;
-  const int pixel = group_index() / shares;
+  const int portions = (output_quads + kItems - 1) / kItems;
+  const int portion = group_index() % portions;
+  const int pixel = group_index() / portions;
   if (pixel >= output_pixels()) return;
 
   for (int done = 0; done < middle_quads; done += kFirstItems) {
@@ -65,12 +65,12 @@ void main() {
     const vec4 sum = kVariant == 0 ? first_depthwise(pixel, quad)
                                    : join(first_pointwise(pixel, quad, slice), kFirstSlices);
     if (slice == 0 && item == quad) {
-      middle[quad] = finish_partner(pixel * middle_quads + quad, sum, share == 0);
+      middle[quad] = finish_partner(pixel * middle_quads + quad, sum, portion == 0);
     }
   }
   barrier();
 
-  const int item = share * kItems + lane % kItems, slice = lane / kItems;
+  const int item = portion * kItems + lane % kItems, slice = lane / kItems;
   const int quad = min(item, output_quads - 1);
   vec4 sum = slice == 0 ? weights(quad) : vec4(0.0);
   for (int i = slice; i < middle_quads; i += kSlices) {

@@ -106,7 +106,7 @@ VulkanProgram::VulkanProgram(Device& device, const Plan& plan, Precision precisi
 void VulkanProgram::run(Recorder& submission) {
   if (!submission.dry()) {
     submission.include(recorder_);
-  } else if (!std::exchange(rehearsed_, true)) {
+  } else if (!std::exchange(warmed_up_, true)) {
     record_steps(submission);
   }
 }

@@ -24,7 +24,7 @@ class VulkanProgram final : public Program {
 
   DevicePlan network_;
   Recorder recorder_;
-  bool rehearsed_ = false;
+  bool warmed_up_ = false;
 };
 
 }  // namespace cameo::vulkan

@@ -46,12 +46,12 @@ HWY_INLINE void store_cells(Vector value, float* row, int x, int width) {
   hn::StoreU(hn::IfThenElseZero(hn::FirstN(Floats(), width - x), value), Floats(), row + x);
 }
 
-// `shares` is the mask's row at the cells' height.
-void load_row(const float* quads, const float* shares, const Columns& columns, int width, int y,
+// `alphas` is the mask's row at the cells' height.
+void load_row(const float* quads, const float* alphas, const Columns& columns, int width, int y,
               const CellPlanes& to) {
   const Floats d;
-  const auto weight = [&](Vector share) HWY_ATTR {
-    const auto square = hn::Mul(share, share);
+  const auto weight = [&](Vector alpha) HWY_ATTR {
+    const auto square = hn::Mul(alpha, alpha);
     return hn::MulAdd(square, square, hn::Set(d, matte::kLeastWeight));
   };
   for (int x = 0; x < width; x += kLanes) {
@@ -67,9 +67,9 @@ void load_row(const float* quads, const float* shares, const Columns& columns, i
       store_cells(hn::Sub(colour[c], hn::Set(d, kGray)), to.row(kRed + c, y), x, width);
     }
     store_cells(colour[3], to.row(kKept, y), x, width);
-    const auto share = stretch(shares, columns, x);
-    store_cells(weight(hn::Sub(hn::Set(d, 1.0F), share)), to.row(kBackground, y), x, width);
-    store_cells(weight(share), to.row(kPerson, y), x, width);
+    const auto alpha = stretch(alphas, columns, x);
+    store_cells(weight(hn::Sub(hn::Set(d, 1.0F), alpha)), to.row(kBackground, y), x, width);
+    store_cells(weight(alpha), to.row(kPerson, y), x, width);
   }
 }
 
@@ -213,7 +213,7 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
   const auto sums_of = [&](int thread) {
     return CellPlanes{sums.row(0, thread), sums.pitch, sums.plane_pitch};
   };
-  const auto shares = workspace.take_per_thread<float>(mask_size.width + 1);
+  const auto alphas = workspace.take_per_thread<float>(mask_size.width + 1);
   const int padded = round_up(cells.width, kLanes);
   const Columns columns(padded, workspace);
   columns.fill(Axis::stretch(mask_size.width, cells.width), 0, 0, padded);
@@ -226,9 +226,9 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
   };
   each_row([&](int y, int thread) HWY_ATTR {
     const Tap down = Axis::stretch(mask_size.height, cells.height).tap(y);
-    mix_shares(mask + down.first * mask_size.width, mask + down.second * mask_size.width,
-               down.weight, mask_size.width, shares[thread]);
-    load_row(colours + ptrdiff_t{kQuad} * y * cells.width, shares[thread], columns, cells.width, y,
+    mix_alphas(mask + down.first * mask_size.width, mask + down.second * mask_size.width,
+               down.weight, mask_size.width, alphas[thread]);
+    load_row(colours + ptrdiff_t{kQuad} * y * cells.width, alphas[thread], columns, cells.width, y,
              inputs);
   });
   each_row([&](int y, int thread) HWY_ATTR {

@@ -1,6 +1,6 @@
-// Computes the shares of a matte's edge tiles, in strips that are one vector wide.
+// Computes the alphas of a matte's edge tiles, in strips that are one vector wide.
 #include "kernels/ops/matte/cpu/refine.h"
-#include "kernels/ops/common/cpu/slots.h"
+#include "kernels/ops/common/cpu/samples.h"
 #include "kernels/ops/matte/refine_constants.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -90,28 +90,28 @@ class CodeReader {
   CodeReader(const Frame& field, int component)
       : part_(field.format->components[component]),
         packing_(field.format->packing),
-        samples_(part_.samples(field.size).width),
+        component_width_(part_.samples(field.size).width),
         spare_bits_(16 - field.format->depth),
         plane_(map_planes(field, Access::read)[part_.plane]) {}
 
   int stride() const { return plane_.stride; }
   const uint8_t* address(int x, int y) const {
-    return plane_[y] + bytes_of_slots(packing_, (x >> part_.shift_x) * part_.step);
+    return plane_[y] + bytes_of_samples(packing_, (x >> part_.shift_x) * part_.step);
   }
 
   void read(int first, const int* rows, int count, Vector* HWY_RESTRICT to) const {
-    const int slot = part_.offset + first * part_.step;
+    const int sample = part_.offset + first * part_.step;
     const int apart = packing_ == Packing::v210 ? 0 : part_.step * unit_bytes(packing_);
-    if (first + kLanes < samples_) {
-      const Rows from{plane_.data + bytes_of_slots(packing_, slot), plane_.stride};
+    if (first + kLanes < component_width_) {
+      const Rows from{plane_.data + bytes_of_samples(packing_, sample), plane_.stride};
       if (apart == 1) return read_spaced<uint8_t>(from, rows, count, to);
       if (apart == 2) return read_spaced<uint16_t>(from, rows, count, to);
       if (apart == 4) return read_spaced<int32_t>(from, rows, count, to);
     }
-    const int slots = (std::min(kLanes, samples_ - first) - 1) * part_.step + 1;
+    const int samples = (std::min(kLanes, component_width_ - first) - 1) * part_.step + 1;
     uint16_t codes[4 * kLanes]{};
     for (int i = 0; i < count; ++i) {
-      unpack_slots(packing_, plane_[rows[i]], slot, slots, codes);
+      unpack_samples(packing_, plane_[rows[i]], sample, samples, codes);
       hn::Vec<Halves> each[4] = {hn::LoadU(Halves(), codes)};
       if (part_.step == 2) hn::LoadInterleaved2(Halves(), codes, each[0], each[1]);
       if (part_.step == 3) hn::LoadInterleaved3(Halves(), codes, each[0], each[1], each[2]);
@@ -144,7 +144,7 @@ class CodeReader {
 
   Component part_;
   Packing packing_ = Packing::bytes;
-  int samples_ = 0;
+  int component_width_ = 0;
   int spare_bits_ = 0;
   Rows plane_;
 };
@@ -165,7 +165,7 @@ HWY_INLINE void denoise(Vector (&codes)[3][kRows], const Vector (&calm)[kRows],
   const auto per_grain = hn::Set(d, 1 / (matte::kGrain * Matte::kFull));
   for (int i = 0; i < kRows; ++i) {
     kept[i] =
-        hn::Mul(calm[i], clamp_shares(d, hn::NegMulAdd(kept[i], per_grain, hn::Set(d, 2.0F))));
+        hn::Mul(calm[i], clamp_alphas(d, hn::NegMulAdd(kept[i], per_grain, hn::Set(d, 2.0F))));
   }
   for (ptrdiff_t c = 0; c < 3; ++c) {
     for (int i = 0; i < kRows; ++i) {
@@ -176,20 +176,20 @@ HWY_INLINE void denoise(Vector (&codes)[3][kRows], const Vector (&calm)[kRows],
   }
 }
 
-HWY_INLINE void store_shares(Vector shares, uint16_t* to) {
+HWY_INLINE void store_alphas(Vector alphas, uint16_t* to) {
   const Floats d;
   constexpr float kFull = Matte::kFull;
-  const auto steep = hn::MulAdd(shares, hn::Set(d, matte::kSteepness * kFull),
+  const auto steep = hn::MulAdd(alphas, hn::Set(d, matte::kSteepness * kFull),
                                 hn::Set(d, (1 - matte::kSteepness) / 2 * kFull));
   Rounded(hn::Min(hn::Max(steep, hn::Zero(d)), hn::Set(d, kFull))).store(to);
 }
 
-// How far the colours count at a share of the mask.
-HWY_INLINE Vector gate_of(Vector share) {
+// How far the colours count at an alpha of the mask.
+HWY_INLINE Vector gate_of(Vector alpha) {
   const Floats d;
   const float ramp = matte::kUnsure - matte::kSure;
-  const auto doubt = hn::Min(share, hn::Sub(hn::Set(d, 1.0F), share));
-  return clamp_shares(d, hn::MulAdd(doubt, hn::Set(d, 1 / ramp), hn::Set(d, -matte::kSure / ramp)));
+  const auto doubt = hn::Min(alpha, hn::Sub(hn::Set(d, 1.0F), alpha));
+  return clamp_alphas(d, hn::MulAdd(doubt, hn::Set(d, 1 / ramp), hn::Set(d, -matte::kSure / ramp)));
 }
 
 class Shader {
@@ -199,7 +199,7 @@ class Shader {
         mask_(sort_tiles(refine, workspace)),
         across_(refine.to.tile_count().width),
         tiles_(reinterpret_cast<Matte::Tile*>(refine.to.tiles->map(Access::read))),
-        shares_(reinterpret_cast<uint16_t*>(refine.to.shares->map(Access::write))) {
+        alphas_(reinterpret_cast<uint16_t*>(refine.to.alphas->map(Access::write))) {
     const Crop& area = refine.area;
     const auto table = [&](const Axis& axis, int origin, int pixels) {
       const Columns made(round_up(pixels, kTile), workspace);
@@ -276,7 +276,7 @@ class Shader {
       }
       for (int x = 0; x < across_; ++x) {
         if (tiles_[tile_row * across_ + x] != Matte::Tile::edge) continue;
-        std::fill_n(shares_ + refine_.to.share_index(x * kTile, y), kTile, 0);
+        std::fill_n(alphas_ + refine_.to.alpha_index(x * kTile, y), kTile, 0);
       }
     }
     if (rows.count == 0) return rows;
@@ -328,15 +328,15 @@ class Shader {
 
   // Where the rows of a tile lie. Fetching them takes about as long as shading one.
   struct Ahead {
-    struct Stream {
+    struct Plane {
       const uint8_t* start;
       ptrdiff_t stride;
       int shift;
     };
-    std::array<Stream, 6> streams;
+    std::array<Plane, 6> planes;
 
     HWY_INLINE void fetch(int row) const {
-      for (const Stream& each : streams)
+      for (const Plane& each : planes)
         hwy::Prefetch(each.start + (row >> each.shift) * each.stride);
     }
   };
@@ -347,11 +347,11 @@ class Shader {
     const Floats d;
     const int left = tile % across_ * kTile + x;
     const ptrdiff_t step = refine_.fields();
-    uint16_t* out = shares_ + refine_.to.share_index(left, rows.top);
+    uint16_t* out = alphas_ + refine_.to.alpha_index(left, rows.top);
     const Lines mask = mask_at(left, rows.mask);
     const int last = rows.count - 1;
     if (codes_ == nullptr) {
-      for (int i = 0; i <= last; ++i) store_shares(mask.at(0, i), out + i * step * kTile);
+      for (int i = 0; i <= last; ++i) store_alphas(mask.at(0, i), out + i * step * kTile);
       return;
     }
 
@@ -378,18 +378,18 @@ class Shader {
         calm[i] = continues ? terms.at(Refine::kTerms, top + i) : hn::Zero(d);
       }
       denoise(codes, calm, held);
-      Vector shares[kRows];
+      Vector alphas[kRows];
       Vector added[kRows];
       for (int i = 0; i < kRows; ++i) {
-        shares[i] = mask.at(0, top + i);
-        added[i] = hn::MulAdd(terms.at(4, top + i), shares[i], terms.at(3, top + i));
+        alphas[i] = mask.at(0, top + i);
+        added[i] = hn::MulAdd(terms.at(4, top + i), alphas[i], terms.at(3, top + i));
       }
       for (int c = 0; c < 3; ++c) {
         for (int i = 0; i < kRows; ++i)
           added[i] = hn::MulAdd(terms.at(c, top + i), codes[c][i], added[i]);
       }
       for (int i = 0; i < kRows; ++i) {
-        store_shares(hn::MulAdd(added[i], gate_of(shares[i]), shares[i]),
+        store_alphas(hn::MulAdd(added[i], gate_of(alphas[i]), alphas[i]),
                      out + std::min(top + i, last) * step * kTile);
       }
     }
@@ -406,11 +406,11 @@ class Shader {
     const uint8_t* held = bytes(codes_ + ptrdiff_t{tile} * Refine::kTileCodes);
     const auto plane = [&](int c, int down) {
       const uint8_t* start = field.codes[c].address(left, top / step >> down);
-      return Ahead::Stream{start, field.codes[c].stride(), down};
+      return Ahead::Plane{start, field.codes[c].stride(), down};
     };
     return {{{{held, step * 6 * kTile, 0},
               {held + 3 * kTile, step * 6 * kTile, 0},
-              {bytes(shares_ + ptrdiff_t{tile} * Matte::kTileShares), step * 2 * kTile, 0},
+              {bytes(alphas_ + ptrdiff_t{tile} * Matte::kTileAlphas), step * 2 * kTile, 0},
               plane(0, 0),
               plane(1, shift),
               plane(2, shift)}}};
@@ -420,7 +420,7 @@ class Shader {
   CellPlanes mask_;
   int across_;
   const Matte::Tile* tiles_;
-  uint16_t* shares_;
+  uint16_t* alphas_;
   uint16_t* codes_ = nullptr;
   const Matte::Tile* earlier_tiles_ = nullptr;
   Columns mask_columns_, mask_rows_, cell_columns_, cell_rows_, chroma_columns_;

@@ -15,7 +15,7 @@ struct CellPlanes {
   float* row(int plane, int y) const { return origin + plane * plane_pitch + y * pitch; }
 };
 
-// The first part of Refine. It fills the tiles, and returns the mask's shares: clamped, and with a
+// The first part of Refine. It fills the tiles, and returns the mask's alphas: clamped, and with a
 // 0 and a spare vector after each row.
 CellPlanes sort_tiles(const Refine& refine, Workspace& workspace);
 

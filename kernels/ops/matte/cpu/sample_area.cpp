@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "kernels/core/workspace.h"
-#include "kernels/ops/common/cpu/slots.h"
+#include "kernels/ops/common/cpu/samples.h"
 #include "kernels/ops/matte/commands.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -68,9 +68,9 @@ struct Across {
   float* weights;
 };
 
-// The slots that a plane is read in, as blocks. The last block overlaps the one before it, so that
-// nothing beyond a row is read.
-struct Span {
+// The samples that a plane is read in, as blocks. The last block overlaps the one before it, so
+// that nothing beyond a row is read.
+struct PlaneWindow {
   Rows rows;
   Footprints down{};
   int first = std::numeric_limits<int>::max();
@@ -85,7 +85,7 @@ struct Span {
 };
 
 // The rows that a footprint covers wholly are summed as integers.
-void shrink_bytes(const Span span, const Footprints::One& down, float* HWY_RESTRICT sums) {
+void shrink_bytes(const PlaneWindow span, const Footprints::One& down, float* HWY_RESTRICT sums) {
   const Floats d;
   const int top = down.first();
   const int bottom = down.last();
@@ -118,12 +118,12 @@ void shrink_bytes(const Span span, const Footprints::One& down, float* HWY_RESTR
   }
 }
 
-void shrink_slots(const Span& span, Packing packing, const Footprints::One& down,
-                  uint16_t* unpacked, float* HWY_RESTRICT sums) {
+void shrink_samples(const PlaneWindow& span, Packing packing, const Footprints::One& down,
+                    uint16_t* unpacked, float* HWY_RESTRICT sums) {
   const Floats d;
   const int count = span.count();
   for (int y = down.first(), top = y, bottom = down.last(); y <= bottom; ++y) {
-    unpack_slots(packing, span.rows[y], span.first, count, unpacked);
+    unpack_samples(packing, span.rows[y], span.first, count, unpacked);
     const auto weight = hn::Set(d, down.weight(y));
     for (int x = 0; x < count; x += kLanes) {
       const auto codes =
@@ -136,21 +136,21 @@ void shrink_slots(const Span& span, Packing packing, const Footprints::One& down
 
 class Sampler {
  public:
-  Sampler(const SampleArea& sample, Workspace& workspace)
-      : format_(*sample.frame.format),
-        size_(sample.stored_size()),
-        matrix_(rgb_from_codes(format_, sample.frame.colorimetry)),
-        place_(sample.placement()),
-        to_(sample.to->write_floats() + sample.to_offset / sizeof(float)),
+  Sampler(const SampleArea& area, Workspace& workspace)
+      : format_(*area.frame.format),
+        size_(area.stored_size()),
+        matrix_(rgb_from_codes(format_, area.frame.colorimetry)),
+        place_(area.placement()),
+        to_(area.to->write_floats() + area.to_offset / sizeof(float)),
         code_pitch_(static_cast<size_t>(round_up(size_.width, kGroup)) * kLanes) {
-    const auto planes = map_planes(sample.frame, Access::read);
+    const auto planes = map_planes(area.frame, Access::read);
     int longest = 0;
     for (int c = 0; c < 3; ++c) {
       const Component& part = format_.components[c];
-      const bool twin = c > 0 && part.shift_x == format_.components[c - 1].shift_x;
-      across_[c] = twin ? *across_[c - 1] : Across(sample.columns(c), size_.width, workspace);
-      Span& span = spans_[part.plane];
-      span = {planes[part.plane], sample.rows(c),
+      const bool same_width = c > 0 && part.shift_x == format_.components[c - 1].shift_x;
+      across_[c] = same_width ? *across_[c - 1] : Across(area.columns(c), size_.width, workspace);
+      PlaneWindow& span = spans_[part.plane];
+      span = {planes[part.plane], area.rows(c),
               std::min(span.first, part.offset + across_[c]->firsts[0] * part.step),
               std::max(span.end, part.offset + (across_[c]->end - 1) * part.step + 1)};
       span.in_phases = format_.packing == Packing::bytes && span.count() >= kBlockBytes &&
@@ -170,7 +170,7 @@ class Sampler {
   void run(int top, int thread) const {
     const int rows = std::min(kLanes, size_.height - top);
     for (int plane = 0; plane < kMaxPlanes; ++plane) {
-      const Span& span = spans_[plane];
+      const PlaneWindow& span = spans_[plane];
       if (span.end == 0) continue;
       for (int y = 0; y < kLanes; ++y) {
         float* sums = sums_[thread] + y * pitch_;
@@ -179,7 +179,7 @@ class Sampler {
         } else if (span.in_phases) {
           shrink_bytes(span, span.down[top + y], sums);
         } else {
-          shrink_slots(span, format_.packing, span.down[top + y], unpacked_[thread], sums);
+          shrink_samples(span, format_.packing, span.down[top + y], unpacked_[thread], sums);
         }
       }
       shrink_across(plane, thread);
@@ -190,9 +190,9 @@ class Sampler {
  private:
   // A window of columns slides along the rows, so that it stays in the nearest cache.
   void shrink_across(int plane, int thread) const {
-    const Span& span = spans_[plane];
+    const PlaneWindow& span = spans_[plane];
     float* columns = columns_[thread];
-    int origin = span.first;  // The window's first slot.
+    int origin = span.first;  // The window's first sample.
     std::array<int, 3> made{};
     for (int block = 0; block < span.blocks(); ++block) {
       const int start = span.first + span.start(block);
@@ -239,7 +239,7 @@ class Sampler {
         for (int c = 0; c < 3; ++c) {
           sum = hn::MulAdd(hn::Set(d, row[c]), hn::Load(d, from + c * code_pitch_), sum);
         }
-        square[i] = clamp_shares(d, sum);
+        square[i] = clamp_alphas(d, sum);
       }
       transpose(square);
       const int pixels = std::min(kPixels, size_.width - left);
@@ -268,17 +268,17 @@ class Sampler {
   float* to_;
   size_t code_pitch_;
   ptrdiff_t pitch_ = 0;  // Of the sums.
-  int reach_ = 0;        // In slots, as is
+  int reach_ = 0;        // In samples, as is
   int capacity_ = 0;     // the window's length.
   std::array<std::optional<Across>, 3> across_;
-  std::array<Span, kMaxPlanes> spans_;
+  std::array<PlaneWindow, kMaxPlanes> spans_;
   Workspace::PerThread<uint16_t> unpacked_{};
   Workspace::PerThread<float> sums_{}, columns_{}, codes_{};
 };
 
-void run_sample_area(const SampleArea& sample, Workspace& workspace) {
-  const Sampler sampler(sample, workspace);
-  workspace.pool.run(divide_up(sample.stored_size().height, kLanes),
+void run_sample_area(const SampleArea& area, Workspace& workspace) {
+  const Sampler sampler(area, workspace);
+  workspace.pool.run(divide_up(area.stored_size().height, kLanes),
                      [&](int group, int thread) HWY_ATTR { sampler.run(group * kLanes, thread); });
 }
 
@@ -293,8 +293,8 @@ namespace cameo::cpu {
 
 HWY_EXPORT(run_sample_area);
 
-void run(const SampleArea& sample, Workspace& workspace) {
-  CAMEO_DISPATCH(run_sample_area)(sample, workspace);
+void run(const SampleArea& area, Workspace& workspace) {
+  CAMEO_DISPATCH(run_sample_area)(area, workspace);
 }
 
 }  // namespace cameo::cpu

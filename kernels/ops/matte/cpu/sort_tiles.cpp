@@ -20,15 +20,15 @@ constexpr int kSomeBackground = 2;
 constexpr int kWordColumns = sizeof(uint64_t);
 constexpr uint64_t kEachColumn = 0x0101010101010101;
 
-void flag_columns(const CellPlanes& shares, int width, const Refine::Reads& down, uint8_t* flags) {
+void flag_columns(const CellPlanes& alphas, int width, const Refine::Reads& down, uint8_t* flags) {
   const Floats d;
   const hn::Rebind<uint8_t, Floats> d8;
   for (int x = 0; x < width; x += kLanes) {
     auto low = hn::Set(d, down.beyond ? 0 : 1);
     auto high = hn::Zero(d);
     for (int y = down.first; y <= down.last; ++y) {
-      low = hn::Min(low, hn::LoadU(d, shares.row(0, y) + x));
-      high = hn::Max(high, hn::LoadU(d, shares.row(0, y) + x));
+      low = hn::Min(low, hn::LoadU(d, alphas.row(0, y) + x));
+      high = hn::Max(high, hn::LoadU(d, alphas.row(0, y) + x));
     }
     const auto flag = [](auto mask, int value) HWY_ATTR {
       return hn::IfThenElseZero(hn::RebindMask(Ints(), mask), hn::Set(Ints(), value));
@@ -73,12 +73,12 @@ CellPlanes run_sort_tiles(const Refine& refine, Workspace& workspace) {
   const Size size = refine.mask.size;
   const float* mask = refine.mask.buffer->read_floats();
   const ptrdiff_t pitch = round_up(size.width + 1, kLanes);
-  const CellPlanes shares{workspace.take<float>(pitch * size.height), pitch, 0};
+  const CellPlanes alphas{workspace.take<float>(pitch * size.height), pitch, 0};
   workspace.pool.run_ranges(size.height, grain_for(size.width),
                             [&](int begin, int end, int /*thread*/) HWY_ATTR {
                               for (ptrdiff_t y = begin; y < end; ++y) {
                                 const float* row = mask + y * size.width;
-                                mix_shares(row, row, 0, size.width, shares.origin + y * pitch);
+                                mix_alphas(row, row, 0, size.width, alphas.origin + y * pitch);
                               }
                             });
 
@@ -92,12 +92,12 @@ CellPlanes run_sort_tiles(const Refine& refine, Workspace& workspace) {
       [&, count](int begin, int end, int thread) HWY_ATTR {
         for (int y = begin; y < end; ++y) {
           const uint8_t* columns = flags[thread];
-          flag_columns(shares, size.width, refine.row_reads(y), flags[thread]);
+          flag_columns(alphas, size.width, refine.row_reads(y), flags[thread]);
           std::transform(under, under + count.width, tiles + y * count.width,
                          [columns](const Under& one) { return one.tile(columns); });
         }
       });
-  return shares;
+  return alphas;
 }
 
 }  // namespace

@@ -80,19 +80,19 @@ HWY_INLINE hn::Vec<Floats> stretch(const float* row, const Columns& columns, int
   return vector.of(row + vector.base);
 }
 
-// Mixes two rows of a mask into `count` shares and a 0, and reads nothing beyond them.
-HWY_INLINE void mix_shares(const float* upper, const float* lower, float weight, int count,
+// Mixes two rows of a mask into `count` alphas and a 0, and reads nothing beyond them.
+HWY_INLINE void mix_alphas(const float* upper, const float* lower, float weight, int count,
                            float* HWY_RESTRICT to) {
   const Floats d;
   if (count < kLanes) {
     for (int x = 0; x < count; ++x) {
-      to[x] = clamp_share(upper[x]) + (clamp_share(lower[x]) - clamp_share(upper[x])) * weight;
+      to[x] = clamp_alpha(upper[x]) + (clamp_alpha(lower[x]) - clamp_alpha(upper[x])) * weight;
     }
   } else {
     for (int next = 0; next < count; next += kLanes) {
       const int x = std::min(next, count - kLanes);
-      hn::StoreU(mix(clamp_shares(d, hn::LoadU(d, upper + x)),
-                     clamp_shares(d, hn::LoadU(d, lower + x)), hn::Set(d, weight)),
+      hn::StoreU(mix(clamp_alphas(d, hn::LoadU(d, upper + x)),
+                     clamp_alphas(d, hn::LoadU(d, lower + x)), hn::Set(d, weight)),
                  d, to + x);
     }
   }

@@ -23,13 +23,13 @@ void main() {
   const Tap y = tap_at(at.y - 0.5, from.y);
   const ivec4 corners = corners_of(x, y, from.x);
   const vec2 inside = clamp(min(at, vec2(from) - at) * slopes + 0.5, 0.0, 1.0);
-  const float share = bilinear(clamp_shares(GATHER(mask, corners)), x, y) * inside.x * inside.y;
+  const float alpha = bilinear(clamp_alphas(GATHER(mask, corners)), x, y) * inside.x * inside.y;
   if (kFirst) {
-    outputs[index] = share;
+    outputs[index] = alpha;
     return;
   }
   // JoinMask::combine().
   const float held = outputs[index];
   const float sure = (2.0 * held - 1.0) * (2.0 * held - 1.0);
-  outputs[index] = pull > 0.0 ? LERP(held, share, pull * (1.0 - sure * sure)) : max(held, share);
+  outputs[index] = pull > 0.0 ? LERP(held, alpha, pull * (1.0 - sure * sure)) : max(held, alpha);
 }

@@ -32,7 +32,7 @@ Range record_terms(Recorder& recorder, const Refine& refine, int parity) {
   return terms;
 }
 
-void record_shares(Recorder& recorder, const Refine& refine, int parity) {
+void record_alphas(Recorder& recorder, const Refine& refine, int parity) {
   const Matte& matte = refine.to;
   const Frame field = refine.field(parity);
   const bool guided = refine.strength > 0;
@@ -53,7 +53,7 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
                   std::min(down.tap(end * field_rows - 1).second + 1, down.count - 1)};
     }
     bands.back().range =
-        guided ? rows_of(refine.codes, 3, begin, end) : rows_of(matte.shares, 1, begin, end);
+        guided ? rows_of(refine.codes, 3, begin, end) : rows_of(matte.alphas, 1, begin, end);
     return bands;
   };
   const Size tiles = matte.tile_count();
@@ -86,7 +86,7 @@ void record_shares(Recorder& recorder, const Refine& refine, int parity) {
                              .push = std::bit_cast<DenoiseTilesShader::Push>(push)},
           invocations);
     }
-    recorder.dispatch(ShadeTilesShader{.buffers{.output = rows_of(matte.shares, 1, begin, end),
+    recorder.dispatch(ShadeTilesShader{.buffers{.output = rows_of(matte.alphas, 1, begin, end),
                                                 .tiles = tile_range(matte),
                                                 .mask = mask_range(refine.mask),
                                                 .cells = terms,
@@ -114,7 +114,7 @@ void record(Recorder& recorder, const Refine& refine) {
                             .area = refine.area.size,
                             .size = refine.mask.size}},
       refine.to.tile_count().area());
-  for (int parity = 0; parity < refine.fields(); ++parity) record_shares(recorder, refine, parity);
+  for (int parity = 0; parity < refine.fields(); ++parity) record_alphas(recorder, refine, parity);
 }
 
 }  // namespace cameo::vulkan

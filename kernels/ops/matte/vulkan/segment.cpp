@@ -1,11 +1,11 @@
 // The commands around a segmentation model.
 #include "kernels/ops/common/vulkan/arguments.h"
 #include "kernels/ops/matte/commands.h"
+#include "kernels/ops/matte/detect_changes.spv.h"
 #include "kernels/ops/matte/find_people.spv.h"
 #include "kernels/ops/matte/join_mask.spv.h"
 #include "kernels/ops/matte/sample_area.spv.h"
-#include "kernels/ops/matte/smooth.spv.h"
-#include "kernels/ops/matte/watch.spv.h"
+#include "kernels/ops/matte/temporal_filter.spv.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -49,26 +49,26 @@ void record(Recorder& recorder, const SampleArea& sample) {
   });
 }
 
-void record(Recorder& recorder, const Watch& watch) {
-  const Range from{watch.from, watch.from_offset, cell_bytes(watch.size)};
-  const Size blocks = watch.changes.blocks;
-  recorder.clear({watch.changes.buffer, 0, sizeof(Changes::Totals)});
+void record(Recorder& recorder, const DetectChanges& detect) {
+  const Range from{detect.from, detect.from_offset, cell_bytes(detect.size)};
+  const Size blocks = detect.changes.blocks;
+  recorder.clear({detect.changes.buffer, 0, sizeof(Changes::Totals)});
   recorder.dispatch(
-      WatchShader{
-          .buffers{.changes = range_of(watch.changes), .picture = from},
-          .push{.size = watch.size, .count = blocks, .lead = from.lead(), .first = watch.first}},
+      DetectChangesShader{
+          .buffers{.changes = range_of(detect.changes), .picture = from},
+          .push{.size = detect.size, .count = blocks, .lead = from.lead(), .first = detect.first}},
       blocks.area());
 }
 
-void record(Recorder& recorder, const Smooth& smooth) {
+void record(Recorder& recorder, const TemporalFilter& filter) {
   recorder.dispatch(
-      SmoothShader{
-          .buffers{.output = mask_range(smooth.to),
-                   .mask = mask_range(smooth.mask),
-                   .earlier = mask_range(smooth.earlier),
-                   .changes = range_of(smooth.changes)},
-          .push{.size = smooth.mask.size, .count = smooth.changes.blocks, .hold = smooth.hold}},
-      smooth.mask.size.area());
+      TemporalFilterShader{
+          .buffers{.output = mask_range(filter.to),
+                   .mask = mask_range(filter.mask),
+                   .earlier = mask_range(filter.earlier),
+                   .changes = range_of(filter.changes)},
+          .push{.size = filter.mask.size, .count = filter.changes.blocks, .hold = filter.hold}},
+      filter.mask.size.area());
 }
 
 void record(Recorder& recorder, const FindPeople& find) {

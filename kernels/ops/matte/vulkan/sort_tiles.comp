@@ -33,9 +33,9 @@ void main() {
   float high = 0.0;
   for (int y = stretched(size.y, area.y, first.y).first; y <= bottom; ++y) {
     for (int x = left; x <= right; ++x) {
-      const float share = clamp_shares(uvec4(mask[y * size.x + x])).x;
-      low = min(low, share);
-      high = max(high, share);
+      const float alpha = clamp_alphas(uvec4(mask[y * size.x + x])).x;
+      low = min(low, alpha);
+      high = max(high, alpha);
     }
   }
   tiles[index] = high <= kSure ? kBackgroundTile : (low >= 1.0 - kSure ? kPersonTile : kEdgeTile);

@@ -9,7 +9,7 @@ layout(binding = 4) readonly buffer Tiles { uint tiles[]; };
 layout(push_constant) uniform EdgeTiles {
   ivec2 frame, corner, area, size, cells;
   Source sources[3];
-  int first_row, end_row;  // Of tiles. The shares and the codes start at the first.
+  int first_row, end_row;  // Of tiles. The alphas and the codes start at the first.
   int fields, parity;
   float strength, code_scale;
   uint continues;
@@ -26,7 +26,7 @@ ivec2 first_pixel() {
 }
 
 // The words with a pixel's 16 bits.
-int share_word(ivec2 pixel) {
+int alpha_word(ivec2 pixel) {
   return ((group_index() * kTile + pixel.y % kTile) * kTile + pixel.x % kTile) / 2;
 }
 ivec3 code_words(ivec2 pixel) {

@@ -1,5 +1,5 @@
 #version 450
-// A step of cameo::Refine: puts the mask's share beside each cell's colour.
+// A step of cameo::Refine: puts the mask's alpha beside each cell's colour.
 #include "picture.glsl"
 #include "refine.glsl"
 

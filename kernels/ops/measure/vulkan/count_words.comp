@@ -1,5 +1,5 @@
 #version 450
-// cameo::CountChanges, or with kMask cameo::SurveyMask. It tests bits, since a driver may assume
+// cameo::CountChanges, or with kMask cameo::MaskStats. It tests bits, since a driver may assume
 // that no float is NaN.
 #include "common.glsl"
 

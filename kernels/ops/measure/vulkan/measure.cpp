@@ -1,8 +1,8 @@
 #include "kernels/ops/common/vulkan/arguments.h"
+#include "kernels/ops/measure/checksum_rows.spv.h"
 #include "kernels/ops/measure/commands.h"
 #include "kernels/ops/measure/count_words.spv.h"
-#include "kernels/ops/measure/fingerprint.spv.h"
-#include "kernels/ops/measure/survey.spv.h"
+#include "kernels/ops/measure/signal_stats.spv.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -29,12 +29,12 @@ void count_words(Recorder& recorder, const Range& to, const Range& words, const 
 
 }  // namespace
 
-void record(Recorder& recorder, const Survey& survey) {
-  constexpr Size kTile{kGroupSize - 2 * Legality::kReach, 8};  // As in survey.comp.
-  const Frame& frame = survey.frame;
+void record(Recorder& recorder, const SignalStats& stats) {
+  constexpr Size kTile{kGroupSize - 2 * Legality::kReach, 8};  // As in signal_stats.comp.
+  const Frame& frame = stats.frame;
   const bool deep_alpha = frame.format->has_alpha && frame.format->depth > 8;
   const int last = deep_alpha ? kAlpha : 2;
-  const Range to = range_of(survey.to);
+  const Range to = range_of(stats.to);
   const auto bands_of = [&](int begin, int end) {
     Bands bands;
     for (int c = 0; c <= last; ++c) {
@@ -46,7 +46,7 @@ void record(Recorder& recorder, const Survey& survey) {
   };
   in_bands(recorder, frame.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
     const Legality legal(frame);
-    SurveyShader shader{
+    SignalStatsShader shader{
         .buffers{.output = to,
                  .component0 = bands[0].range,
                  .component1 = bands[1].range,
@@ -65,7 +65,7 @@ void record(Recorder& recorder, const Survey& survey) {
               .green_u = legal.green_u,
               .green_v = legal.green_v,
               .blue_u = legal.blue_u,
-              .black_code = survey.black_code,
+              .black_code = stats.black_code,
               .first_row = begin,
               .end_row = end,
               .is_rgb = frame.format->family == Family::rgb,
@@ -79,25 +79,25 @@ void record(Recorder& recorder, const Survey& survey) {
   });
 }
 
-void record(Recorder& recorder, const Fingerprint& print) {
-  constexpr size_t kRowBytes = sizeof(Fingerprint::Row);
-  const Frame& frame = print.frame;
+void record(Recorder& recorder, const ChecksumRows& checksum) {
+  constexpr size_t kRowBytes = sizeof(ChecksumRows::Row);
+  const Frame& frame = checksum.frame;
   for (int c = 0; c < visible_components(*frame.format); ++c) {
     const Component& component = frame.format->components[c];
     const Size samples = component.samples(frame.size);
     const auto bands_of = [&](int begin, int end) {
       Bands bands{Band(frame, component.plane, begin, end - 1)};
-      bands[1].range = {print.to, (Fingerprint::first_row(frame, c) + begin) * kRowBytes,
+      bands[1].range = {checksum.to, (ChecksumRows::first_row(frame, c) + begin) * kRowBytes,
                         (end - begin) * kRowBytes};
       return bands;
     };
     in_bands(recorder, samples.height, bands_of, [&](int begin, int end, const Bands& bands) {
       const Range& to = bands[1].range;
-      recorder.dispatch(FingerprintShader{.buffers{.output = to, .component0 = bands[0].range},
-                                          .push{.source = Source(frame, c, bands[0]),
-                                                .width = samples.width,
-                                                .first_row = begin,
-                                                .lead = to.lead() / kRowBytes}},
+      recorder.dispatch(ChecksumRowsShader{.buffers{.output = to, .component0 = bands[0].range},
+                                           .push{.source = Source(frame, c, bands[0]),
+                                                 .width = samples.width,
+                                                 .first_row = begin,
+                                                 .lead = to.lead() / kRowBytes}},
                         size_t{kGroupSize} * (end - begin));
     });
   }
@@ -108,8 +108,8 @@ void record(Recorder& recorder, const CountChanges& changes) {
               changes.before);
 }
 
-void record(Recorder& recorder, const SurveyMask& survey) {
-  count_words(recorder, range_of(survey.to), mask_range(survey.mask), nullptr);
+void record(Recorder& recorder, const MaskStats& stats) {
+  count_words(recorder, range_of(stats.to), mask_range(stats.mask), nullptr);
 }
 
 }  // namespace cameo::vulkan

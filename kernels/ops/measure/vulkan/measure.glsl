@@ -1,7 +1,7 @@
-// What the measuring shaders share with core/commands/measure.h.
+// What the measuring shaders share with ../commands.h.
 #include "source.glsl"
 
-// load_padded_slot(), from the word that holds the slot and the place of its lowest bit.
+// load_padded_sample(), from the word that holds the sample and the place of its lowest bit.
 uint padded_code(int packing, uint word, uint bit) {
   if (packing == kPackedBytes) return (word >> bit) & 0xffu;
   if (packing == kPackedLowBits) return (word >> bit) & 0xffffu;

@@ -9,7 +9,7 @@ namespace cameo::test {
 namespace {
 
 // The sums of codes are exact, and two eighth powers multiply a rounding by sixteen.
-constexpr Tolerance kShrinkTolerance{0, 32 * kEpsilon};
+constexpr Tolerance kDownsampleTolerance{0, 32 * kEpsilon};
 
 const Format& format_for(int seed) { return all_formats()[seed % all_formats().size()]; }
 
@@ -41,10 +41,10 @@ Codes random_codes(Random& random, const Format& format) {
   return codes;
 }
 
-// Runs of tiles of each kind, with shares from all over and from near both ends.
-Shares random_shares(PictureCase& test, Size frame, Size coarse) {
+// Runs of tiles of each kind, with alphas from all over and from near both ends.
+Alphas random_alphas(PictureCase& test, Size frame, Size coarse) {
   Random& random = test.random;
-  Shares view{.row_step = frame.height < kMaxSide / 2 ? random.integer(1, 2) : 1};
+  Alphas view{.row_step = frame.height < kMaxSide / 2 ? random.integer(1, 2) : 1};
   view.first_row = random.integer(0, view.row_step - 1);
   Matte& matte = view.matte;
   matte.size = {frame.width, view.row(frame.height - 1) + 1};
@@ -54,28 +54,28 @@ Shares random_shares(PictureCase& test, Size frame, Size coarse) {
     if (random.one_in(4)) kind = static_cast<Matte::Tile>(random.integer(0, 2));
     tile = kind;
   }
-  std::vector<uint16_t> shares(matte.share_bytes() / sizeof(uint16_t));
+  std::vector<uint16_t> alphas(matte.alpha_bytes() / sizeof(uint16_t));
   int low = 0;
   int high = Matte::kFull;
-  for (uint16_t& share : shares) {
+  for (uint16_t& alpha : alphas) {
     if (random.one_in(40)) {
       low = random.pick({0, 0, Matte::kFull - 200});
       high = low == 0 && random.one_in(2) ? 200 : Matte::kFull;
     }
-    share = random.integer(low, high);
+    alpha = random.integer(low, high);
   }
   matte.tiles = on_host(tiles);
-  matte.shares = on_host(shares);
+  matte.alphas = on_host(alphas);
   matte.coarse = test.mask(coarse);
   return view;
 }
 
 Grid weighted_cells(PictureCase& test, Size size) {
   std::vector<float> cells;
-  float share = 0;
+  float alpha = 0;
   for (int64_t cell = 0; cell < size.area(); ++cell) {
-    if (test.random.one_in(8)) share = test.random.pick({0.0F, 0.3F, 1.0F, 1.0F});
-    const float weight = Shrink::weight(share, 0);
+    if (test.random.one_in(8)) alpha = test.random.pick({0.0F, 0.3F, 1.0F, 1.0F});
+    const float weight = Downsample::weight(alpha, 0);
     for (int c = 0; c < 3; ++c) cells.push_back(weight * test.random.real(0, 255));
     cells.push_back(weight);
   }
@@ -88,16 +88,16 @@ enum class Side { colour, picture, cells };
 Blend random_blend(PictureCase& test, const FrameInfo& info, Size cell, Side back) {
   Random& random = test.random;
   const Format& format = *info.format;
-  Blend blend{test.target(info), random_shares(test, info.size, {1, 1}),
+  Blend blend{test.target(info), random_alphas(test, info.size, {1, 1}),
               random_codes(random, format), random_codes(random, format)};
   if (!random.one_in(4)) blend.foreground = random.one_in(4) ? blend.to : test.source(info);
   if (back == Side::picture) blend.background = test.source(info);
   if (back == Side::cells) {
-    const Size count = Cells::count(info.size, cell);
+    const Size count = LowResPlane::count(info.size, cell);
     blend.background =
-        Cells{{test.input(random.reals(4 * count.area(), -1, format.max_code() + 1)), count},
-              cell,
-              !random.one_in(4)};
+        LowResPlane{{test.input(random.reals(4 * count.area(), -1, format.max_code() + 1)), count},
+                    cell,
+                    !random.one_in(4)};
   }
   blend.invert = random.one_in(2);
   blend.boost = random.pick({0, 0, 1, 2});
@@ -121,16 +121,16 @@ class CompositeCommands : public PictureTest {
     return results;
   }
 
-  void verify_enlarge(int seed, Size mask, Size size, int channels) {
+  void verify_upsample(int seed, Size mask, Size size, int channels) {
     const auto [actual, expected] = on_both(seed, [&](Backend& runner, PictureCase& test) {
       const Grid from{test.mask({mask.width * channels, mask.height}).buffer, mask};
       const Size extent = channels == 1 ? size : Size{size.width + 3, size.height + 5};
       Matte matte = blank_matte(runner, size);
-      runner.submit(Enlarge{from, matte, extent, channels});
+      runner.submit(Upsample{from, matte, extent, channels});
       return matte;
     });
     EXPECT_TRUE(same_bytes(bytes_of(actual.tiles), bytes_of(expected.tiles))) << description_;
-    EXPECT_EQ(distance(shares_in(actual), shares_in(expected)), 0) << description_;
+    EXPECT_EQ(distance(alphas_in(actual), alphas_in(expected)), 0) << description_;
   }
 
   void verify_key(int seed, const Format& format, Size size) {
@@ -144,21 +144,22 @@ class CompositeCommands : public PictureTest {
       runner.submit(ReadKey{key, matte});
       return matte;
     });
-    EXPECT_EQ(distance(shares_in(actual), shares_in(expected)), 0) << description_;
+    EXPECT_EQ(distance(alphas_in(actual), alphas_in(expected)), 0) << description_;
   }
 
-  void verify_shrink(int seed, const Format& format, Size size, Size coarse, Size cell) {
+  void verify_downsample(int seed, const Format& format, Size size, Size coarse, Size cell) {
     const auto make = [&](PictureCase& test) {
-      const Size count = Cells::count(size, cell);
-      Shrink shrink{
+      const Size count = LowResPlane::count(size, cell);
+      Downsample downsample{
           test.source(test.info(format, size)),
           std::nullopt,
           {{test.nan_output(cell_bytes(count) + test.random.pick({0, 64})), count}, cell}};
-      if (seed % 5 != 0) shrink.people = random_shares(test, size, coarse);
-      return shrink;
+      if (seed % 5 != 0) downsample.people = random_alphas(test, size, coarse);
+      return downsample;
     };
     verify_floats(
-        seed, make, [](const Shrink& shrink) { return shrink.to.grid.buffer; }, kShrinkTolerance);
+        seed, make, [](const Downsample& downsample) { return downsample.to.grid.buffer; },
+        kDownsampleTolerance);
   }
 
   void verify_blur(int seed, Size size, float across, float down) {
@@ -201,10 +202,10 @@ class CompositeCommands : public PictureTest {
 
   void verify_every_command(const Format& format, Size size, Size other, Size cell) {
     SCOPED_TRACE(text(size.width, "x", size.height, " and ", other.width, "x", other.height));
-    verify_enlarge(1, other, size, 1);
+    verify_upsample(1, other, size, 1);
     verify_key(2, format, size);
-    verify_shrink(3, format, size, other, cell);
-    verify_blur(4, Cells::count(size, cell), 0.33F, 0.33F);
+    verify_downsample(3, format, size, other, cell);
+    verify_blur(4, LowResPlane::count(size, cell), 0.33F, 0.33F);
     verify_blend(5, format, size, cell, Side::cells);
     verify_convert(6, format, other, format, size);
   }
@@ -213,11 +214,11 @@ class CompositeCommands : public PictureTest {
   std::string description_;
 };
 
-TEST_P(CompositeCommands, Enlarge) {
+TEST_P(CompositeCommands, Upsample) {
   for_each_seed(30, [&](int seed) {
     Random random(seed);
     const Size mask = random_size(random);
-    verify_enlarge(seed, mask, random_frame_size(random, {4, 4}), seed % 4 == 0 ? 4 : 1);
+    verify_upsample(seed, mask, random_frame_size(random, {4, 4}), seed % 4 == 0 ? 4 : 1);
   });
 }
 
@@ -228,21 +229,21 @@ TEST_P(CompositeCommands, ReadKey) {
   });
 }
 
-TEST_P(CompositeCommands, Shrink) {
+TEST_P(CompositeCommands, Downsample) {
   for_each_seed(56, [&](int seed) {
     Random random(seed);
     const Size cell = random_cell(random);
     const Size size = random_frame_size(random, cell);
-    verify_shrink(seed, format_for(seed), size, random_size(random), cell);
+    verify_downsample(seed, format_for(seed), size, random_size(random), cell);
   });
 }
 
-TEST_P(CompositeCommands, ShrinkSumsTheLargestCellOfWhite) {
+TEST_P(CompositeCommands, DownsampleSumsTheLargestCellOfWhite) {
   for (const Format& format : all_formats()) {
     const Size size{144, 16};
     const Grid cells{backend().allocate(cell_bytes({9, 1})), {9, 1}};
     backend().submit(std::array<Command, 1>{
-        Shrink{blank(backend(), {&format, size}), std::nullopt, {cells, {16, 16}}}});
+        Downsample{blank(backend(), {&format, size}), std::nullopt, {cells, {16, 16}}}});
     const float* values = cells.buffer->read_floats();
     for (int i = 0; i < 4 * 9; ++i) {
       ASSERT_NEAR(values[i], i % 4 == 3 ? 1 : format.max_code(), 1e-3) << format.name;
@@ -316,7 +317,7 @@ TEST_P(LargeCompositeCommands, LongestSides) {
   verify_every_command(format, {kMaxSide - 1, 2}, {1, 1}, {16, 16});
 }
 
-// The whole of a model's mask lies under one cell, and its only share is the last to be read.
+// The whole of a model's mask lies under one cell, and its only alpha is the last to be read.
 // lavapipe ends an invocation's loops after 65,535 iterations, which is one for each of these.
 TEST_P(LargeCompositeCommands, OneCellUnderAWholeMask) {
   cv::Mat1f coarse(256, 256, 0.0F);
@@ -327,10 +328,10 @@ TEST_P(LargeCompositeCommands, OneCellUnderAWholeMask) {
   empty.coarse = matte.coarse;
   const Grid cell{backend().allocate(cell_bytes({1, 1})), {1, 1}};
   backend().submit(std::array<Command, 2>{
-      Enlarge{matte.coarse, matte, matte.size},
-      Shrink{noise(backend(), info_of("I420", matte.size)), Shares{empty}, {cell, {16, 16}}}});
-  EXPECT_EQ(shares_in(matte)(15, 15), 8192);
-  EXPECT_FLOAT_EQ(cell.buffer->read_floats()[3], Shrink::weight(0, 0.5F));
+      Upsample{matte.coarse, matte, matte.size},
+      Downsample{noise(backend(), info_of("I420", matte.size)), Alphas{empty}, {cell, {16, 16}}}});
+  EXPECT_EQ(alphas_in(matte)(15, 15), 8192);
+  EXPECT_FLOAT_EQ(cell.buffer->read_floats()[3], Downsample::weight(0, 0.5F));
 }
 
 CAMEO_RUN_ON(LargeCompositeCommands, fast_variants());

@@ -55,7 +55,7 @@ cv::Mat1f component(const Frame& frame, int index) {
   for (int y = 0; y < size.height; ++y) {
     float* row = codes[y];
     for (int x = 0; x < size.width; ++x) {
-      row[x] = load_slot(frame.format->packing, rows[y], where.offset + x * where.step);
+      row[x] = load_sample(frame.format->packing, rows[y], where.offset + x * where.step);
     }
   }
   return codes;
@@ -67,7 +67,7 @@ void set_component(const Frame& frame, int index, const cv::Mat1f& codes) {
   for (int y = 0; y < codes.rows; ++y) {
     const float* row = codes[y];
     for (int x = 0; x < codes.cols; ++x) {
-      store_slot(frame.format->packing, rows[y], where.offset + x * where.step, cvRound(row[x]));
+      store_sample(frame.format->packing, rows[y], where.offset + x * where.step, cvRound(row[x]));
     }
   }
 }
@@ -90,8 +90,9 @@ testing::AssertionResult spare_bits_are_clear(const Frame& frame) {
     const PlaneLayout layout = frame.format->layout(plane);
     for (int y = 0; y < frame.rows(plane); ++y) {
       std::vector<uint8_t> clean(layout.row_bytes(frame.size));
-      for (int i = 0; i < layout.row_slots(frame.size); ++i) {
-        store_slot(layout.packing, clean.data(), i, load_slot(layout.packing, planes[plane][y], i));
+      for (int i = 0; i < layout.row_samples(frame.size); ++i) {
+        store_sample(layout.packing, clean.data(), i,
+                     load_sample(layout.packing, planes[plane][y], i));
       }
       if (!std::equal(clean.begin(), clean.end(), planes[plane][y])) {
         return testing::AssertionFailure() << "stray bits in row " << y << " of plane " << plane;
@@ -107,8 +108,8 @@ Grid grid_of(const cv::Mat& floats) {
           {floats.cols, floats.rows}};
 }
 
-Mask mask_of(const cv::Mat1f& shares, Size frame) {
-  return {grid_of(shares), Affine::stretch({shares.cols, shares.rows}, frame)};
+Mask mask_of(const cv::Mat1f& alphas, Size frame) {
+  return {grid_of(alphas), Affine::stretch({alphas.cols, alphas.rows}, frame)};
 }
 
 cv::Mat1f random_floats(Size size, double low, double high, int seed) {
@@ -123,37 +124,37 @@ Matte blank_matte(Backend& backend, Size size) {
     return backend.gpu() ? backend.allocate(bytes) : allocate_guarded(bytes);
   };
   matte.tiles = allocate(matte.tile_bytes());
-  matte.shares = allocate(matte.share_bytes());
+  matte.alphas = allocate(matte.alpha_bytes());
   return matte;
 }
 
-Matte matte_of(const cv::Mat1f& shares) {
-  Matte matte{.size = {shares.cols, shares.rows}, .coarse = grid_of(cv::Mat1f(1, 1, 0.0F))};
+Matte matte_of(const cv::Mat1f& alphas) {
+  Matte matte{.size = {alphas.cols, alphas.rows}, .coarse = grid_of(cv::Mat1f(1, 1, 0.0F))};
   matte.tiles = on_host(std::vector(matte.tile_count().area(), Matte::Tile::edge));
-  matte.shares = allocate_host(matte.share_bytes());
-  auto* const to = reinterpret_cast<uint16_t*>(matte.shares->map(Access::write));
-  for (int y = 0; y < shares.rows; ++y) {
-    for (int x = 0; x < shares.cols; ++x)
-      to[matte.share_index(x, y)] = cv::saturate_cast<uint16_t>(shares(y, x) * Matte::kFull);
+  matte.alphas = allocate_host(matte.alpha_bytes());
+  auto* const to = reinterpret_cast<uint16_t*>(matte.alphas->map(Access::write));
+  for (int y = 0; y < alphas.rows; ++y) {
+    for (int x = 0; x < alphas.cols; ++x)
+      to[matte.alpha_index(x, y)] = cv::saturate_cast<uint16_t>(alphas(y, x) * Matte::kFull);
   }
   return matte;
 }
 
-cv::Mat1f shares_in(const Matte& matte) {
-  cv::Mat1f shares(matte.size.height, matte.size.width);
-  const auto* from = reinterpret_cast<const uint16_t*>(matte.shares->map(Access::read));
-  for (int y = 0; y < shares.rows; ++y) {
-    for (int x = 0; x < shares.cols; ++x) shares(y, x) = from[matte.share_index(x, y)];
+cv::Mat1f alphas_in(const Matte& matte) {
+  cv::Mat1f alphas(matte.size.height, matte.size.width);
+  const auto* from = reinterpret_cast<const uint16_t*>(matte.alphas->map(Access::read));
+  for (int y = 0; y < alphas.rows; ++y) {
+    for (int x = 0; x < alphas.cols; ++x) alphas(y, x) = from[matte.alpha_index(x, y)];
   }
   const auto* tile = reinterpret_cast<const Matte::Tile*>(matte.tiles->map(Access::read));
-  for (int y = 0; y < shares.rows; y += Matte::kTile) {
-    for (int x = 0; x < shares.cols; x += Matte::kTile, ++tile) {
+  for (int y = 0; y < alphas.rows; y += Matte::kTile) {
+    for (int x = 0; x < alphas.cols; x += Matte::kTile, ++tile) {
       if (*tile == Matte::Tile::edge) continue;
-      shares(cv::Rect(x, y, Matte::kTile, Matte::kTile) & cv::Rect({}, shares.size()))
+      alphas(cv::Rect(x, y, Matte::kTile, Matte::kTile) & cv::Rect({}, alphas.size()))
           .setTo(*tile == Matte::Tile::person ? Matte::kFull : 0);
     }
   }
-  return shares;
+  return alphas;
 }
 
 }  // namespace cameo::test

@@ -33,13 +33,13 @@ double distance(const Frame& a, const Frame& b);
 testing::AssertionResult spare_bits_are_clear(const Frame& frame);
 
 Grid grid_of(const cv::Mat& floats);
-Mask mask_of(const cv::Mat1f& shares, Size frame);
+Mask mask_of(const cv::Mat1f& alphas, Size frame);
 cv::Mat1f random_floats(Size size, double low, double high, int seed = 1);
 
 Matte blank_matte(Backend& backend, Size size);
 // All its tiles are edges, and its coarse mask is empty.
-Matte matte_of(const cv::Mat1f& shares);
+Matte matte_of(const cv::Mat1f& alphas);
 // From 0 to Matte::kFull.
-cv::Mat1f shares_in(const Matte& matte);
+cv::Mat1f alphas_in(const Matte& matte);
 
 }  // namespace cameo::test

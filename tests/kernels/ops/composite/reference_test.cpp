@@ -57,12 +57,12 @@ class ReferenceComposite : public testing::Test {
   std::unique_ptr<Backend> host_ = reference::create_backend();
 };
 
-TEST_F(ReferenceComposite, EnlargesAsOpenCvDoes) {
+TEST_F(ReferenceComposite, UpsamplesAsOpenCvDoes) {
   const cv::Mat1f mask = random_floats({7, 9}, 0, 1);
   const Matte matte = blank_matte(host(), {50, 37});
-  run(Enlarge{grid_of(mask), matte, matte.size});
+  run(Upsample{grid_of(mask), matte, matte.size});
   // Five roundings to 15 bits, of 2 steps each at most.
-  EXPECT_LE(distance(shares_in(matte), resized(mask, matte.size) * Matte::kFull), 10);
+  EXPECT_LE(distance(alphas_in(matte), resized(mask, matte.size) * Matte::kFull), 10);
 }
 
 TEST_F(ReferenceComposite, OnlyTilesThatReadAnUnsureValueAreEdges) {
@@ -74,7 +74,7 @@ TEST_F(ReferenceComposite, OnlyTilesThatReadAnUnsureValueAreEdges) {
   mask.colRange(48, 80).setTo(0.998F);
   mask(50) = 7;
   mask(64) = 0.997F;
-  run(Enlarge{grid_of(mask), matte, matte.size});
+  run(Upsample{grid_of(mask), matte, matte.size});
   const std::vector wanted{Tile::background, Tile::edge, Tile::background, Tile::person,
                            Tile::edge};
   EXPECT_TRUE(same_bytes(bytes_of(matte.tiles), bytes_of(on_host(wanted))));
@@ -86,19 +86,19 @@ TEST_F(ReferenceComposite, AKeyRunsFromItsBlackToItsWhite) {
     set_component(key, 0, row(codes));
     const Matte matte = blank_matte(host(), key.size);
     run(ReadKey{key, matte});
-    return values_of(shares_in(matte));
+    return values_of(alphas_in(matte));
   };
   EXPECT_EQ(read("GRAY8", true, {0, 1, 85, 254, 255}), (Floats{0, 257, 21845, 65278, 65535}));
   EXPECT_EQ(read("UYVY", false, {1, 16, 89, 235, 254}), (Floats{0, 0, 21845, 65535, 65535}));
   EXPECT_EQ(read("v210", false, {4, 64, 356, 940, 1019}), (Floats{0, 0, 21845, 65535, 65535}));
 }
 
-TEST_F(ReferenceComposite, ShrinksAsOpenCvDoes) {
+TEST_F(ReferenceComposite, DownsamplesAsOpenCvDoes) {
   const Frame frame = noise(host(), info_of("P010_10LE", {48, 32}));
   for (const Size cell : {Size{2, 2}, Size{4, 8}, Size{16, 2}, Size{16, 16}}) {
-    const Size count = Cells::count(frame.size, cell);
+    const Size count = LowResPlane::count(frame.size, cell);
     const cv::Mat cells(count.height, count.width, CV_32FC4);
-    run(Shrink{frame, std::nullopt, {grid_of(cells), cell}});
+    run(Downsample{frame, std::nullopt, {grid_of(cells), cell}});
     for (int c = 0; c < 3; ++c) {
       EXPECT_LE(distance(channel(cells, c), resized(component(frame, c), count, cv::INTER_AREA)),
                 1e-3);
@@ -106,11 +106,11 @@ TEST_F(ReferenceComposite, ShrinksAsOpenCvDoes) {
   }
 }
 
-TEST_F(ReferenceComposite, ACellWeighsByItsPixelsItsLargestShareAndTheCoarseMask) {
+TEST_F(ReferenceComposite, ACellWeighsByItsPixelsItsLargestAlphaAndTheCoarseMask) {
   Matte matte = matte_of(row({0, 0.5F, 0, 0, 0, 0, 1}));
   matte.coarse = grid_of(row({0, 0, 1, 0, kNan, 0, 0}));
   const cv::Mat cells(1, 4, CV_32FC4);
-  run(Shrink{gray(row({10, 20, 30, 40, 50, 60, 70})), Shares{matte}, {grid_of(cells), {2, 1}}});
+  run(Downsample{gray(row({10, 20, 30, 40, 50, 60, 70})), Alphas{matte}, {grid_of(cells), {2, 1}}});
   const Floats weights{1 / 256.0F + 1e-7F, 1 / 256.0F + 1e-7F, 1, 0.5e-7F};
   EXPECT_TRUE(agree(values_of(channel(cells, 3)), weights, {0, 4 * kEpsilon}));
   EXPECT_TRUE(agree(values_of(channel(cells, 0) / row(weights)), Floats{15, 35, 55, 70},
@@ -141,16 +141,16 @@ TEST_F(ReferenceComposite, AMosaicGivesEachBlockItsWeightedMean) {
   EXPECT_TRUE(agree(floats_of(cells.buffer), Floats{40, 5, 15, 4, 40, 5, 15, 4, 8, 10, 12, 0.5F}));
 }
 
-TEST_F(ReferenceComposite, BlendsOverEnlargedCellsAsOpenCvDoes) {
+TEST_F(ReferenceComposite, BlendsOverUpsampledCellsAsOpenCvDoes) {
   const Frame front = noise(host(), info_of("RGB", {40, 24}));
-  const cv::Mat1f shares = random_floats(front.size, 0.01, 0.99);
+  const cv::Mat1f alphas = random_floats(front.size, 0.01, 0.99);
   const cv::Mat cells = random_cells({10, 12}, 255);
   const Frame to = blank(host(), front);
   for (const bool smooth : {true, false}) {
     run(Blend{to,
-              {matte_of(shares)},
+              {matte_of(alphas)},
               front,
-              Cells{grid_of(cells), {4, 2}, smooth},
+              LowResPlane{grid_of(cells), {4, 2}, smooth},
               false,
               0,
               fixed::kWhole,
@@ -159,18 +159,18 @@ TEST_F(ReferenceComposite, BlendsOverEnlargedCellsAsOpenCvDoes) {
       const cv::Mat1f back =
           resized(channel(cells, c), to.size, smooth ? cv::INTER_LINEAR : cv::INTER_NEAREST);
       // Rounding to a code, and four times to 1/128 of one.
-      EXPECT_LE(distance(component(to, c), back + shares.mul(component(front, c) - back)),
+      EXPECT_LE(distance(component(to, c), back + alphas.mul(component(front, c) - back)),
                 0.5 + 4.0 / 128);
     }
   }
 }
 
-TEST_F(ReferenceComposite, ChromaTakesTheShareWhereItLies) {
+TEST_F(ReferenceComposite, ChromaTakesTheAlphaWhereItLies) {
   const auto chroma = [&](bool cosited_x, bool cosited_y, bool straight) {
     const Frame to =
         blank(host(), info_of("NV12", {2, 2}, {.cosited_x = cosited_x, .cosited_y = cosited_y}));
     run(Blend{.to = to,
-              .shares = {matte_of(row({0, 0.2F, 0.4F, 1}).reshape(1, 2))},
+              .alphas = {matte_of(row({0, 0.2F, 0.4F, 1}).reshape(1, 2))},
               .foreground = Codes{200, 200, 200},
               .background = Codes{},
               .straight = straight});
@@ -187,7 +187,7 @@ TEST_F(ReferenceComposite, TheCurveAndTheTreatmentOfAlpha) {
   const Frame to = blank(host(), info_of("ARGB", {5, 1}));
   const auto blended = [&](Blend blend, int index) {
     blend.to = to;
-    blend.shares = {matte_of(row({0.002F, 0.1F, 0.4F, 0.998F, 1}))};
+    blend.alphas = {matte_of(row({0.002F, 0.1F, 0.4F, 0.998F, 1}))};
     blend.foreground = Codes{200, 0, 0, 100};
     blend.background = Codes{};
     run(blend);
@@ -202,7 +202,7 @@ TEST_F(ReferenceComposite, TheCurveAndTheTreatmentOfAlpha) {
   EXPECT_EQ(blended({.keep_alpha = true}, kAlpha), Floats(5, 100));
 }
 
-TEST_F(ReferenceComposite, ConvertEnlargesAsOpenCvDoes) {
+TEST_F(ReferenceComposite, ConvertUpsamplesAsOpenCvDoes) {
   const Frame from = noise(host(), info_of("GRAY8", {13, 9}));
   const Frame to = converted(from, info_of("GRAY8", {50, 31}));
   // Rounding to a code, and a weight on each axis to 1/512.

@@ -1,6 +1,6 @@
-// Holds CopyBytes, and SampleArea at extreme sizes, to the reference, and the CPU's runs of slots
+// Holds CopyBytes, and SampleArea at extreme sizes, to the reference, and the CPU's runs of samples
 // to single ones.
-#include "kernels/ops/common/cpu/slots.h"
+#include "kernels/ops/common/cpu/samples.h"
 #include "kernels/ops/frames/commands.h"
 #include "kernels/ops/matte/commands.h"
 #include "tests/kernels/ops/picture_case.h"
@@ -74,27 +74,27 @@ TEST_P(HugePictures, ManyWorkGroups) {
 
 CAMEO_RUN_ON(HugePictures, driver_variants());
 
-using SlotRuns = BackendTest;
+using SampleRuns = BackendTest;
 
 // Both the row and the codes end against a guard page.
-TEST_P(SlotRuns, AreTheirSingleSlots) {
+TEST_P(SampleRuns, AreTheirSingleSamples) {
   for_each_seed(200, [](int seed) {
     Random random(seed);
     const auto packing = static_cast<Packing>(seed % 4);
     const int first = random.integer(0, 7);
     const int count = random.integer(1, 300);
-    std::vector<uint8_t> expected = random.bytes(bytes_of_slots(packing, first + count));
+    std::vector<uint8_t> expected = random.bytes(bytes_of_samples(packing, first + count));
     const BufferPtr row = on_host(expected);
     const BufferPtr held = on_host(std::vector<uint16_t>(count));
     auto* codes = reinterpret_cast<uint16_t*>(held->map(Access::write));
 
-    cpu::unpack_slots(packing, row->map(Access::read), first, count, codes);
+    cpu::unpack_samples(packing, row->map(Access::read), first, count, codes);
     for (int i = 0; i < count; ++i) {
-      ASSERT_EQ(codes[i], load_slot(packing, expected.data(), first + i)) << seed << ", " << i;
+      ASSERT_EQ(codes[i], load_sample(packing, expected.data(), first + i)) << seed << ", " << i;
       codes[i] = random.integer(0, packing == Packing::bytes ? 255 : 1023);
-      store_slot(packing, expected.data(), first + i, codes[i]);
+      store_sample(packing, expected.data(), first + i, codes[i]);
     }
-    cpu::pack_slots(packing, codes, first, count, row->map(Access::write));
+    cpu::pack_samples(packing, codes, first, count, row->map(Access::write));
     EXPECT_TRUE(same_bytes(bytes_of(row), expected)) << seed;
   });
 }
@@ -105,7 +105,7 @@ std::vector<Variant> instruction_sets() {
   return variants;
 }
 
-CAMEO_RUN_ON(SlotRuns, instruction_sets());
+CAMEO_RUN_ON(SampleRuns, instruction_sets());
 
 }  // namespace
 }  // namespace cameo::test

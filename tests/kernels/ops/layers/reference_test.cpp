@@ -3,6 +3,7 @@
 
 #include "kernels/ops/backends.h"
 #include "kernels/ops/layers/plan.h"
+#include "kernels/ops/layers/reference.h"
 #include "tests/support/checks.h"
 #include "tests/support/random.h"
 

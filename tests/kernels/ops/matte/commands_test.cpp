@@ -98,17 +98,17 @@ Changes random_changes(PictureCase& test, Size blocks, float near) {
   return {test.output(values), blocks};
 }
 
-TEST_P(MatteCommands, Watch) {
+TEST_P(MatteCommands, DetectChanges) {
   for_each_seed(20, [&](int seed) {
     const auto make = [&](PictureCase& test) {
       const Size size = random_size(test.random);
       const size_t offset = test.random.pick({0, 16, 272});
       const Floats pixels =
           test.random.reals((offset + cell_bytes(size)) / sizeof(float), 0.4F, 0.6F);
-      return Watch{test.input(pixels), offset, size,
-                   random_changes(test, Changes::blocks_of(size), 0.5F), seed % 4 == 0};
+      return DetectChanges{test.input(pixels), offset, size,
+                           random_changes(test, Changes::blocks_of(size), 0.5F), seed % 4 == 0};
     };
-    const auto compare = [](const Watch& actual, const Watch& expected) {
+    const auto compare = [](const DetectChanges& actual, const DetectChanges& expected) {
       const size_t count = 4 * expected.changes.blocks.area();
       EXPECT_TRUE(agree(floats_of(actual.changes.buffer).last(count),
                         floats_of(expected.changes.buffer).last(count), {2e-6F}));
@@ -118,22 +118,23 @@ TEST_P(MatteCommands, Watch) {
                     items_of<uint32_t>(expected.changes.buffer, 0, 2)[i], 1);
       }
     };
-    verify(seed, make, compare, [](const Watch& watch) { return watch.changes.buffer; });
+    verify(seed, make, compare, [](const DetectChanges& detect) { return detect.changes.buffer; });
   });
 }
 
-TEST_P(MatteCommands, Smooth) {
+TEST_P(MatteCommands, TemporalFilter) {
   for_each_seed(20, [&](int seed) {
     const auto make = [](PictureCase& test) {
       const Size size = random_size(test.random);
       const Size seen = test.random.one_in(2) ? size : random_size(test.random);
-      return Smooth{test.mask(size),
-                    test.mask(size),
-                    random_changes(test, Changes::blocks_of(seen), 0),
-                    test.random.real(0, 1),
-                    {test.nan_output(mask_bytes(size)), size}};
+      return TemporalFilter{test.mask(size),
+                            test.mask(size),
+                            random_changes(test, Changes::blocks_of(seen), 0),
+                            test.random.real(0, 1),
+                            {test.nan_output(mask_bytes(size)), size}};
     };
-    verify_floats(seed, make, [](const Smooth& smooth) { return smooth.to.buffer; }, {1e-5F});
+    verify_floats(seed, make, [](const TemporalFilter& filter) { return filter.to.buffer; },
+                  {1e-5F});
   });
 }
 
@@ -182,7 +183,7 @@ Refine random_refine(PictureCase& test, int seed) {
   refine.scratch = test.nan_output(refine.scratch_bytes());
   refine.to.size = size;
   refine.to.tiles = test.nan_output(refine.to.tile_bytes());
-  refine.to.shares = test.nan_output(refine.to.share_bytes());
+  refine.to.alphas = test.nan_output(refine.to.alpha_bytes());
   // As floats these are all finite, and as codes they are anything.
   refine.codes = test.output(random.reals(refine.code_bytes() / sizeof(float), -1e9F, 1e9F));
   if (!random.one_in(4)) {
@@ -201,13 +202,13 @@ TEST_P(MatteCommands, Refine) {
     const Matte& matte = expected.to;
     ASSERT_TRUE(same_bytes(bytes_of(actual.to.tiles), bytes_of(matte.tiles)));
     const auto tiles = items_of<Matte::Tile>(matte.tiles, 0, matte.tile_count().area());
-    const auto got = items_of<uint16_t>(actual.to.shares, 0, matte.share_bytes() / 2);
-    const auto wanted = items_of<uint16_t>(matte.shares, 0, matte.share_bytes() / 2);
+    const auto got = items_of<uint16_t>(actual.to.alphas, 0, matte.alpha_bytes() / 2);
+    const auto wanted = items_of<uint16_t>(matte.alphas, 0, matte.alpha_bytes() / 2);
     for (int y = 0; y < matte.size.height; ++y) {
       for (int x = 0; x < matte.size.width; ++x) {
         const int tile = y / Matte::kTile * matte.tile_count().width + x / Matte::kTile;
         if (tiles[tile] != Matte::Tile::edge) continue;
-        const size_t at = matte.share_index(x, y);
+        const size_t at = matte.alpha_index(x, y);
         // A quarter of a code of ten bits.
         ASSERT_NEAR(got[at], wanted[at], 16) << "at " << x << ", " << y;
         partial += wanted[at] > 0 && wanted[at] < Matte::kFull ? 1 : 0;
@@ -217,7 +218,7 @@ TEST_P(MatteCommands, Refine) {
   for_each_seed(format_count(), [&](int seed) {
     verify(
         seed, [&](PictureCase& test) { return random_refine(test, seed); }, compare,
-        [](const Refine& refine) { return refine.to.shares; });
+        [](const Refine& refine) { return refine.to.alphas; });
   });
   EXPECT_GT(partial, 1000);
 }

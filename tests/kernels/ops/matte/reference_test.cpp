@@ -56,14 +56,14 @@ TEST(ReferenceJoinMask, WarpsAsOpenCvDoes) {
   EXPECT_LE(cv::norm(actual, expected, cv::NORM_INF), 4 * kEpsilon);
 }
 
-TEST(ReferenceJoinMask, CleansSharesSoftensItsEdgeAndKeepsTheLarger) {
+TEST(ReferenceJoinMask, CleansAlphasSoftensItsEdgeAndKeepsTheLarger) {
   const Grid from{on_host(Floats{7, kNan, -1, 1}), {4, 1}};
   const Grid to{on_host(Floats(6, 0.125F)), {6, 1}};
   reference::run(JoinMask{from, to, {.x0 = -0.75}, false});
   EXPECT_TRUE(agree(floats_of(to.buffer), Floats{0.25F, 0.75F, 0.125F, 0.25F, 0.75F, 0.125F}));
 }
 
-TEST(ReferenceJoinMask, PullsDoubtfulSharesAndLeavesSureOnes) {
+TEST(ReferenceJoinMask, PullsDoubtfulAlphasAndLeavesSureOnes) {
   const Grid to{on_host(Floats{0, 0.25F, 0.5F, 1}), {4, 1}};
   reference::run(JoinMask{{on_host(Floats{1, 1, 0, 0}), {4, 1}}, to, {}, false, 0.5F});
   EXPECT_TRUE(agree(floats_of(to.buffer), Floats{0, 0.25F + 0.375F * 15 / 16, 0.25F, 1}));
@@ -114,7 +114,7 @@ TEST(ReferenceSampleArea, TurnsThePictureUprightAndBlendsTheFields) {
 }
 
 // Three blocks of one gray each, and a mask that changes from 0.5 to 0.7 with the last picture.
-Floats smoothed_after(const std::vector<cv::Vec3f>& pictures, float last_share = 0.7F) {
+Floats smoothed_after(const std::vector<cv::Vec3f>& pictures, float last_alpha = 0.7F) {
   const Changes changes{allocate_host(Changes{nullptr, {24, 1}}.bytes()), {24, 1}};
   bool first = true;
   for (const cv::Vec3f& grays : pictures) {
@@ -122,16 +122,16 @@ Floats smoothed_after(const std::vector<cv::Vec3f>& pictures, float last_share =
     cv::Mat4f pixels(4, 96, cv::Vec4f::all(grays[1]));
     pixels.colRange(0, 4).setTo(cv::Scalar::all(grays[0]));
     pixels.colRange(92, 96).setTo(cv::Scalar::all(grays[2]));
-    reference::run(Watch{borrow(pixels), 0, {96, 4}, changes, std::exchange(first, false)});
+    reference::run(DetectChanges{borrow(pixels), 0, {96, 4}, changes, std::exchange(first, false)});
   }
-  const cv::Mat1f now(1, 24, last_share);
-  const cv::Mat1f earlier(1, 24, last_share < 1 ? 0.5F : 0);
+  const cv::Mat1f now(1, 24, last_alpha);
+  const cv::Mat1f earlier(1, 24, last_alpha < 1 ? 0.5F : 0);
   const cv::Mat1f out(1, 24);
-  reference::run(Smooth{grid_of(now), grid_of(earlier), changes, 0.75F, grid_of(out)});
+  reference::run(TemporalFilter{grid_of(now), grid_of(earlier), changes, 0.75F, grid_of(out)});
   return {out(0), out(1), out(2), out(23)};
 }
 
-TEST(ReferenceSmooth, HoldsWhereThePictureIsStill) {
+TEST(ReferenceTemporalFilter, HoldsWhereThePictureIsStill) {
   const cv::Vec3f gray = cv::Vec3f::all(0.5F);
   const Tolerance rounding{1e-6F};
   EXPECT_TRUE(agree(smoothed_after({gray, gray}), Floats(4, 0.55F), rounding));
@@ -142,11 +142,11 @@ TEST(ReferenceSmooth, HoldsWhereThePictureIsStill) {
   EXPECT_TRUE(agree(smoothed_after({gray, cv::Vec3f::all(0.515F)}), Floats(4, 0.55F), rounding));
   // After a cut, even a block that looks the same is new.
   EXPECT_TRUE(agree(smoothed_after({gray, {0.9F, 0.9F, 0.5F}}), Floats(4, 0.7F), rounding));
-  // A share that leaps from 0 to 1 is not held.
+  // An alpha that leaps from 0 to 1 is not held.
   EXPECT_TRUE(agree(smoothed_after({gray, gray}, 1), Floats(4, 1), rounding));
 }
 
-TEST(ReferenceSmooth, NoticesSlowMotionAsItAddsUp) {
+TEST(ReferenceTemporalFilter, NoticesSlowMotionAsItAddsUp) {
   std::vector<cv::Vec3f> drifting;
   drifting.reserve(10);
   for (int i = 0; i < 10; ++i) drifting.emplace_back(0.5F + 0.004F * i, 0.5F, 0.5F);

@@ -47,35 +47,35 @@ Frame mostly_legal(PictureCase& test, const FrameInfo& info) {
   const int rarity = test.random.pick({1, 30, 1000});
   for (int plane = 0; plane < info.format->plane_count(); ++plane) {
     for (int y = 0; y < info.rows(plane); ++y) {
-      for (int i = 0; i < info.format->layout(plane).row_slots(info.size); ++i) {
+      for (int i = 0; i < info.format->layout(plane).row_samples(info.size); ++i) {
         if (test.random.one_in(rarity)) continue;
-        store_slot(info.format->packing, planes[plane][y], i,
-                   middle + test.random.integer(-spread, spread));
+        store_sample(info.format->packing, planes[plane][y], i,
+                     middle + test.random.integer(-spread, spread));
       }
     }
   }
   return frame;
 }
 
-Survey survey_of(PictureCase& test, const Format& format, Size size) {
+SignalStats stats_of(PictureCase& test, const Format& format, Size size) {
   const Frame frame = mostly_legal(test, test.info(format, size));
-  return {frame, zeros<Survey::Counts>(test), test.random.integer(0, format.max_code())};
+  return {frame, zeros<SignalStats::Counts>(test), test.random.integer(0, format.max_code())};
 }
 
-Fingerprint print_of(PictureCase& test, const Format& format, Size size) {
+ChecksumRows checksum_of(PictureCase& test, const Format& format, Size size) {
   const Frame frame = test.source(test.broadcast_info(format, size));
-  return {frame, test.nan_output(Fingerprint::bytes(frame))};
+  return {frame, test.nan_output(ChecksumRows::bytes(frame))};
 }
 
-TEST_P(Measure, Survey) {
+TEST_P(Measure, SignalStats) {
   for_each_format([&](int seed, const Format& format) {
-    verify_counts(
-        seed, [&](PictureCase& test) { return survey_of(test, format, any_size(test.random)); });
+    verify_counts(seed,
+                  [&](PictureCase& test) { return stats_of(test, format, any_size(test.random)); });
   });
 }
 
 // Small patches in a clean picture, whose colours lie closely around the limits.
-TEST_P(Measure, SurveyOfFewFaults) {
+TEST_P(Measure, SignalStatsOfFewFaults) {
   for_each_seed(8, [&](int seed) {
     verify_counts(seed, [&](PictureCase& test) {
       const Format& format = *find_format(seed % 2 == 0 ? "Y444" : "I422_10LE");
@@ -87,8 +87,8 @@ TEST_P(Measure, SurveyOfFewFaults) {
         for (int c = 0; c < 3; ++c) {
           for (int i = 0; i < size.area(); ++i) {
             const int x = std::clamp(left + i % size.width, 0, info.size.width - 1);
-            store_slot(format.packing, planes[c][top + i / size.width],
-                       x >> format.components[c].shift_x, codes[c]);
+            store_sample(format.packing, planes[c][top + i / size.width],
+                         x >> format.components[c].shift_x, codes[c]);
           }
         }
       };
@@ -101,16 +101,16 @@ TEST_P(Measure, SurveyOfFewFaults) {
               {near(test.random.pick({2, 6, 245})), near(test.random.pick({128, 128, 30})),
                near(128)});
       }
-      return Survey{frame, zeros<Survey::Counts>(test)};
+      return SignalStats{frame, zeros<SignalStats::Counts>(test)};
     });
   });
 }
 
-TEST_P(Measure, Fingerprint) {
+TEST_P(Measure, ChecksumRows) {
   for_each_format([&](int seed, const Format& format) {
     verify_exactly(
-        seed, [&](PictureCase& test) { return print_of(test, format, any_size(test.random)); },
-        [](const Fingerprint& print) { return print.to; });
+        seed, [&](PictureCase& test) { return checksum_of(test, format, any_size(test.random)); },
+        [](const ChecksumRows& checksum) { return checksum.to; });
   });
 }
 
@@ -119,13 +119,13 @@ TEST_P(Measure, TheLongestSidesInBandsAndOnSeveralThreads) {
   for (const char* name : {"NV12", "A422_10LE"}) {
     for (const Size size : {Size{kMaxSide, 9}, Size{9, kMaxSide}}) {
       verify_counts(++seed, [&](PictureCase& test) {
-        Survey survey = survey_of(test, *find_format(name), size);
-        survey.frame.colorimetry.full_range = false;
-        return survey;
+        SignalStats stats = stats_of(test, *find_format(name), size);
+        stats.frame.colorimetry.full_range = false;
+        return stats;
       });
       verify_exactly(
-          seed, [&](PictureCase& test) { return print_of(test, *find_format(name), size); },
-          [](const Fingerprint& print) { return print.to; });
+          seed, [&](PictureCase& test) { return checksum_of(test, *find_format(name), size); },
+          [](const ChecksumRows& checksum) { return checksum.to; });
     }
   }
 }
@@ -134,7 +134,7 @@ TEST_P(Measure, MasksAndChanges) {
   for_each_seed(6, [&](int seed) {
     verify_counts(seed, [](PictureCase& test) {
       const Grid mask = test.mask({test.random.pick({1, 33, 256}), test.random.pick({1, 31, 144})});
-      return SurveyMask{mask, zeros<SurveyMask::Counts>(test)};
+      return MaskStats{mask, zeros<MaskStats::Counts>(test)};
     });
     verify_counts(seed, [](PictureCase& test) {
       std::vector<float> values = test.random.reals(test.random.pick({1, 1025, 40000}), 0, 1);

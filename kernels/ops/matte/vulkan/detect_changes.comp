@@ -1,5 +1,5 @@
 #version 450
-// cameo::Watch. An invocation takes one block. The totals start at 0.
+// cameo::DetectChanges. An invocation takes one block. The totals start at 0.
 #include "common.glsl"
 #include "../change_constants.h"
 
@@ -9,7 +9,7 @@ layout(binding = 0) restrict buffer Changes {
 };
 layout(binding = 1) readonly buffer Picture { vec4 pixels[]; };
 
-layout(push_constant) uniform Watch {
+layout(push_constant) uniform DetectChanges {
   ivec2 size, count;
   uint lead, first;
 };

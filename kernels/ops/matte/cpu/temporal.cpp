@@ -8,7 +8,7 @@
 #include "kernels/ops/matte/refine_constants.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/ops/matte/cpu/steady.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/matte/cpu/temporal.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/ops/common/cpu/vectors-inl.h"
@@ -39,19 +39,19 @@ HWY_INLINE hn::Vec<Quad> mean_of(const float* pixels, ptrdiff_t pitch, Size part
   return hn::Div(sum, hn::Set(d, static_cast<float>(part.area())));
 }
 
-void watch_row(const Watch& watch, const float* from, int row, float* blocks, float* means,
-               Changes::Totals& totals) {
+void detect_in_row(const DetectChanges& detect, const float* from, int row, float* blocks,
+                   float* means, Changes::Totals& totals) {
   const Quad d;
   constexpr Size kWhole{matte::kBlock, matte::kBlock};
-  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.size.width;
-  const int count = watch.changes.blocks.width;
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * detect.size.width;
+  const int count = detect.changes.blocks.width;
   for (int column = 0; column < count; ++column) {
-    const Size part = block_at(column, row, watch.size);
+    const Size part = block_at(column, row, detect.size);
     const float* pixels = from + matte::kBlock * (row * pitch + column * kQuad);
     hn::StoreU(part == kWhole ? mean_of(pixels, pitch, kWhole) : mean_of(pixels, pitch, part), d,
                means + kQuad * column);
   }
-  const float* earlier = watch.first ? means : blocks;
+  const float* earlier = detect.first ? means : blocks;
   for_each_vector(kQuad * count, [=](auto each, int i) HWY_ATTR {
     alignas(16) static constexpr float kIsColour[kQuad] = {1, 1, 1, 0};
     const auto colour = hn::Gt(hn::LoadDup128(each, kIsColour), hn::Zero(each));
@@ -60,28 +60,29 @@ void watch_row(const Watch& watch, const float* from, int row, float* blocks, fl
     auto change = hn::IfThenElseZero(colour, hn::AbsDiff(mean, held));
     change = hn::Max(change, hn::Shuffle2301(change));
     change = hn::Max(change, hn::Shuffle1032(change));
-    // Watch::kept().
+    // DetectChanges::kept().
     const auto two = hn::Set(each, 2.0F);
     const auto left = hn::Sub(two, hn::Div(hn::Mul(two, change), hn::Set(each, matte::kForgotten)));
-    const auto kept = hn::Mul(hn::Set(each, matte::kMemory), clamp_shares(each, left));
+    const auto kept = hn::Mul(hn::Set(each, matte::kMemory), clamp_alphas(each, left));
     hn::StoreU(hn::IfThenElse(colour, mix(mean, held, kept), change), each, blocks + i);
   });
   for (int column = 0; column < count; ++column) totals.add(blocks[kQuad * column + 3]);
 }
 
-void run_watch(const Watch& watch, Workspace& workspace) {
-  const float* from = watch.from->read_floats() + watch.from_offset / sizeof(float);
-  float* const start = watch.changes.buffer->write_floats();
-  const ptrdiff_t pitch = ptrdiff_t{kQuad} * watch.changes.blocks.width;
+void run_detect_changes(const DetectChanges& detect, Workspace& workspace) {
+  const float* from = detect.from->read_floats() + detect.from_offset / sizeof(float);
+  float* const start = detect.changes.buffer->write_floats();
+  const ptrdiff_t pitch = ptrdiff_t{kQuad} * detect.changes.blocks.width;
   const auto means = workspace.take_per_thread<float>(pitch);
   std::atomic<uint32_t> noise = 0;
   std::atomic<uint32_t> change = 0;
-  workspace.pool.run_ranges(watch.changes.blocks.height, grain_for(size_t{16} * pitch),
+  workspace.pool.run_ranges(detect.changes.blocks.height, grain_for(size_t{16} * pitch),
                             [&](int begin, int end, int thread) HWY_ATTR {
                               Changes::Totals totals{};
                               for (int row = begin; row < end; ++row) {
-                                watch_row(watch, from, row, start + kTotalsFloats + row * pitch,
-                                          means[thread], totals);
+                                detect_in_row(detect, from, row,
+                                              start + kTotalsFloats + row * pitch, means[thread],
+                                              totals);
                               }
                               noise += totals.noise;
                               change += totals.change;
@@ -91,23 +92,23 @@ void run_watch(const Watch& watch, Workspace& workspace) {
 }
 
 template <class D>
-HWY_INLINE void smooth_vector(D d, const float* mask, const float* earlier, const float* holds,
+HWY_INLINE void filter_vector(D d, const float* mask, const float* earlier, const float* holds,
                               float* to) {
-  const auto now = clamp_shares(d, hn::LoadU(d, mask));
-  const auto before = clamp_shares(d, hn::LoadU(d, earlier));
+  const auto now = clamp_alphas(d, hn::LoadU(d, mask));
+  const auto before = clamp_alphas(d, hn::LoadU(d, earlier));
   const auto two = hn::Set(d, 2.0F);
-  const auto likeness = clamp_shares(d, hn::NegMulAdd(two, hn::AbsDiff(before, now), two));
+  const auto likeness = clamp_alphas(d, hn::NegMulAdd(two, hn::AbsDiff(before, now), two));
   hn::StoreU(mix(now, before, hn::Mul(hn::LoadU(d, holds), likeness)), d, to);
 }
 
-void run_smooth(const Smooth& smooth, Workspace& workspace) {
-  const Size size = smooth.mask.size;
-  const Size blocks = smooth.changes.blocks;
-  const float* start = smooth.changes.buffer->read_floats();
+void run_temporal_filter(const TemporalFilter& filter, Workspace& workspace) {
+  const Size size = filter.mask.size;
+  const Size blocks = filter.changes.blocks;
+  const float* start = filter.changes.buffer->read_floats();
   Changes::Totals totals{};
   std::memcpy(&totals, start, sizeof(totals));
   const float still = totals.still(blocks);
-  const float hold = smooth.hold * (1 - totals.cut(blocks));
+  const float hold = filter.hold * (1 - totals.cut(blocks));
 
   auto* columns = workspace.take<int>(size.width);
   for (int x = 0; x < size.width; ++x) columns[x] = x * blocks.width / size.width;
@@ -129,24 +130,24 @@ void run_smooth(const Smooth& smooth, Workspace& workspace) {
     for (int x = 0; x < size.width; ++x) holds[x] = stillness[columns[x]];
   };
 
-  const float* mask = smooth.mask.buffer->read_floats();
-  const float* earlier = smooth.earlier.buffer->read_floats();
-  float* to = smooth.to.buffer->write_floats();
-  const auto smooth_rows = [&](int begin, int end, int thread) HWY_ATTR {
+  const float* mask = filter.mask.buffer->read_floats();
+  const float* earlier = filter.earlier.buffer->read_floats();
+  float* to = filter.to.buffer->write_floats();
+  const auto filter_rows = [&](int begin, int end, int thread) HWY_ATTR {
     float* holds = memory[thread];
     for (int y = begin, known = -1; y < end; ++y) {
       const int row = y * blocks.height / size.height;
       if (std::exchange(known, row) != row) find_holds(row, holds);
       const auto step = [&](auto d, int x) HWY_ATTR {
         const int at = y * size.width + x;
-        smooth_vector(d, mask + at, earlier + at, holds + x, to + at);
+        filter_vector(d, mask + at, earlier + at, holds + x, to + at);
       };
       int x = 0;
       for (; x + kLanes <= size.width; x += kLanes) step(Floats(), x);
       for (; x < size.width; ++x) step(SomeFloats<1>(), x);
     }
   };
-  workspace.pool.run_ranges(size.height, grain_for(size_t{16} * size.width), smooth_rows);
+  workspace.pool.run_ranges(size.height, grain_for(size_t{16} * size.width), filter_rows);
 }
 
 template <class D>
@@ -159,7 +160,7 @@ HWY_INLINE void denoise_vector(D d, const float* from, float per_grain, bool fir
   for (int c = 0; c < 3; ++c) change = hn::Max(change, hn::AbsDiff(now[c], held[c]));
   const auto kept =
       hn::Mul(hn::Set(d, first ? 0 : matte::kCalm),
-              clamp_shares(d, hn::NegMulAdd(change, hn::Set(d, per_grain), hn::Set(d, 2.0F))));
+              clamp_alphas(d, hn::NegMulAdd(change, hn::Set(d, per_grain), hn::Set(d, 2.0F))));
   hn::StoreInterleaved4(mix(now[0], held[0], kept), mix(now[1], held[1], kept),
                         mix(now[2], held[2], kept), kept, d, to);
 }
@@ -190,10 +191,10 @@ void run_find_people(const FindPeople& find, Workspace& workspace) {
     for (int y = 0; y < block_at(0, row, size).height; ++y, mask += size.width) {
       int x = 0;
       for (; x + kLanes <= size.width; x += kLanes) {
-        const auto shares = clamp_shares(d, hn::LoadU(d, mask + x));
-        hn::StoreU(hn::Add(hn::LoadU(d, sums + x), shares), d, sums + x);
+        const auto alphas = clamp_alphas(d, hn::LoadU(d, mask + x));
+        hn::StoreU(hn::Add(hn::LoadU(d, sums + x), alphas), d, sums + x);
       }
-      for (; x < size.width; ++x) sums[x] += clamp_share(mask[x]);
+      for (; x < size.width; ++x) sums[x] += clamp_alpha(mask[x]);
     }
     for (int column = 0; column < blocks.width; ++column) {
       const float* four = sums + matte::kBlock * column;
@@ -215,8 +216,8 @@ HWY_AFTER_NAMESPACE();
 
 namespace cameo::cpu {
 
-HWY_EXPORT(run_watch);
-HWY_EXPORT(run_smooth);
+HWY_EXPORT(run_detect_changes);
+HWY_EXPORT(run_temporal_filter);
 HWY_EXPORT(run_find_people);
 HWY_EXPORT(run_denoise);
 
@@ -224,10 +225,12 @@ void run(const Denoise& denoise, Workspace& workspace) {
   CAMEO_DISPATCH(run_denoise)(denoise, workspace);
 }
 
-void run(const Watch& watch, Workspace& workspace) { CAMEO_DISPATCH(run_watch)(watch, workspace); }
+void run(const DetectChanges& detect, Workspace& workspace) {
+  CAMEO_DISPATCH(run_detect_changes)(detect, workspace);
+}
 
-void run(const Smooth& smooth, Workspace& workspace) {
-  CAMEO_DISPATCH(run_smooth)(smooth, workspace);
+void run(const TemporalFilter& filter, Workspace& workspace) {
+  CAMEO_DISPATCH(run_temporal_filter)(filter, workspace);
 }
 
 void run(const FindPeople& find, Workspace& workspace) {

@@ -1,4 +1,4 @@
-// Enlarges cells for the blend. It is compiled once for each instruction set.
+// Upsamples cells for the blend. It is compiled once for each instruction set.
 #if defined(CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H
 #undef CAMEO_CPU_COMPOSITE_CELL_ROWS_INL_H
@@ -11,23 +11,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 
-// The two enlarged rows of cells that a plane's row lies between.
+// The two upsampled rows of cells that a plane's row lies between.
 struct RowPair {
   const int16_t* upper;
   const int16_t* lower;
   int16_t weight;
 
-  HWY_INLINE hn::Vec<Words> at(int slot) const {
+  HWY_INLINE hn::Vec<Words> at(int sample) const {
     const Words d;
-    return lerp(hn::LoadU(d, upper + slot), hn::LoadU(d, lower + slot), hn::Set(d, weight));
+    return lerp(hn::LoadU(d, upper + sample), hn::LoadU(d, lower + sample), hn::Set(d, weight));
   }
 };
 
-// Enlarges rows of cells to one value for each slot of a plane's row. Its floats hold whole numbers
-// and short fractions, so it is exactly fixed::lerp().
+// Upsamples rows of cells to one value for each sample of a plane's row. Its floats hold whole
+// numbers and short fractions, so it is exactly fixed::lerp().
 class CellRows {
  public:
-  CellRows(const Cells& cells, const Format& format, const PlaneLayout& layout, int slots,
+  CellRows(const LowResPlane& cells, const Format& format, const PlaneLayout& layout, int samples,
            Workspace& workspace)
       : cells_(cells),
         grid_(cells.grid.buffer->read_floats()),
@@ -35,7 +35,7 @@ class CellRows {
         shift_y_(layout.shift_y),
         largest_(static_cast<float>(format.max_code())),
         scale_(static_cast<float>(1 << fixed::fraction_bits(format))),
-        count_(round_up(slots, kWords)),
+        count_(round_up(samples, kWords)),
         indices_(workspace.take<int32_t>(count_)),
         weights_(workspace.take<float>(count_)),
         starts_(workspace.take<int32_t>(count_ / kLanes)),
@@ -46,10 +46,11 @@ class CellRows {
     for (int thread = 0; thread < workspace.pool.threads(); ++thread) {
       std::fill_n(held_[thread], 2 * pieces_, -1);
     }
-    for (int slot = 0; slot < layout.group_slots; ++slot) {
-      const auto [component, pixel] = layout.slots[slot];
+    for (int sample = 0; sample < layout.group_samples; ++sample) {
+      const auto [component, pixel] = layout.samples[sample];
       const int shift = format.components[component].shift_x;
-      for (int x = pixel, i = slot; i < count_; x += layout.group_pixels, i += layout.group_slots) {
+      for (int x = pixel, i = sample; i < count_;
+           x += layout.group_pixels, i += layout.group_samples) {
         const fixed::Tap tap = cells.tap_x(x, shift);
         indices_[i] = 4 * tap.first + component % kAlpha;
         weights_[i] = static_cast<float>(tap.weight) / (1 << fixed::kBits);
@@ -67,7 +68,7 @@ class CellRows {
 
   fixed::Tap tap(int y) const { return cells_.tap_y(y << shift_y_, shift_y_); }
 
-  // Makes these slots of a pair valid. Those under a person are never needed.
+  // Makes these samples of a pair valid. Those under a person are never needed.
   void provide(const fixed::Tap& tap, int first, int count, int thread) const {
     const int last = (first + count - 1) / kPiece;
     for (const int row : {tap.first, tap.second}) {
@@ -75,7 +76,7 @@ class CellRows {
       for (int begin = first / kPiece; begin <= last; ++begin) {
         int end = begin;
         while (end <= last && held[end] != row) held[end++] = row;
-        if (end > begin) enlarge(row, begin * kPiece, std::min(end * kPiece, count_), thread);
+        if (end > begin) upsample(row, begin * kPiece, std::min(end * kPiece, count_), thread);
         begin = end;
       }
     }
@@ -89,14 +90,14 @@ class CellRows {
  private:
   static constexpr int kSlack = 2 * kLanes + 4;
   // Less than any weight, so it only makes halves round up.
-  static constexpr float kTieBreak = 1.0F / (4 * Cells::kLongest);
+  static constexpr float kTieBreak = 1.0F / (4 * LowResPlane::kLongest);
 
-  static constexpr int kPiece = 64;  // Slots.
+  static constexpr int kPiece = 64;  // Samples.
 
   int16_t* row_of(int row, int thread) const { return rows_[thread] + row % 2 * count_; }
 
   // It works from a copy of the cells that is scaled, and safe to read beyond its end.
-  void enlarge(int y, int begin, int end, int thread) const {
+  void upsample(int y, int begin, int end, int thread) const {
     const int left = starts_[begin / kLanes] / kQuad * kQuad;
     const int right = std::min(round_up(starts_[end / kLanes - 1] + span_ + kQuad, kQuad), floats_);
     const float* row = grid_ + ptrdiff_t{y} * floats_ + left;
@@ -130,7 +131,7 @@ class CellRows {
     }
   }
 
-  const Cells& cells_;
+  const LowResPlane& cells_;
   const float* grid_;
   int floats_;
   int shift_y_;

@@ -1,8 +1,8 @@
 #version 450
-// cameo::Shrink. A group takes 64 columns of one row of cells, so neighbours read neighbouring
+// cameo::Downsample. A group takes 64 columns of one row of cells, so neighbours read neighbouring
 // pixels. An invocation sums one column, and the first of each cell then adds those up.
 #include "source.glsl"
-#include "shares.glsl"
+#include "alphas.glsl"
 
 const float kNearPerson = 1.0 / 256.0;
 const float kFloor = 1e-7;
@@ -10,13 +10,13 @@ const float kFloor = 1e-7;
 layout(binding = 0) restrict writeonly buffer Output { vec4 outputs[]; };
 layout(binding = 4) readonly buffer Coarse { uint coarse[]; };
 
-layout(push_constant) uniform Shrink {
+layout(push_constant) uniform Downsample {
   ivec4 coarse_x, coarse_y;
   ivec2 frame, cell;
   Source sources[3];
   int first_row, end_row;
-  int first_share_row, share_row_step;  // The step is 0 if there is no matte.
-  uint shares_base, lead;
+  int first_alpha_row, alpha_row_step;  // The step is 0 if there is no matte.
+  uint alphas_base, lead;
 };
 
 shared uvec3 sums[kGroupSize];
@@ -33,13 +33,13 @@ uint sum_column(int component, Source source, int x, int left, int top, int bott
   return sum;
 }
 
-// The largest share of a column, and of the coarse mask from it to the next one in its cell.
+// The largest alpha of a column, and of the coarse mask from it to the next one in its cell.
 vec2 peaks_of_column(int x, int right, int top, int bottom) {
-  const int first = first_share_row + top * share_row_step;
-  const int last = first_share_row + bottom * share_row_step;
-  uint share = 0;
-  for (int row = first; row <= last; row += share_row_step) {
-    share = max(share, share_at(shares_base, frame.x, x, row));
+  const int first = first_alpha_row + top * alpha_row_step;
+  const int last = first_alpha_row + bottom * alpha_row_step;
+  uint alpha = 0;
+  for (int row = first; row <= last; row += alpha_row_step) {
+    alpha = max(alpha, alpha_at(alphas_base, frame.x, x, row));
   }
   const Tap across = tap_of(coarse_x, x);
   const int end = max(across.second, tap_of(coarse_x, min(x + 1, right)).first);
@@ -48,10 +48,10 @@ vec2 peaks_of_column(int x, int right, int top, int bottom) {
   for (int v = tap_of(coarse_y, first).first; v <= lowest; ++v) {
     for (int u = across.first; u <= end; u += 2) {
       const ivec2 pair = v * coarse_x.w + ivec2(u, min(u + 1, end));
-      near = max(near, clamp_shares(uvec4(coarse[pair.x], coarse[pair.y], 0, 0)).xy);
+      near = max(near, clamp_alphas(uvec4(coarse[pair.x], coarse[pair.y], 0, 0)).xy);
     }
   }
-  return vec2(float(share) / float(kFull + 1), max(near.x, near.y));
+  return vec2(float(alpha) / float(kFull + 1), max(near.x, near.y));
 }
 
 float samples_in(Source source, ivec2 first, ivec2 last) {
@@ -71,7 +71,7 @@ void main() {
     sums[lane] = uvec3(sum_column(0, sources[0], x, first.x, first.y, last.y),
                        sum_column(1, sources[1], x, first.x, first.y, last.y),
                        sum_column(2, sources[2], x, first.x, first.y, last.y));
-    peaks[lane] = share_row_step == 0 ? vec2(0.0) : peaks_of_column(x, last.x, first.y, last.y);
+    peaks[lane] = alpha_row_step == 0 ? vec2(0.0) : peaks_of_column(x, last.x, first.y, last.y);
   }
   barrier();
   if (!inside || x != first.x) return;
@@ -85,7 +85,7 @@ void main() {
   const vec3 mean = vec3(sum) / vec3(samples_in(sources[0], first, last),
                                      samples_in(sources[1], first, last),
                                      samples_in(sources[2], first, last));
-  // Shrink::weight().
+  // Downsample::weight().
   vec2 steep = 1.0 - peak;
   for (int i = 0; i < 3; ++i) steep *= steep;
   const float weight = steep.x * (steep.y * (1.0 - kNearPerson) + kNearPerson) + kFloor;

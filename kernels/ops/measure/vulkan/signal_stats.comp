@@ -1,12 +1,12 @@
 #version 450
-// cameo::Survey. A group takes a tile, and each of its invocations a column, so a row's loads
+// cameo::SignalStats. A group takes a tile, and each of its invocations a column, so a row's loads
 // coalesce. The outermost columns only feed the filter. With kValues, one group runs again on the
 // tile of each first fault, to note its value.
 #include "measure.glsl"
 
 const int kMaxSide = 8192, kReach = 3, kGainBits = 6;
 const int kTileWidth = kGroupSize - 2 * kReach, kTileHeight = 8;
-// The words of Survey::Counts.
+// The words of SignalStats::Counts.
 const int kIllegal = 0, kGamut = 3, kFirst = 1, kValue = 2, kBright = 6, kHash = 7, kWords = 8;
 
 layout(constant_id = 0) const bool kValues = false;
@@ -14,7 +14,7 @@ layout(constant_id = 0) const bool kValues = false;
 layout(binding = 0) buffer Output { uint counts[]; };
 layout(binding = 4) readonly buffer Alpha { uint words3[]; };
 
-layout(push_constant) uniform Survey {
+layout(push_constant) uniform SignalStats {
   ivec2 frame;
   Source sources[4];
   int least_code, most_code, low, high, shift, neutral, red_v, green_u, green_v, blue_u;
@@ -39,10 +39,10 @@ uvec3 load_pixel(int x, int y) {
   return uvec3(load(0, sources[0], at), load(1, sources[1], at), load(2, sources[2], at));
 }
 
-void note(int tally, int x, int y, int value, inout uvec2 found) {
+void note(int faults, int x, int y, int value, inout uvec2 found) {
   const uint rank = ~uint(y * kMaxSide + x);
   found = uvec2(found.x + 1u, max(found.y, rank));
-  if (kValues && rank == counts[lead + tally + kFirst]) counts[lead + tally + kValue] = value;
+  if (kValues && rank == counts[lead + faults + kFirst]) counts[lead + faults + kValue] = value;
 }
 
 void main() {

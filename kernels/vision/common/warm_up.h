@@ -7,8 +7,8 @@ namespace cameo::vision {
 
 // Backend::rehearse(), with a frame for work(frame).
 template <class Work>
-void rehearse(Backend& backend, const FrameInfo& info, const Work& work) {
-  backend.rehearse([&] { work(allocate_frame(info, backend.allocator())); });
+void warm_up(Backend& backend, const FrameInfo& info, const Work& work) {
+  backend.warm_up([&] { work(allocate_frame(info, backend.allocator())); });
 }
 
 // Stand-ins for the masks of a whole frame and of a crop, which take different paths.

@@ -1,16 +1,16 @@
-// Surveys and fingerprints frames, a row at a time. Most loops are plain, and the compiler
-// vectorises them for each instruction set.
+// Makes the signal statistics and checksums of frames, a row at a time. Most loops are plain, and
+// the compiler vectorises them for each instruction set.
 #include <algorithm>
 #include <bitset>
 #include <utility>
 
 #include "kernels/core/workspace.h"
 #include "kernels/ops/common/cpu/prefetch.h"
-#include "kernels/ops/common/cpu/slots.h"
+#include "kernels/ops/common/cpu/samples.h"
 #include "kernels/ops/measure/commands.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/ops/measure/cpu/survey.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/measure/cpu/signal_stats.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 #include <hwy/highway.h>
 
@@ -40,24 +40,24 @@ const uint32_t* column_weights() {
 int pitch_of(const Frame& frame) { return round_up(frame.size.width + 2 * Legality::kReach, kRun); }
 
 template <int kStep>
-void gather(In slots, int count, bool twice, Out out) {
+void gather(In samples, int count, bool twice, Out out) {
   if (twice) {
-    for (int i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = slots[kStep * i];
+    for (int i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = samples[kStep * i];
   } else {
-    for (int i = 0; i < count; ++i) out[i] = slots[kStep * i];
+    for (int i = 0; i < count; ++i) out[i] = samples[kStep * i];
   }
 }
 
-// Gives rows of a component as load_padded_slot() does.
+// Gives rows of a component as load_padded_sample() does.
 class RowReader {
  public:
   static constexpr int kScratchRows = 4;
 
   RowReader(const Frame& frame, const std::array<Rows, kMaxPlanes>& planes, uint16_t* scratch)
-      : frame_(frame), planes_(planes), slots_(scratch) {
+      : frame_(frame), planes_(planes), samples_(scratch) {
     for (int plane = 0; plane < frame.format->plane_count(); ++plane) {
       const PlaneLayout layout = frame.format->layout(plane);
-      row_slots_[plane] = layout.row_slots(frame.size);
+      row_samples_[plane] = layout.row_samples(frame.size);
       rows_[plane] = layout.rows(frame.size);
     }
   }
@@ -68,9 +68,9 @@ class RowReader {
     const bool twice = by_pixel && component.shift_x != 0;
     if (component.step == 1 && !twice) return unpack(component.plane, row, out);
     const std::pair wanted{component.plane, row};
-    if (std::exchange(held_, wanted) != wanted) unpack(component.plane, row, slots_);
+    if (std::exchange(held_, wanted) != wanted) unpack(component.plane, row, samples_);
     static constexpr std::array kGathers{gather<1>, gather<2>, gather<3>, gather<4>};
-    kGathers[component.step - 1](slots_ + component.offset, component.samples(frame_.size).width,
+    kGathers[component.step - 1](samples_ + component.offset, component.samples(frame_.size).width,
                                  twice, out);
   }
 
@@ -78,16 +78,16 @@ class RowReader {
   void unpack(int plane, int row, uint16_t* out) const {
     const Packing packing = frame_.format->packing;
     const uint8_t* bytes = planes_[plane][row];
-    const int count = row_slots_[plane];
-    unpack_slots(packing, bytes, 0, count, out);
+    const int count = row_samples_[plane];
+    unpack_samples(packing, bytes, 0, count, out);
     // The next row arrives while this one is worked on.
-    if (row + 1 < rows_[plane]) prefetch(planes_[plane][row + 1], bytes_of_slots(packing, count));
+    if (row + 1 < rows_[plane]) prefetch(planes_[plane][row + 1], bytes_of_samples(packing, count));
     if (packing == Packing::bytes || !has_padding(packing, bytes, count)) return;
-    for (int i = 0; i < count; ++i) out[i] = load_padded_slot(packing, bytes, i);
+    for (int i = 0; i < count; ++i) out[i] = load_padded_sample(packing, bytes, i);
   }
 
-  static bool has_padding(Packing packing, const uint8_t* bytes, int slots) {
-    const int size = bytes_of_slots(packing, slots);
+  static bool has_padding(Packing packing, const uint8_t* bytes, int samples) {
+    const int size = bytes_of_samples(packing, samples);
     uint32_t all = 0;
     for (int word = 0; word < size / 4; ++word) {
       uint32_t bits = 0;
@@ -101,24 +101,25 @@ class RowReader {
 
   const Frame& frame_;
   const std::array<Rows, kMaxPlanes>& planes_;
-  std::array<int, kMaxPlanes> row_slots_{};
+  std::array<int, kMaxPlanes> row_samples_{};
   std::array<int, kMaxPlanes> rows_{};
-  uint16_t* slots_;
+  uint16_t* samples_;
   std::pair<int, int> held_{-1, -1};
 };
 
-// Surveys consecutive rows on one thread.
-class Surveyor {
+// Counts in consecutive rows on one thread.
+class RowCounter {
  public:
   static constexpr int kScratchRows = RowReader::kScratchRows + 3 * 3 + 3 + 1;
 
-  Surveyor(const Survey& survey, const std::array<Rows, kMaxPlanes>& planes, uint16_t* scratch)
-      : survey_(survey),
-        format_(*survey.frame.format),
-        legality_(survey.frame),
-        width_(survey.frame.size.width),
-        pitch_(pitch_of(survey.frame)),
-        reader_(survey.frame, planes, scratch),
+  RowCounter(const SignalStats& stats, const std::array<Rows, kMaxPlanes>& planes,
+             uint16_t* scratch)
+      : stats_(stats),
+        format_(*stats.frame.format),
+        legality_(stats.frame),
+        width_(stats.frame.size.width),
+        pitch_(pitch_of(stats.frame)),
+        reader_(stats.frame, planes, scratch),
         rows_(scratch + RowReader::kScratchRows * pitch_),
         sums_(rows_ + 3 * 3 * pitch_),
         alpha_(sums_ + 3 * pitch_) {
@@ -127,21 +128,21 @@ class Surveyor {
     std::fill_n(alpha_, width_, 0);
   }
 
-  void survey_row(int y, Survey::Counts& counts) {
+  void count_row(int y, SignalStats::Counts& counts) {
     const std::array codes{row(0, y), row(1, y), row(2, y)};
     if (format_.has_alpha && format_.depth > 8) reader_.read(kAlpha, y, true, alpha_);
     count_illegal(codes[0], codes[1], codes[2], y, counts.illegal);
     counts.bright += format_.family == Family::rgb ? count_bright(codes[0], codes[1], codes[2])
                                                    : count_bright(codes[0], codes[0], codes[0]);
     counts.hash += hash(codes[0], codes[1], codes[2]) * hash_weight(kMaxSide + y);
-    if (legality_.high != 0) survey_gamut(y, counts.gamut);
+    if (legality_.high != 0) count_gamut(y, counts.gamut);
   }
 
  private:
   // The last three rows of each component are kept.
   const uint16_t* row(int c, int y) {
     const int index =
-        std::clamp(y, 0, survey_.frame.size.height - 1) >> format_.components[c].shift_y;
+        std::clamp(y, 0, stats_.frame.size.height - 1) >> format_.components[c].shift_y;
     const int place = 3 * c + index % 3;
     uint16_t* codes = rows_ + place * pitch_;
     if (std::exchange(held_[place], index) != index) reader_.read(c, index, true, codes);
@@ -149,7 +150,7 @@ class Surveyor {
   }
 
   // The filter takes a mean, so a pixel can be outside only near one that was outside before it.
-  void survey_gamut(int y, Tally& tally) {
+  void count_gamut(int y, FaultCount& faults) {
     Runs runs = suspects(y - 1) | suspects(y) | suspects(y + 1);
     runs |= runs << 1U | runs >> 1U;
     const int count = divide_up(width_, kRun);
@@ -161,12 +162,12 @@ class Surveyor {
       for (int c = 0; c < 3; ++c) {
         filter_down(row(c, y - 1), row(c, y), row(c, y + 1), left, right, sums_ + c * pitch_);
       }
-      count_outside(sums_, sums_ + pitch_, sums_ + 2 * pitch_, left, right, y, tally);
+      count_outside(sums_, sums_ + pitch_, sums_ + 2 * pitch_, left, right, y, faults);
     }
   }
 
   const Runs& suspects(int y) {
-    y = std::clamp(y, 0, survey_.frame.size.height - 1);
+    y = std::clamp(y, 0, stats_.frame.size.height - 1);
     auto& [held, runs] = suspects_[y % 3];
     if (std::exchange(held, y) != y) runs = find_suspects(row(0, y), row(1, y), row(2, y));
     return runs;
@@ -216,7 +217,7 @@ class Surveyor {
     return runs;
   }
 
-  void count_illegal(In a, In b, In c, int y, Tally& tally) const {
+  void count_illegal(In a, In b, In c, int y, FaultCount& faults) const {
     const auto least = static_cast<uint16_t>(legality_.least_code);
     const auto most = static_cast<uint16_t>(legality_.most_code);
     In alpha = alpha_;
@@ -227,19 +228,19 @@ class Surveyor {
     };
     uint16_t count = 0;
     for (int x = 0; x < width_; ++x) count += is_illegal(x);
-    tally.count += count;
-    if (count == 0 || tally.first != 0) return;
+    faults.count += count;
+    if (count == 0 || faults.first != 0) return;
     int x = 0;
     while (is_illegal(x) == 0) ++x;
-    tally.first = Tally::rank(x, y);
-    tally.value = alpha[x];
+    faults.first = FaultCount::rank(x, y);
+    faults.value = alpha[x];
     for (const uint16_t code : {c[x], b[x], a[x]}) {
-      if (code < least || code > most) tally.value = code;
+      if (code < least || code > most) faults.value = code;
     }
   }
 
   uint16_t count_bright(const uint16_t* a, const uint16_t* b, const uint16_t* c) const {
-    const auto black = static_cast<uint16_t>(survey_.black_code);
+    const auto black = static_cast<uint16_t>(stats_.black_code);
     uint16_t count = 0;
     for (int x = 0; x < width_; ++x) {
       const uint16_t level = std::max({a[x], b[x], c[x]}) & kTenBits;
@@ -275,7 +276,7 @@ class Surveyor {
     return s[0] + s[6] + odd + 2 * (s[1] + s[5] + odd + 2 * s[3]);
   }
 
-  void count_outside(In luma, In u, In v, int left, int right, int y, Tally& tally) const {
+  void count_outside(In luma, In u, In v, int left, int right, int y, FaultCount& faults) const {
     const Legality legality = legality_;
     const auto signals = [&](int x) HWY_ATTR {
       return legality.signals(filter_across(luma + x), filter_across(u + x), filter_across(v + x));
@@ -286,16 +287,16 @@ class Surveyor {
       count += (std::min({gray, red, green, blue}) < legality.low) |
                (std::max({gray, red, green, blue}) > legality.high);
     }
-    tally.count += count;
-    for (int x = left; count > 0 && tally.first == 0; ++x) {
+    faults.count += count;
+    for (int x = left; count > 0 && faults.first == 0; ++x) {
       for (const int32_t signal : signals(x)) {
         if (legality.is_outside(signal))
-          tally.add({0, Tally::rank(x, y), legality.code_of(signal)});
+          faults.add({0, FaultCount::rank(x, y), legality.code_of(signal)});
       }
     }
   }
 
-  const Survey& survey_;
+  const SignalStats& stats_;
   const Format& format_;
   Legality legality_;
   int width_;
@@ -308,26 +309,26 @@ class Surveyor {
   std::array<std::pair<int, Runs>, 3> suspects_;
 };
 
-void run_survey(const Survey& survey, Workspace& workspace) {
-  const Frame& frame = survey.frame;
+void run_signal_stats(const SignalStats& stats, Workspace& workspace) {
+  const Frame& frame = stats.frame;
   const auto planes = map_planes(frame, Access::read);
   const auto scratch =
-      workspace.take_per_thread<uint16_t>(Surveyor::kScratchRows * pitch_of(frame));
-  const auto totals = workspace.take_per_thread<Survey::Counts>(2);
+      workspace.take_per_thread<uint16_t>(RowCounter::kScratchRows * pitch_of(frame));
+  const auto totals = workspace.take_per_thread<SignalStats::Counts>(2);
   for (int thread = 0; thread < workspace.pool.threads(); ++thread) *totals[thread] = {};
   workspace.pool.run_ranges(frame.size.height, grain_for(frame.size.width),
                             [&](int begin, int end, int thread) HWY_ATTR {
-                              Surveyor surveyor(survey, planes, scratch[thread]);
-                              Survey::Counts counts;
-                              for (int y = begin; y < end; ++y) surveyor.survey_row(y, counts);
+                              RowCounter counter(stats, planes, scratch[thread]);
+                              SignalStats::Counts counts;
+                              for (int y = begin; y < end; ++y) counter.count_row(y, counts);
                               totals[thread]->add(counts);
                             });
   for (int thread = 0; thread < workspace.pool.threads(); ++thread) {
-    survey.to.write().add(*totals[thread]);
+    stats.to.write().add(*totals[thread]);
   }
 }
 
-Fingerprint::Row sum_up(In codes, int count) {
+ChecksumRows::Row sum_up(In codes, int count) {
   const uint32_t* weights = column_weights();
   uint32_t sum = 0;
   uint32_t hash = 0;
@@ -338,12 +339,12 @@ Fingerprint::Row sum_up(In codes, int count) {
   return {sum, hash};
 }
 
-void run_fingerprint(const Fingerprint& print, Workspace& workspace) {
-  const Frame& frame = print.frame;
+void run_checksum_rows(const ChecksumRows& checksum, Workspace& workspace) {
+  const Frame& frame = checksum.frame;
   const auto planes = map_planes(frame, Access::read);
   const int pitch = pitch_of(frame);
   const auto scratch = workspace.take_per_thread<uint16_t>((RowReader::kScratchRows + 1) * pitch);
-  auto* rows = reinterpret_cast<Fingerprint::Row*>(print.to->map(Access::write));
+  auto* rows = reinterpret_cast<ChecksumRows::Row*>(checksum.to->map(Access::write));
   const auto print_rows = [&](int begin, int end, int thread) HWY_ATTR {
     RowReader reader(frame, planes, scratch[thread] + pitch);
     for (int y = begin; y < end; ++y) {
@@ -352,7 +353,7 @@ void run_fingerprint(const Fingerprint& print, Workspace& workspace) {
         const int row = y >> component.shift_y;
         if (row << component.shift_y != y) continue;
         reader.read(c, row, false, scratch[thread]);
-        rows[Fingerprint::first_row(frame, c) + row] =
+        rows[ChecksumRows::first_row(frame, c) + row] =
             sum_up(scratch[thread], component.samples(frame.size).width);
       }
     }
@@ -369,20 +370,20 @@ HWY_AFTER_NAMESPACE();
 
 namespace cameo::cpu {
 
-HWY_EXPORT(run_survey);
-HWY_EXPORT(run_fingerprint);
+HWY_EXPORT(run_signal_stats);
+HWY_EXPORT(run_checksum_rows);
 
-void run(const Survey& survey, Workspace& workspace) {
-  CAMEO_DISPATCH(run_survey)(survey, workspace);
+void run(const SignalStats& stats, Workspace& workspace) {
+  CAMEO_DISPATCH(run_signal_stats)(stats, workspace);
 }
 
-void run(const Fingerprint& print, Workspace& workspace) {
-  CAMEO_DISPATCH(run_fingerprint)(print, workspace);
+void run(const ChecksumRows& checksum, Workspace& workspace) {
+  CAMEO_DISPATCH(run_checksum_rows)(checksum, workspace);
 }
 
 // These touch few bytes, so the CPU runs their definitions.
 void run(const CountChanges& changes, Workspace& /*workspace*/) { reference::run(changes); }
-void run(const SurveyMask& survey, Workspace& /*workspace*/) { reference::run(survey); }
+void run(const MaskStats& stats, Workspace& /*workspace*/) { reference::run(stats); }
 
 }  // namespace cameo::cpu
 #endif

@@ -16,11 +16,11 @@ namespace cameo::cpu::HWY_NAMESPACE {
 
 inline constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
-// Quad q of pixel p starts at data[p * pitch + places[q]].
-struct Strip {
+// Quad q of pixel p starts at data[p * pitch + indirection[q]].
+struct Tile {
   const float* data;
   size_t pitch;
-  const int* places;
+  const int* indirection;
   int quads;
   bool has_fourth;  // Or else the last input of each quad is spare.
   int pixels;
@@ -29,7 +29,7 @@ struct Strip {
 // Some output channels. Their weights are a row of biases, and then a row for each term.
 struct Block {
   const float* weights;
-  size_t offset;  // Of the strip's first result, for the epilogue.
+  size_t offset;  // Of the tile's first result, for the epilogue.
   size_t output_pitch;
   const float* upcoming;  // Weights to fetch meanwhile.
 };
@@ -71,12 +71,13 @@ inline int channel_of_pair(int lane) {
 }
 
 template <int kPixels, int kVectors>
-HWY_INLINE void store_pairs(const hn::Vec<Floats>* tile, const Epilogue& epilogue, size_t offset) {
+HWY_INLINE void store_pairs(const hn::Vec<Floats>* registers, const Epilogue& epilogue,
+                            size_t offset) {
   const Floats d;
   hn::Vec<Floats> sums[kPixels];
 #pragma GCC unroll 8
   for (int p = 0; p < kPixels; ++p) {
-    sums[p] = hn::Add(tile[p * kVectors], hn::Reverse2(d, tile[p * kVectors + 1]));
+    sums[p] = hn::Add(registers[p * kVectors], hn::Reverse2(d, registers[p * kVectors + 1]));
   }
   epilogue.store<kPixels, 1>(d, sums, offset);
   if constexpr (kVectors == 3) {
@@ -84,7 +85,7 @@ HWY_INLINE void store_pairs(const hn::Vec<Floats>* tile, const Epilogue& epilogu
     hn::Vec<hn::Half<Floats>> rest[kPixels];
 #pragma GCC unroll 8
     for (int p = 0; p < kPixels; ++p) {
-      const auto both = tile[p * kVectors + 2];
+      const auto both = registers[p * kVectors + 2];
       rest[p] = hn::Add(hn::LowerHalf(half, both), hn::Reverse2(half, hn::UpperHalf(half, both)));
     }
     epilogue.store<kPixels, 1>(half, rest, offset + kLanes);
@@ -92,18 +93,18 @@ HWY_INLINE void store_pairs(const hn::Vec<Floats>* tile, const Epilogue& epilogu
 }
 
 template <int kPixels, int kVectors, int kSplit, class D>
-HWY_INLINE void multiply_tile(D d, const Strip& strip, int first, const Block& block,
-                              const float* upcoming, const Epilogue& epilogue) {
+HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Block& block,
+                                      const float* upcoming, const Epilogue& epilogue) {
   const size_t lanes = hn::Lanes(d);
-  const size_t pitch = strip.pitch;
+  const size_t pitch = tile.pitch;
   const float* HWY_RESTRICT weights = block.weights;
-  const float* HWY_RESTRICT pixels = strip.data + first * pitch;
-  hn::Vec<D> tile[kPixels * kVectors];
+  const float* HWY_RESTRICT pixels = tile.data + first * pitch;
+  hn::Vec<D> registers[kPixels * kVectors];
 #pragma GCC unroll 32
   for (int i = 0; i < kPixels * kVectors; ++i)
-    tile[i] = hn::LoadU(d, weights + i % kVectors * lanes);
-  const bool has_fourth = strip.has_fourth;
-  for (const int *place = strip.places, *end = place + strip.quads; place != end; ++place) {
+    registers[i] = hn::LoadU(d, weights + i % kVectors * lanes);
+  const bool has_fourth = tile.has_fourth;
+  for (const int *place = tile.indirection, *end = place + tile.quads; place != end; ++place) {
     const auto inputs = pin_pixels<kPixels>(pixels + *place, pitch);
 #pragma GCC unroll 4
     for (int k = 0; k < kQuad; k += kSplit) {
@@ -118,39 +119,39 @@ HWY_INLINE void multiply_tile(D d, const Strip& strip, int first, const Block& b
         const auto value = repeat_term<kSplit>(d, inputs[p] + k);
 #pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v) {
-          tile[p * kVectors + v] = hn::MulAdd(value, row[v], tile[p * kVectors + v]);
+          registers[p * kVectors + v] = hn::MulAdd(value, row[v], registers[p * kVectors + v]);
         }
       }
     }
   }
   const size_t offset = block.offset + first * block.output_pitch;
   if constexpr (kSplit == 1) {
-    epilogue.store<kPixels, kVectors>(d, tile, offset);
+    epilogue.store<kPixels, kVectors>(d, registers, offset);
   } else {
-    store_pairs<kPixels, kVectors>(tile, epilogue, offset);
+    store_pairs<kPixels, kVectors>(registers, epilogue, offset);
   }
 }
 
-// A last tile may move left, and compute some pixels again.
+// The last pixels may move left, and compute some pixels again.
 template <int kVectors, int kSplit = 1, class D = Floats>
-void multiply_strip(const Strip& strip, const Block& block, const Epilogue& epilogue) {
+void multiply_tile(const Tile& tile, const Block& block, const Epilogue& epilogue) {
   constexpr int kPixels = kVectors == 1 || kRegisters == 32 ? 8 : 12 / kVectors;
   constexpr int kFewer = kPixels > 4 ? 4 : 2;
   // Each of the first tiles fetches a part of the next block.
-  const size_t part = size_t{kQuad} * strip.quads * hn::Lanes(D());
+  const size_t part = size_t{kQuad} * tile.quads * hn::Lanes(D());
   int tiles = 0;
   const auto upcoming = [&] { return block.upcoming + std::min(tiles++, kVectors - 1) * part; };
   int p = 0;
-  for (; strip.pixels - p > kFewer && strip.pixels >= kPixels; p += kPixels) {
-    multiply_tile<kPixels, kVectors, kSplit>(D(), strip, std::min(p, strip.pixels - kPixels), block,
-                                             upcoming(), epilogue);
+  for (; tile.pixels - p > kFewer && tile.pixels >= kPixels; p += kPixels) {
+    multiply_in_registers<kPixels, kVectors, kSplit>(D(), tile, std::min(p, tile.pixels - kPixels),
+                                                     block, upcoming(), epilogue);
   }
-  for (; strip.pixels - p > 1 && strip.pixels >= kFewer; p += kFewer) {
-    multiply_tile<kFewer, kVectors, kSplit>(D(), strip, std::min(p, strip.pixels - kFewer), block,
-                                            upcoming(), epilogue);
+  for (; tile.pixels - p > 1 && tile.pixels >= kFewer; p += kFewer) {
+    multiply_in_registers<kFewer, kVectors, kSplit>(D(), tile, std::min(p, tile.pixels - kFewer),
+                                                    block, upcoming(), epilogue);
   }
-  for (; p < strip.pixels; ++p)
-    multiply_tile<1, kVectors, kSplit>(D(), strip, p, block, upcoming(), epilogue);
+  for (; p < tile.pixels; ++p)
+    multiply_in_registers<1, kVectors, kSplit>(D(), tile, p, block, upcoming(), epilogue);
 }
 
 // Output pixels that are a half or a quarter of a vector are stored several at once.
@@ -158,36 +159,36 @@ inline constexpr int kSplitPixels = 8;
 
 // Sums each kSplit neighbouring lanes of a tile, into its first vectors.
 template <int kSplit, class D>
-HWY_INLINE void fold(D d, hn::Vec<D> (&tile)[kSplitPixels]) {
+HWY_INLINE void fold(D d, hn::Vec<D> (&registers)[kSplitPixels]) {
 #pragma GCC unroll 3
   for (int count = kSplitPixels / 2; count >= kSplitPixels / kSplit; count /= 2) {
 #pragma GCC unroll 4
     for (int i = 0; i < count; ++i) {
-      tile[i] = hn::Add(hn::ConcatEven(d, tile[2 * i + 1], tile[2 * i]),
-                        hn::ConcatOdd(d, tile[2 * i + 1], tile[2 * i]));
+      registers[i] = hn::Add(hn::ConcatEven(d, registers[2 * i + 1], registers[2 * i]),
+                             hn::ConcatOdd(d, registers[2 * i + 1], registers[2 * i]));
     }
   }
 }
 
-// The strip has kSplitPixels at least, here and below.
+// The tile has kSplitPixels at least, here and below.
 template <int kSplit>
-void multiply_split(const Strip& strip, const Block& block, const Epilogue& epilogue) {
+void multiply_split(const Tile& tile, const Block& block, const Epilogue& epilogue) {
   const Floats d;
-  const size_t pitch = strip.pitch;
-  for (int next = 0; next < strip.pixels; next += kSplitPixels) {
-    const int first = std::min(next, strip.pixels - kSplitPixels);
+  const size_t pitch = tile.pitch;
+  for (int next = 0; next < tile.pixels; next += kSplitPixels) {
+    const int first = std::min(next, tile.pixels - kSplitPixels);
     const float* HWY_RESTRICT weights = block.weights;
-    const float* HWY_RESTRICT pixels = strip.data + first * pitch;
-    hn::Vec<Floats> tile[kSplitPixels];
+    const float* HWY_RESTRICT pixels = tile.data + first * pitch;
+    hn::Vec<Floats> registers[kSplitPixels];
 #pragma GCC unroll 8
-    for (auto& sum : tile) sum = hn::LoadU(d, weights);
-    for (const int *place = strip.places, *end = place + strip.quads; place != end; ++place) {
+    for (auto& sum : registers) sum = hn::LoadU(d, weights);
+    for (const int *place = tile.indirection, *end = place + tile.quads; place != end; ++place) {
       const float* input = pixels + *place;
       hn::Vec<Floats> rows[kQuad / kSplit];
 #pragma GCC unroll 2
       for (auto& row : rows) row = hn::LoadU(d, weights += kLanes);
 #pragma GCC unroll 8
-      for (auto& sum : tile) {
+      for (auto& sum : registers) {
         asm("" : "+r"(input));
 #pragma GCC unroll 2
         for (int k = 0; k < kQuad / kSplit; ++k) {
@@ -196,8 +197,9 @@ void multiply_split(const Strip& strip, const Block& block, const Epilogue& epil
         input += pitch;
       }
     }
-    fold<kSplit>(d, tile);
-    epilogue.store<1, kSplitPixels / kSplit>(d, tile, block.offset + first * block.output_pitch);
+    fold<kSplit>(d, registers);
+    epilogue.store<1, kSplitPixels / kSplit>(d, registers,
+                                             block.offset + first * block.output_pitch);
   }
 }
 
@@ -205,34 +207,34 @@ void multiply_split(const Strip& strip, const Block& block, const Epilogue& epil
 using Wide = SomeFloats<kSplitPixels>;
 inline constexpr int kWideTerm = hn::MaxLanes(Wide());
 
-inline void multiply_single(const Strip& strip, const Block& block, const Epilogue& epilogue) {
+inline void multiply_single(const Tile& tile, const Block& block, const Epilogue& epilogue) {
   const Wide d;
-  const size_t pitch = strip.pitch;
-  for (int next = 0; next < strip.pixels; next += kSplitPixels) {
-    const int first = std::min(next, strip.pixels - kSplitPixels);
+  const size_t pitch = tile.pitch;
+  for (int next = 0; next < tile.pixels; next += kSplitPixels) {
+    const int first = std::min(next, tile.pixels - kSplitPixels);
     const float* HWY_RESTRICT weights = block.weights;
-    hn::Vec<Wide> tile[kSplitPixels];
+    hn::Vec<Wide> registers[kSplitPixels];
 #pragma GCC unroll 8
-    for (auto& sum : tile) sum = hn::LoadU(d, weights);
-    for (int quad = 0; quad < strip.quads; quad += kWideTerm / kQuad) {
-      const float* input = strip.data + first * pitch + strip.places[quad];
+    for (auto& sum : registers) sum = hn::LoadU(d, weights);
+    for (int quad = 0; quad < tile.quads; quad += kWideTerm / kQuad) {
+      const float* input = tile.data + first * pitch + tile.indirection[quad];
       const auto row = hn::LoadU(d, weights += kWideTerm);
 #pragma GCC unroll 8
-      for (auto& sum : tile) {
+      for (auto& sum : registers) {
         asm("" : "+r"(input));
         sum = hn::MulAdd(hn::LoadU(d, input), row, sum);
         input += pitch;
       }
     }
-    fold<kWideTerm>(d, tile);
+    fold<kWideTerm>(d, registers);
     float pixels[kSplitPixels * kQuad];
     for (int i = 0; i < kSplitPixels / kWideTerm; ++i) {
-      hn::StoreInterleaved4(tile[i], hn::Zero(d), hn::Zero(d), hn::Zero(d), d,
+      hn::StoreInterleaved4(registers[i], hn::Zero(d), hn::Zero(d), hn::Zero(d), d,
                             pixels + i * kWideTerm * kQuad);
     }
     constexpr int kVectors = kSplitPixels * kQuad / kWideTerm;
-    for (int i = 0; i < kVectors; ++i) tile[i] = hn::LoadU(d, pixels + i * kWideTerm);
-    epilogue.store<1, kVectors>(d, tile, block.offset + first * block.output_pitch);
+    for (int i = 0; i < kVectors; ++i) registers[i] = hn::LoadU(d, pixels + i * kWideTerm);
+    epilogue.store<1, kVectors>(d, registers, block.offset + first * block.output_pitch);
   }
 }
 

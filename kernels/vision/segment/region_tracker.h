@@ -36,7 +36,7 @@ struct Canvas {
   bool operator==(const Canvas&) const = default;
 };
 
-class Framing {
+class RegionTracker {
  public:
   // The width over the height of the models' inputs, for wide crops and for the others.
   struct Shapes {
@@ -44,17 +44,17 @@ class Framing {
     double narrow;
   };
 
-  Framing(const Canvas& canvas, Shapes shapes)
+  RegionTracker(const Canvas& canvas, Shapes shapes)
       : canvas_(canvas), shapes_(shapes), crop_(canvas.whole()) {}
 
   const Canvas& canvas() const { return canvas_; }
   const Crop& crop() const { return crop_; }
   bool zoomed() const { return crop_.size != canvas_.size; }
   // Whether the next run should also look at the whole frame, for newcomers.
-  bool wants_scout() const;
+  bool wants_full_frame() const;
 
-  // Takes the people that a run saw in the crop, and those that its scout saw.
-  void follow(const Box& people, const std::optional<Box>& scouted);
+  // Takes the people that a run saw in the crop, and any in the full frame.
+  void follow(const Box& people, const std::optional<Box>& in_full_frame);
   // Goes back to the whole frame.
   void start_scene();
   // The same, after a crop that showed nobody. The next one is looser, and if that fails too, the
@@ -73,10 +73,10 @@ class Framing {
   Crop crop_;
   bool eager_ = true;  // The first people to be seen are zoomed in on at once.
   bool loose_ = false;
-  Box scouted_;        // At the last look at the whole frame,
-  int unscouted_ = 0;  // which was this many runs ago.
-  Box lately_;         // Everywhere that people were
-  int runs_ = 0;       // in this many runs.
+  Box in_full_frame_;              // At the last look at the whole frame,
+  int runs_since_full_frame_ = 0;  // which was this many runs ago.
+  Box lately_;                     // Everywhere that people were
+  int runs_ = 0;                   // in this many runs.
 };
 
 }  // namespace cameo::vision

@@ -1,7 +1,7 @@
 // Reduces a frame to cells, and blurs them or joins them into blocks.
 #include "kernels/ops/composite/blur.spv.h"
 #include "kernels/ops/composite/commands.h"
-#include "kernels/ops/composite/shrink.spv.h"
+#include "kernels/ops/composite/downsample.spv.h"
 #include "kernels/ops/composite/vulkan/planes.h"
 
 namespace cameo::vulkan {
@@ -33,12 +33,12 @@ void record_passes(Recorder& recorder, const Grid& grid, const BufferPtr& spare,
 
 }  // namespace
 
-void record(Recorder& recorder, const Shrink& shrink) {
-  const Frame& frame = shrink.frame;
-  const Grid& cells = shrink.to.grid;
-  const Size cell = shrink.to.cell;
+void record(Recorder& recorder, const Downsample& downsample) {
+  const Frame& frame = downsample.frame;
+  const Grid& cells = downsample.to.grid;
+  const Size cell = downsample.to.cell;
   // Without a matte, its ranges are empty.
-  const Shares people = shrink.people.value_or(Shares{.row_step = 0});
+  const Alphas people = downsample.people.value_or(Alphas{.row_step = 0});
   const Matte& matte = people.matte;
   const size_t row_bytes = cell_bytes({cells.size.width, 1});
   const auto bands_of = [&](int begin, int end) {
@@ -49,20 +49,20 @@ void record(Recorder& recorder, const Shrink& shrink) {
       const Component& component = frame.format->components[c];
       bands[c] = {frame, component.plane, top >> component.shift_y, bottom >> component.shift_y};
     }
-    bands[3] = share_band(people, top, bottom);
+    bands[3] = alpha_band(people, top, bottom);
     return bands;
   };
   in_bands(recorder, cells.size.height, bands_of, [&](int begin, int end, const Bands& bands) {
     const Range to{cells.buffer, begin * row_bytes, (end - begin) * row_bytes};
     recorder.dispatch(
-        ShrinkShader{
+        DownsampleShader{
             .buffers{.output = to,
                      .component0 = bands[0].range,
                      .component1 = bands[1].range,
                      .component2 = bands[2].range,
                      .coarse = mask_range(matte.coarse),
                      .tiles = tile_range(matte),
-                     .shares = bands[3].range},
+                     .alphas = bands[3].range},
             .push{
                 .coarse_x = ShaderAxis(Axis::stretch(matte.coarse.size.width, matte.size.width)),
                 .coarse_y = ShaderAxis(Axis::stretch(matte.coarse.size.height, matte.size.height)),
@@ -71,9 +71,9 @@ void record(Recorder& recorder, const Shrink& shrink) {
                 .sources = sources_of(frame, bands),
                 .first_row = begin,
                 .end_row = end,
-                .first_share_row = people.first_row,
-                .share_row_step = people.row_step,
-                .shares_base = bands[3].base,
+                .first_alpha_row = people.first_row,
+                .alpha_row_step = people.row_step,
+                .alphas_base = bands[3].base,
                 .lead = to.lead()}},
         (end - begin) * round_up<size_t>(frame.size.width, kGroupSize));
   });

@@ -1,4 +1,4 @@
-// A row of any plane is a sequence of slots, each with one code.
+// A row of any plane is a sequence of samples, each with one code.
 #pragma once
 
 #include <bit>
@@ -12,7 +12,7 @@ namespace cameo {
 
 static_assert(std::endian::native == std::endian::little);
 
-// How slots are stored. vulkan/shaders/slots.glsl has the same numbers.
+// How samples are stored. ops/common/vulkan/samples.glsl has the same numbers.
 enum class Packing {
   bytes,
   low_bits,   // Ten bits at the bottom of 16.
@@ -29,43 +29,43 @@ constexpr int unit_bytes(Packing packing) {
 }
 
 // In 32 bits.
-constexpr int slots_per_word(Packing packing) {
+constexpr int samples_per_word(Packing packing) {
   return packing == Packing::v210 ? 3 : 4 / unit_bytes(packing);
 }
 
-// The bytes that hold a row's first `count` slots.
-constexpr int bytes_of_slots(Packing packing, int count) {
+// The bytes that hold a row's first `count` samples.
+constexpr int bytes_of_samples(Packing packing, int count) {
   return (packing == Packing::v210 ? divide_up(count, 3) : count) * unit_bytes(packing);
 }
 
-inline uint16_t load_slot(Packing packing, const uint8_t* row, int index) {
+inline uint16_t load_sample(Packing packing, const uint8_t* row, int index) {
   if (packing == Packing::bytes) return row[index];
-  const size_t slot = index;
+  const size_t sample = index;
   if (packing == Packing::v210) {
     uint32_t word = 0;
-    std::memcpy(&word, row + slot / 3 * sizeof(word), sizeof(word));
-    return word >> (slot % 3 * 10) & kTenBits;
+    std::memcpy(&word, row + sample / 3 * sizeof(word), sizeof(word));
+    return word >> (sample % 3 * 10) & kTenBits;
   }
   uint16_t half = 0;
-  std::memcpy(&half, row + slot * sizeof(half), sizeof(half));
+  std::memcpy(&half, row + sample * sizeof(half), sizeof(half));
   return packing == Packing::high_bits ? half >> 6U : half & kTenBits;
 }
 
-// The code must fit. Other slots keep theirs, and spare bits beside this one become 0.
-inline void store_slot(Packing packing, uint8_t* row, int index, unsigned code) {
-  const size_t slot = index;
+// The code must fit. Other samples keep theirs, and spare bits beside this one become 0.
+inline void store_sample(Packing packing, uint8_t* row, int index, unsigned code) {
+  const size_t sample = index;
   if (packing == Packing::bytes) {
-    row[slot] = static_cast<uint8_t>(code);
+    row[sample] = static_cast<uint8_t>(code);
   } else if (packing == Packing::v210) {
     constexpr uint32_t kUsedBits = (1U << 30U) - 1;
-    const size_t shift = slot % 3 * 10;
+    const size_t shift = sample % 3 * 10;
     uint32_t word = 0;
-    std::memcpy(&word, row + slot / 3 * sizeof(word), sizeof(word));
+    std::memcpy(&word, row + sample / 3 * sizeof(word), sizeof(word));
     word = (word & kUsedBits & ~(kTenBits << shift)) | code << shift;
-    std::memcpy(row + slot / 3 * sizeof(word), &word, sizeof(word));
+    std::memcpy(row + sample / 3 * sizeof(word), &word, sizeof(word));
   } else {
     const auto half = static_cast<uint16_t>(packing == Packing::high_bits ? code << 6U : code);
-    std::memcpy(row + slot * sizeof(half), &half, sizeof(half));
+    std::memcpy(row + sample * sizeof(half), &half, sizeof(half));
   }
 }
 

@@ -1,5 +1,5 @@
 #version 450
-// cameo::Smooth. An invocation makes one pixel.
+// cameo::TemporalFilter. An invocation makes one pixel.
 #include "picture.glsl"
 #include "../change_constants.h"
 
@@ -11,7 +11,7 @@ layout(binding = 3) readonly buffer Changes {
   vec4 blocks[];
 };
 
-layout(push_constant) uniform Smooth {
+layout(push_constant) uniform TemporalFilter {
   ivec2 size, count;
   float hold;
 };
@@ -31,8 +31,8 @@ void main() {
   const float still = kStill + kStillPerNoise * means.x;
   const float cut = clamp((means.y - kCutStart) / (kCutEnd - kCutStart), 0.0, 1.0);
 
-  const vec2 shares = clamp_shares(uvec4(mask[index], earlier[index], 0, 0)).xy;
+  const vec2 alphas = clamp_alphas(uvec4(mask[index], earlier[index], 0, 0)).xy;
   const float stillness = clamp(2.0 - change / still, 0.0, 1.0);
-  const float likeness = clamp(2.0 - 2.0 * abs(shares.y - shares.x), 0.0, 1.0);
-  outputs[index] = LERP(shares.x, shares.y, hold * (1.0 - cut) * stillness * likeness);
+  const float likeness = clamp(2.0 - 2.0 * abs(alphas.y - alphas.x), 0.0, 1.0);
+  outputs[index] = LERP(alphas.x, alphas.y, hold * (1.0 - cut) * stillness * likeness);
 }

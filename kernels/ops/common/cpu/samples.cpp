@@ -1,7 +1,7 @@
-#include "kernels/ops/common/cpu/slots.h"
+#include "kernels/ops/common/cpu/samples.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/ops/common/cpu/slots.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/common/cpu/samples.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 #include <hwy/highway.h>
 
@@ -14,11 +14,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Halves = hn::ScalableTag<uint16_t>;
 using Bytes = hn::Rebind<uint8_t, Halves>;
 
-// A block is the slots that one step converts. It starts where a unit of the packing does.
+// A block is the samples that one step converts. It starts where a unit of the packing does.
 template <Packing kPacking>
-constexpr int kUnitSlots = kPacking == Packing::v210 ? 3 : 1;
+constexpr int kUnitSamples = kPacking == Packing::v210 ? 3 : 1;
 template <Packing kPacking>
-constexpr int kBlockSlots = static_cast<int>(hn::MaxLanes(Halves())) * kUnitSlots<kPacking>;
+constexpr int kBlockSamples = static_cast<int>(hn::MaxLanes(Halves())) * kUnitSamples<kPacking>;
 
 template <Packing kPacking>
 HWY_INLINE void unpack_block(const uint8_t* from, uint16_t* codes) {
@@ -62,19 +62,20 @@ HWY_INLINE void pack_block(const uint16_t* codes, uint8_t* to) {
   }
 }
 
-// Covers the slots with block(slot) and single(slot). The last block overlaps the one before it.
+// Covers the samples with block(sample) and single(sample). The last block overlaps the one before
+// it.
 template <Packing kPacking, class Block, class Single>
 HWY_INLINE void cover(int first, int end, const Block& block, const Single& single) {
-  const int whole_first = round_up(first, kUnitSlots<kPacking>);
-  const int last_block = end - end % kUnitSlots<kPacking> - kBlockSlots<kPacking>;
-  int slot = first;
+  const int whole_first = round_up(first, kUnitSamples<kPacking>);
+  const int last_block = end - end % kUnitSamples<kPacking> - kBlockSamples<kPacking>;
+  int sample = first;
   if (last_block >= whole_first) {
-    for (; slot < whole_first; ++slot) single(slot);
-    for (; slot < last_block; slot += kBlockSlots<kPacking>) block(slot);
+    for (; sample < whole_first; ++sample) single(sample);
+    for (; sample < last_block; sample += kBlockSamples<kPacking>) block(sample);
     block(last_block);
-    slot = last_block + kBlockSlots<kPacking>;
+    sample = last_block + kBlockSamples<kPacking>;
   }
-  for (; slot < end; ++slot) single(slot);
+  for (; sample < end; ++sample) single(sample);
 }
 
 void unpack_run(Packing packing, const uint8_t* row, int first, int count, uint16_t* codes) {
@@ -82,10 +83,11 @@ void unpack_run(Packing packing, const uint8_t* row, int first, int count, uint1
     constexpr Packing kPacking = decltype(constant)::value;
     cover<kPacking>(
         first, first + count,
-        [=](int slot) HWY_ATTR {
-          unpack_block<kPacking>(row + bytes_of_slots(kPacking, slot), codes + (slot - first));
+        [=](int sample) HWY_ATTR {
+          unpack_block<kPacking>(row + bytes_of_samples(kPacking, sample),
+                                 codes + (sample - first));
         },
-        [=](int slot) HWY_ATTR { codes[slot - first] = load_slot(kPacking, row, slot); });
+        [=](int sample) HWY_ATTR { codes[sample - first] = load_sample(kPacking, row, sample); });
   });
 }
 
@@ -94,10 +96,10 @@ void pack_run(Packing packing, const uint16_t* codes, int first, int count, uint
     constexpr Packing kPacking = decltype(constant)::value;
     cover<kPacking>(
         first, first + count,
-        [=](int slot) HWY_ATTR {
-          pack_block<kPacking>(codes + (slot - first), row + bytes_of_slots(kPacking, slot));
+        [=](int sample) HWY_ATTR {
+          pack_block<kPacking>(codes + (sample - first), row + bytes_of_samples(kPacking, sample));
         },
-        [=](int slot) HWY_ATTR { store_slot(kPacking, row, slot, codes[slot - first]); });
+        [=](int sample) HWY_ATTR { store_sample(kPacking, row, sample, codes[sample - first]); });
   });
 }
 
@@ -113,11 +115,11 @@ namespace cameo::cpu {
 HWY_EXPORT(unpack_run);
 HWY_EXPORT(pack_run);
 
-void unpack_slots(Packing packing, const uint8_t* row, int first, int count, uint16_t* codes) {
+void unpack_samples(Packing packing, const uint8_t* row, int first, int count, uint16_t* codes) {
   CAMEO_DISPATCH(unpack_run)(packing, row, first, count, codes);
 }
 
-void pack_slots(Packing packing, const uint16_t* codes, int first, int count, uint8_t* row) {
+void pack_samples(Packing packing, const uint16_t* codes, int first, int count, uint8_t* row) {
   CAMEO_DISPATCH(pack_run)(packing, codes, first, count, row);
 }
 

@@ -1,10 +1,10 @@
 #version 450
-// cameo::Fingerprint, for one component. A group sums up one row.
+// cameo::ChecksumRows, for one component. A group sums up one row.
 #include "measure.glsl"
 
 layout(binding = 0) restrict writeonly buffer Output { uvec2 rows[]; };
 
-layout(push_constant) uniform Fingerprint {
+layout(push_constant) uniform ChecksumRows {
   Source source;
   int width, first_row;
   uint lead;

@@ -1,4 +1,4 @@
-#include "kernels/core/recycler.h"
+#include "kernels/core/buffer_pool.h"
 
 #include <gtest/gtest.h>
 
@@ -10,19 +10,19 @@
 namespace cameo {
 namespace {
 
-class Recycling : public testing::Test {
+class BufferPools : public testing::Test {
  protected:
-  BufferPtr take(size_t size) { return recycler.value().take(size); }
+  BufferPtr take(size_t size) { return pool.value().take(size); }
 
   std::vector<std::weak_ptr<Buffer>> allocated;
-  std::optional<Recycler> recycler{[this](size_t size) {
+  std::optional<BufferPool> pool{[this](size_t size) {
     BufferPtr buffer = allocate_host(size);
     allocated.push_back(buffer);
     return buffer;
   }};
 };
 
-TEST_F(Recycling, ReusesOnlyReturnedBuffersOfTheSameSize) {
+TEST_F(BufferPools, ReusesOnlyReturnedBuffersOfTheSameSize) {
   BufferPtr first = take(100);
   const Buffer* address = first.get();
   const BufferPtr second = take(100);
@@ -33,7 +33,7 @@ TEST_F(Recycling, ReusesOnlyReturnedBuffersOfTheSameSize) {
   EXPECT_EQ(allocated.size(), 3U);
 }
 
-TEST_F(Recycling, FreesTheBuffersOfAFormerSizeUnlessTheyAreHeld) {
+TEST_F(BufferPools, FreesTheBuffersOfAFormerSizeUnlessTheyAreHeld) {
   const BufferPtr held = take(100);
   take(100);
   for (int i = 0; i < 1000; ++i) take(200);
@@ -42,15 +42,15 @@ TEST_F(Recycling, FreesTheBuffersOfAFormerSizeUnlessTheyAreHeld) {
   EXPECT_TRUE(allocated[1].expired());
 }
 
-TEST_F(Recycling, BuffersOutliveTheRecycler) {
+TEST_F(BufferPools, BuffersOutliveThePool) {
   BufferPtr buffer = take(100);
-  recycler.reset();
+  pool.reset();
   EXPECT_FALSE(allocated[0].expired());
   buffer.reset();
   EXPECT_TRUE(allocated[0].expired());
 }
 
-TEST_F(Recycling, BuffersComeBackFromOtherThreads) {
+TEST_F(BufferPools, BuffersComeBackFromOtherThreads) {
   for (int round = 0; round < 100; ++round) {
     const std::jthread dropper([buffer = take(100)]() mutable { buffer.reset(); });
     take(100);

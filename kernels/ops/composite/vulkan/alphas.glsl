@@ -2,10 +2,10 @@
 #include "fixed.glsl"
 
 layout(binding = 5) readonly buffer Tiles { uint tiles[]; };
-layout(binding = 6) readonly buffer Shares { uint shares[]; };
+layout(binding = 6) readonly buffer Alphas { uint alphas[]; };
 
-uint share_at(uint base, int width, int x, int row) {
+uint alpha_at(uint base, int width, int x, int row) {
   const uint tile = tiles[row / kTile * tiles_in(width) + x / kTile];
   if (tile != kEdge) return tile == kPerson ? kFull : 0;
-  return (shares[share_word(base, width, x, row)] >> (16 * (x & 1))) & kFull;
+  return (alphas[alpha_word(base, width, x, row)] >> (16 * (x & 1))) & kFull;
 }

@@ -1,4 +1,4 @@
-#include "kernels/vision/segment/framing.h"
+#include "kernels/vision/segment/region_tracker.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,24 +6,24 @@
 namespace cameo::vision {
 namespace {
 
-// Around the people, as a share of their longer side. The models need some context, and a hand
+// Around the people, as a fraction of their longer side. The models need some context, and a hand
 // needs room to move. The crop moves once less than kLeastMargin is left.
 constexpr double kMargin = 0.125;
 // A model sometimes sees nobody in a tight crop, and the people in a looser one.
 constexpr double kLooseMargin = 0.3;
 constexpr double kLeastMargin = 0.03;
-// A newcomer waits at most three runs for a scout, and is in the crop one run later.
-constexpr int kScoutEvery = 4;
-// The crop grows at once. It shrinks after this many runs, and only to this share of its area.
-constexpr int kPatience = 16;
+// A newcomer waits at most three runs for a full-frame detection, and is in the crop one run later.
+constexpr int kFullFrameEvery = 4;
+// The crop grows at once. It shrinks after this many runs, and only to this fraction of its area.
+constexpr int kRunsBeforeShrinking = 16;
 constexpr double kWorthShrinking = 0.6;
-// A crop with more of the frame's area would not repay the scouts.
+// A crop with more of the frame's area would not repay the full-frame detections.
 constexpr double kLargestCrop = 0.85;
-// A crop shows at least this share of the frame's longer side, and this many pixels.
+// A crop shows at least this fraction of the frame's longer side, and this many pixels.
 constexpr double kSmallestCrop = 0.125;
 constexpr double kFewestPixels = 64;
-// Sides and places are multiples of this share of the frame, so that a slightly different mask, as
-// from another back end, nearly always gives the same crop.
+// Sides and places are multiples of this fraction of the frame, so that a slightly different mask,
+// as from another back end, nearly always gives the same crop.
 constexpr int kSteps = 64;
 
 // The start and the length of about `length` pixels around `centre`.
@@ -58,38 +58,40 @@ bool Canvas::is_wide(double width, double height) const {
   return aspect(width, height) > 4.0 / 3 + kRounding;
 }
 
-bool Framing::wants_scout() const { return zoomed() && unscouted_ + 1 >= kScoutEvery; }
+bool RegionTracker::wants_full_frame() const {
+  return zoomed() && runs_since_full_frame_ + 1 >= kFullFrameEvery;
+}
 
-void Framing::follow(const Box& people, const std::optional<Box>& scouted) {
-  ++unscouted_;
-  if (scouted || !zoomed()) {
-    scouted_ = scouted.value_or(people);
-    unscouted_ = 0;
+void RegionTracker::follow(const Box& people, const std::optional<Box>& in_full_frame) {
+  ++runs_since_full_frame_;
+  if (in_full_frame || !zoomed()) {
+    in_full_frame_ = in_full_frame.value_or(people);
+    runs_since_full_frame_ = 0;
   }
   Box all = beyond_the_edges(people);
-  all.include(scouted_);
+  all.include(in_full_frame_);
   lately_.include(all);
   ++runs_;
   if (lately_.empty()) {
-    if (runs_ >= kPatience) start_scene();
+    if (runs_ >= kRunsBeforeShrinking) start_scene();
   } else if (eager_ || !holds(all)) {
     move_to(around(lately_));
-  } else if (runs_ >= kPatience) {
+  } else if (runs_ >= kRunsBeforeShrinking) {
     const Crop wanted = around(lately_);
     move_to(wanted.size.area() < kWorthShrinking * crop_.size.area() ? wanted : crop_);
   }
 }
 
-void Framing::start_scene() { *this = Framing(canvas_, shapes_); }
+void RegionTracker::start_scene() { *this = RegionTracker(canvas_, shapes_); }
 
-void Framing::give_up() {
+void RegionTracker::give_up() {
   const bool retry = !loose_;
   start_scene();
   loose_ = true;
   eager_ = retry;
 }
 
-void Framing::move_to(const Crop& crop) {
+void RegionTracker::move_to(const Crop& crop) {
   crop_ = crop;
   eager_ = false;
   lately_ = {};
@@ -97,7 +99,7 @@ void Framing::move_to(const Crop& crop) {
 }
 
 // Within the frame.
-Box Framing::with_margin(const Box& people, double margin) const {
+Box RegionTracker::with_margin(const Box& people, double margin) const {
   const double down = margin * std::max((people.right - people.left) * canvas_.pixel_aspect,
                                         people.bottom - people.top);
   const double across = down / canvas_.pixel_aspect;
@@ -107,7 +109,7 @@ Box Framing::with_margin(const Box& people, double margin) const {
 }
 
 // Whoever touches an edge of the crop probably goes on beyond it.
-Box Framing::beyond_the_edges(Box people) const {
+Box RegionTracker::beyond_the_edges(Box people) const {
   if (people.empty()) return people;
   const Box wider = with_margin(people, kMargin);
   if (people.left < crop_.left + 1) people.left = wider.left;
@@ -117,7 +119,7 @@ Box Framing::beyond_the_edges(Box people) const {
   return people;
 }
 
-bool Framing::holds(const Box& people) const {
+bool RegionTracker::holds(const Box& people) const {
   if (people.empty()) return true;
   const Box needed = with_margin(people, kLeastMargin);
   return needed.left >= crop_.left && needed.top >= crop_.top &&
@@ -127,7 +129,7 @@ bool Framing::holds(const Box& people) const {
 
 // The crop takes its model's shape as far as the frame allows, since the models know people best
 // in their true proportions.
-Crop Framing::around(const Box& people) const {
+Crop RegionTracker::around(const Box& people) const {
   const Size frame = canvas_.size;
   const Box needed = with_margin(people, loose_ ? kLooseMargin : kMargin);
   const double least = std::max(kFewestPixels, kSmallestCrop * std::max(frame.width, frame.height));

@@ -4,7 +4,7 @@
 #include "kernels/ops/composite/cpu/components.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/shrink.cpp"
+#define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/downsample.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
 #include "kernels/ops/common/cpu/byte_sums-inl.h"
@@ -17,16 +17,16 @@ namespace {
 void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
                  uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
   const Halves d;
-  unpack_slots(packing, plane[top], 0, count, sums);
+  unpack_samples(packing, plane[top], 0, count, sums);
   for (int y = top + 1; y <= bottom; ++y) {
-    unpack_slots(packing, plane[y], 0, count, codes);
+    unpack_samples(packing, plane[y], 0, count, codes);
     for (int i = 0; i < count; i += kWords) {
       hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, codes + i)), d, sums + i);
     }
   }
 }
 
-// Sums the rows into one float for each four slots and each component. Byte k of the four belongs
+// Sums the rows into one float for each four samples and each component. Byte k of the four belongs
 // to owners[k]. Meanwhile it fetches the rows that are `ahead`.
 template <int... kOwners>
 void sum_words(const Rows plane, int top, int rows, int ahead, int count,
@@ -44,7 +44,7 @@ void sum_words(const Rows plane, int top, int rows, int ahead, int count,
     store(sum_bytes(plane[top] + i, plane.stride, rows, ptrdiff_t{ahead} * plane.stride), i);
   }
   if (i == count) return;
-  uint8_t rest[Cells::kLongest][kBlockBytes]{};
+  uint8_t rest[LowResPlane::kLongest][kBlockBytes]{};
   for (int y = 0; y < rows; ++y) std::copy_n(plane[top + y] + i, count - i, rest[y]);
   store(sum_bytes(rest[0], kBlockBytes, rows, 0), i);
 }
@@ -67,7 +67,7 @@ void halve(float* values, int count, int factor, const Join& join) {
 template <class Join>
 void reduce(uint16_t* values, int count, int factor, const Join& join, float* to) {
   const Floats d;
-  std::fill_n(values + count, Cells::kLongest, uint16_t{0});
+  std::fill_n(values + count, LowResPlane::kLongest, uint16_t{0});
   count = round_up(count, factor);
   if (factor == 1) {
     for (int i = 0; i < count; i += kLanes) {
@@ -86,8 +86,8 @@ void reduce(uint16_t* values, int count, int factor, const Join& join, float* to
   halve(to, count, factor / 2, join);
 }
 
-// Shrink::weight().
-HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> share, hn::Vec<Floats> coarse) {
+// Downsample::weight().
+HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> alpha, hn::Vec<Floats> coarse) {
   const Floats d;
   const auto steep = [&](hn::Vec<Floats> value) HWY_ATTR {
     // Any less is lost beside the floor, and would end as a slow, denormal number.
@@ -95,21 +95,21 @@ HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> share, hn::Vec<Floats> coar
     for (int i = 0; i < 3; ++i) power = hn::Mul(power, power);
     return power;
   };
-  const auto margin = hn::MulAdd(steep(coarse), hn::Set(d, 1 - Shrink::kNearPerson),
-                                 hn::Set(d, Shrink::kNearPerson));
-  return hn::MulAdd(steep(share), margin, hn::Set(d, Shrink::kFloor));
+  const auto margin = hn::MulAdd(steep(coarse), hn::Set(d, 1 - Downsample::kNearPerson),
+                                 hn::Set(d, Downsample::kNearPerson));
+  return hn::MulAdd(steep(alpha), margin, hn::Set(d, Downsample::kFloor));
 }
 
 // The weights of a row of cells.
 class Weigher {
  public:
-  Weigher(const Shares& people, const Cells& cells, Workspace& workspace)
+  Weigher(const Alphas& people, const LowResPlane& cells, Workspace& workspace)
       : people_(people),
         matte_(people.matte),
         cells_(cells.grid.size.width),
         cell_width_(cells.cell.width),
         tiles_(reinterpret_cast<const Matte::Tile*>(matte_.tiles->map(Access::read))),
-        shares_(reinterpret_cast<const uint16_t*>(matte_.shares->map(Access::read))),
+        alphas_(reinterpret_cast<const uint16_t*>(matte_.alphas->map(Access::read))),
         coarse_(matte_.coarse.buffer->read_floats()),
         lefts_(workspace.take<int32_t>(round_up(cells_, kLanes))),
         rights_(workspace.take<int32_t>(round_up(cells_, kLanes))),
@@ -127,12 +127,12 @@ class Weigher {
 
   void weigh(int top, int bottom, int thread, float* weights) const {
     const Floats d;
-    find_shares(top, bottom, peaks_[thread], weights);
+    find_alphas(top, bottom, peaks_[thread], weights);
     const float* coarse = coarse_peaks_[thread];
     find_coarse_peaks(top, bottom, coarse_peaks_[thread]);
     for (int i = 0; i < cells_; i += kLanes) {
-      const auto share = hn::Mul(hn::LoadU(d, weights + i), hn::Set(d, 1.0F / (Matte::kFull + 1)));
-      hn::StoreU(weight_of(share, coarse_under(coarse, i)), d, weights + i);
+      const auto alpha = hn::Mul(hn::LoadU(d, weights + i), hn::Set(d, 1.0F / (Matte::kFull + 1)));
+      hn::StoreU(weight_of(alpha, coarse_under(coarse, i)), d, weights + i);
     }
   }
 
@@ -152,14 +152,14 @@ class Weigher {
     return peak;
   }
 
-  // The largest share in each cell. Away from the outline, a vector of cells has only one.
-  void find_shares(int top, int bottom, uint16_t* HWY_RESTRICT peaks, float* shares) const {
+  // The largest alpha in each cell. Away from the outline, a vector of cells has only one.
+  void find_alphas(int top, int bottom, uint16_t* HWY_RESTRICT peaks, float* alphas) const {
     const int columns = matte_.tile_count().width;
     const int first_row = people_.row(top) / Matte::kTile;
     const int last_row = people_.row(bottom) / Matte::kTile;
     const int span = std::max(kLanes * cell_width_, Matte::kTile);
     const int cells = span / cell_width_;
-    for (int left = 0; left < matte_.size.width; left += span, shares += cells) {
+    for (int left = 0; left < matte_.size.width; left += span, alphas += cells) {
       const int right = std::min(left + span, matte_.size.width);
       const int tiles = divide_up(right - left, Matte::kTile);
       const Matte::Tile* first = tiles_ + first_row * columns + left / Matte::kTile;
@@ -168,18 +168,18 @@ class Weigher {
         for (int i = 0; i < tiles; ++i) even &= first[row * columns + i] == *first;
       }
       if (even) {
-        const auto share = hn::Set(Floats(), *first == Matte::Tile::person ? Matte::kFull : 0);
-        for (int i = 0; i < cells; i += kLanes) hn::StoreU(share, Floats(), shares + i);
+        const auto alpha = hn::Set(Floats(), *first == Matte::Tile::person ? Matte::kFull : 0);
+        for (int i = 0; i < cells; i += kLanes) hn::StoreU(alpha, Floats(), alphas + i);
         continue;
       }
       find_peaks(top, bottom, left, right, peaks);
       reduce(
           peaks, right - left, cell_width_, [](auto a, auto b) HWY_ATTR { return hn::Max(a, b); },
-          shares);
+          alphas);
     }
   }
 
-  // The largest share in each of these columns.
+  // The largest alpha in each of these columns.
   void find_peaks(int top, int bottom, int left, int right, uint16_t* HWY_RESTRICT peaks) const {
     const TileHalves d;
     const int step = people_.row_step;
@@ -193,9 +193,9 @@ class Weigher {
         auto peak = joins ? hn::LoadU(d, peaks + x - left) : hn::Zero(d);
         if (tile == Matte::Tile::person) peak = hn::Set(d, Matte::kFull);
         if (tile == Matte::Tile::edge) {
-          const uint16_t* shares = shares_ + matte_.share_index(x, first);
+          const uint16_t* alphas = alphas_ + matte_.alpha_index(x, first);
           for (int y = 0; y < stop - first; y += step) {
-            peak = hn::Max(peak, hn::LoadU(d, shares + y * Matte::kTile));
+            peak = hn::Max(peak, hn::LoadU(d, alphas + y * Matte::kTile));
           }
         }
         hn::StoreU(peak, d, peaks + x - left);
@@ -212,7 +212,7 @@ class Weigher {
     const auto find = [&](auto d, int x) HWY_ATTR {
       auto peak = hn::Zero(d);
       for (ptrdiff_t y = first; y <= last; ++y) {
-        peak = hn::Max(peak, clamp_shares(d, hn::LoadU(d, coarse_ + y * size.width + x)));
+        peak = hn::Max(peak, clamp_alphas(d, hn::LoadU(d, coarse_ + y * size.width + x)));
       }
       hn::StoreU(peak, d, peaks + x);
     };
@@ -221,12 +221,12 @@ class Weigher {
     for (; x < size.width; ++x) find(SomeFloats<1>(), x);
   }
 
-  const Shares& people_;
+  const Alphas& people_;
   const Matte& matte_;
   int cells_;
   int cell_width_;
   const Matte::Tile* tiles_;
-  const uint16_t* shares_;
+  const uint16_t* alphas_;
   const float* coarse_;
   int32_t* lefts_;  // The coarse mask's columns under each cell, both included.
   int32_t* rights_;
@@ -235,22 +235,22 @@ class Weigher {
   Workspace::PerThread<float> coarse_peaks_;
 };
 
-class Shrinker {
+class Downsampler {
  public:
-  Shrinker(const Shrink& shrink, Workspace& workspace)
-      : format_(*shrink.frame.format),
-        size_(shrink.frame.size),
-        cell_(shrink.to.cell),
-        cells_(shrink.to.grid.size.width),
+  Downsampler(const Downsample& downsample, Workspace& workspace)
+      : format_(*downsample.frame.format),
+        size_(downsample.frame.size),
+        cell_(downsample.to.cell),
+        cells_(downsample.to.grid.size.width),
         pitch_(round_up(size_.width, kLanes) + kRowSlack),
-        planes_(map_planes(shrink.frame, Access::read)),
-        to_(shrink.to.grid.buffer->write_floats()),
+        planes_(map_planes(downsample.frame, Access::read)),
+        to_(downsample.to.grid.buffer->write_floats()),
         sums_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
         codes_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
         values_(workspace.take_per_thread<float>(4 * pitch_)) {
     for (int plane = 0; plane < format_.plane_count(); ++plane)
       layouts_[plane] = format_.layout(plane);
-    if (shrink.people) weigher_.emplace(*shrink.people, shrink.to, workspace);
+    if (downsample.people) weigher_.emplace(*downsample.people, downsample.to, workspace);
   }
 
   void run_row(int y, int thread) const {
@@ -263,7 +263,7 @@ class Shrinker {
       const int shift = layouts_[plane].shift_y;
       const int rows = (bottom >> shift) - (top >> shift) + 1;
       if (!sum_as_words(plane, top >> shift, rows, values))
-        sum_as_slots(plane, top >> shift, rows, thread, values);
+        sum_as_samples(plane, top >> shift, rows, thread, values);
     }
     std::array<float, 3> scales{};
     for (int c = 0; c < 3; ++c) {
@@ -275,7 +275,7 @@ class Shrinker {
     if (weigher_) {
       weigher_->weigh(top, bottom, thread, weights);
     } else {
-      std::fill_n(weights, cells_, Shrink::weight(0, 0));
+      std::fill_n(weights, cells_, Downsample::weight(0, 0));
     }
     weights[cells_ - 1] *=
         static_cast<float>(size_.width - (cells_ - 1) * cell_.width) / cell_.width;
@@ -290,7 +290,7 @@ class Shrinker {
   // number of fours. The fourth row of `values` takes what belongs to no colour.
   bool sum_as_words(int plane, int top, int rows, float* values) const {
     const PlaneLayout& layout = layouts_[plane];
-    const int group = layout.group_slots;
+    const int group = layout.group_samples;
     const int word_pixels = 4 * layout.group_pixels / group;
     const bool two_lumas = group == 4 && layout.group_pixels == 2;
     if (format_.packing != Packing::bytes || format_.family == Family::gray || group == 3 ||
@@ -298,13 +298,13 @@ class Shrinker {
       return false;
     }
     std::array<float*, 4> to{};
-    for (int k = 0; k < group; ++k) to[k] = values + layout.slots[k].component * pitch_;
-    const int count = layout.row_slots(size_);
+    for (int k = 0; k < group; ++k) to[k] = values + layout.samples[k].component * pitch_;
+    const int count = layout.row_samples(size_);
     const int ahead = std::min(rows, layout.rows(size_) - top - rows);
     auto* sum = group == 1 ? &sum_words<0, 0, 0, 0> : &sum_words<0, 1, 0, 1>;
     if (group == 4) sum = &sum_words<0, 1, 2, 3>;
     if (two_lumas) {
-      const bool luma_first = layout.slots[0].component == 0;
+      const bool luma_first = layout.samples[0].component == 0;
       sum = luma_first ? &sum_words<0, 1, 0, 2> : &sum_words<0, 1, 2, 1>;
       if (luma_first) to[2] = to[3];
     }
@@ -312,15 +312,15 @@ class Shrinker {
     const int factor = cell_.width / word_pixels;
     for (int c = 0; c < 3; ++c) {
       if (format_.components[c].plane != plane) continue;
-      std::fill_n(values + c * pitch_ + divide_up(count, 4), Cells::kLongest, 0.0F);
+      std::fill_n(values + c * pitch_ + divide_up(count, 4), LowResPlane::kLongest, 0.0F);
       halve(values + c * pitch_, cells_ * factor, factor, kAdd);
     }
     return true;
   }
 
-  void sum_as_slots(int plane, int top, int rows, int thread, float* values) const {
+  void sum_as_samples(int plane, int top, int rows, int thread, float* values) const {
     sum_columns(format_.packing, planes_[plane], top, top + rows - 1,
-                layouts_[plane].row_slots(size_), codes_[thread], sums_[thread]);
+                layouts_[plane].row_samples(size_), codes_[thread], sums_[thread]);
     for (int c = 0; c < 3; ++c) {
       const Component& component = format_.components[c];
       if (component.plane != plane) continue;
@@ -372,13 +372,13 @@ class Shrinker {
   std::optional<Weigher> weigher_;
 };
 
-void run_shrink(const Shrink& shrink, Workspace& workspace) {
-  const Shrinker shrinker(shrink, workspace);
+void run_downsample(const Downsample& downsample, Workspace& workspace) {
+  const Downsampler downsampler(downsample, workspace);
   workspace.pool.run_ranges(
-      shrink.to.grid.size.height,
-      grain_for(static_cast<size_t>(shrink.frame.size.width) * shrink.to.cell.height),
+      downsample.to.grid.size.height,
+      grain_for(static_cast<size_t>(downsample.frame.size.width) * downsample.to.cell.height),
       [&](int begin, int end, int thread) HWY_ATTR {
-        for (int y = begin; y < end; ++y) shrinker.run_row(y, thread);
+        for (int y = begin; y < end; ++y) downsampler.run_row(y, thread);
       });
 }
 
@@ -391,10 +391,10 @@ HWY_AFTER_NAMESPACE();
 
 namespace cameo::cpu {
 
-HWY_EXPORT(run_shrink);
+HWY_EXPORT(run_downsample);
 
-void run(const Shrink& shrink, Workspace& workspace) {
-  CAMEO_DISPATCH(run_shrink)(shrink, workspace);
+void run(const Downsample& downsample, Workspace& workspace) {
+  CAMEO_DISPATCH(run_downsample)(downsample, workspace);
 }
 
 }  // namespace cameo::cpu

@@ -7,10 +7,10 @@
 
 namespace cameo {
 
-// A buffer comes back when its last holder drops it, on any thread. It may outlive the recycler.
-class Recycler {
+// A buffer comes back when its last holder drops it, on any thread. It may outlive the pool.
+class BufferPool {
  public:
-  explicit Recycler(Allocator allocate);
+  explicit BufferPool(Allocator allocate);
 
   // A buffer of exactly this size, with any content.
   BufferPtr take(size_t size);
@@ -20,10 +20,10 @@ class Recycler {
   }
 
  private:
-  struct Shelf;
+  struct Entries;
 
   Allocator allocate_;
-  std::shared_ptr<Shelf> shelf_;
+  std::shared_ptr<Entries> entries_;
 };
 
 }  // namespace cameo
