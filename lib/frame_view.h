@@ -1,4 +1,4 @@
-// A GstBuffer as the kernels' Frame.
+// Views a GstBuffer as the kernels' Frame.
 #pragma once
 
 #include <gst/video/video.h>
@@ -39,15 +39,15 @@ struct Layout {
   Frame stored;
   Viewport viewport;
 
-  // The caps' frame.
+  // Returns the caps' frame.
   FrameInfo shown() const;
-  // The bytes of a plane that are sure to be there.
+  // Returns the bytes of a plane that are sure to be there.
   size_t plane_bytes(int index) const;
-  // Whether kernels can reach the shown frame where it lies.
+  // Returns whether kernels can reach the shown frame where it lies.
   bool is_direct() const;
 };
 
-// It does not touch the memory. Throws if the buffer is smaller than its caps or its metadata say,
+// Reads the layout, and not the memory. Throws if the buffer is smaller than its caps or metas say,
 // or a file than its memory says.
 Layout layout_of(GstBuffer* buffer, const VideoInfo& info);
 
@@ -57,7 +57,7 @@ bool has_default_layout(GstBuffer* buffer, const VideoInfo& info);
 // The pixels of a buffer, checked as by layout_of(), and cropped. Memory on a GPU stays there, and
 // any other stays mapped while the result lives. It is empty if kernels cannot reach them there.
 std::optional<Frame> view_in_place(GstBuffer* buffer, const VideoInfo& info, Access access);
-// The same, but pixels that kernels cannot reach are read through a copy on the host.
+// Does the same, but pixels that kernels cannot reach are read through a copy on the host.
 Frame view_frame(GstBuffer* buffer, const VideoInfo& info, Access access);
 
 }  // namespace cameo

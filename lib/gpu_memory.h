@@ -19,7 +19,7 @@ struct GpuMemory : GstMemory {
   std::atomic<int> write_maps{0};
 };
 
-// The buffer in which the memory's `offset` counts, or null for any other kind of memory.
+// Returns the buffer in which the memory's `offset` counts, or null for any other kind of memory.
 inline BufferPtr gpu_buffer_of(GstMemory* memory) {
   if (!gst_memory_is_type(memory, GpuMemory::kType)) return nullptr;
   return static_cast<GpuMemory*>(memory)->buffer;

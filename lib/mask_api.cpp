@@ -4,31 +4,31 @@
 
 #include "lib/metas.h"
 
+using namespace cameo;
+
 GstCameoMaskMeta* gst_buffer_add_cameo_mask_meta(GstBuffer* buffer, const gchar* producer,
                                                  const gfloat* values, guint width, guint height,
                                                  guint frame_width, guint frame_height,
                                                  const GstCameoTransform* transform) try {
-  const cameo::Size size = cameo::size_of(width, height);
-  const cameo::Size frame = cameo::size_of(frame_width, frame_height);
+  const Size size = size_of(width, height);
+  const Size frame = size_of(frame_width, frame_height);
   if (!GST_IS_BUFFER(buffer) || !gst_buffer_is_writable(buffer) || producer == nullptr ||
       values == nullptr || !size.within_limits() || !frame.within_limits()) {
     GST_WARNING("A mask needs a writable buffer, a producer, values, and sides of 1 to 8192");
     return nullptr;
   }
-  const cameo::Affine to_frame = transform == nullptr
-                                     ? cameo::Affine::stretch(size, frame)
-                                     : cameo::Affine{transform->xx, transform->xy, transform->x0,
-                                                     transform->yx, transform->yy, transform->y0};
+  const Affine to_frame = transform == nullptr
+                              ? Affine::stretch(size, frame)
+                              : Affine{transform->xx, transform->xy, transform->x0,
+                                       transform->yx, transform->yy, transform->y0};
   if (!to_frame.inverse()) {
     GST_WARNING("A mask's transform must be finite and invertible");
     return nullptr;
   }
-  const cameo::Grid grid{cameo::allocate_host(cameo::mask_bytes(size)), size};
+  const Grid grid{allocate_host(mask_bytes(size)), size};
   std::memcpy(grid.buffer->write_floats(), values, grid.buffer->size());
-  return cameo::attach_mask(buffer, {{grid, to_frame},
-                                     frame,
-                                     producer,
-                                     cameo::identify_frame(buffer, {cameo::new_stream_id(), 0})});
+  return attach_mask(
+      buffer, {{grid, to_frame}, frame, producer, identify_frame(buffer, {new_stream_id(), 0})});
 } catch (const std::exception& error) {
   GST_WARNING("%s", error.what());
   return nullptr;
@@ -36,13 +36,12 @@ GstCameoMaskMeta* gst_buffer_add_cameo_mask_meta(GstBuffer* buffer, const gchar*
 
 GstCameoMaskMeta* gst_buffer_get_cameo_mask_meta(GstBuffer* buffer, guint index) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer), nullptr);
-  return reinterpret_cast<GstCameoMaskMeta*>(
-      cameo::nth_meta(buffer, GST_CAMEO_MASK_META_API_TYPE, index));
+  return reinterpret_cast<GstCameoMaskMeta*>(nth_meta(buffer, GST_CAMEO_MASK_META_API_TYPE, index));
 }
 
 gboolean gst_buffer_get_cameo_frame_id(GstBuffer* buffer, GstCameoFrameId* id) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer) && id != nullptr, FALSE);
-  const cameo::FrameMeta* meta = cameo::find_frame_meta(buffer);
+  const FrameMeta* meta = find_frame_meta(buffer);
   if (meta == nullptr) return FALSE;
   *id = meta->id;
   return TRUE;
@@ -76,11 +75,11 @@ void gst_cameo_mask_meta_get_size(const GstCameoMaskMeta* meta, guint* width, gu
 
 void gst_cameo_mask_meta_get_transform(const GstCameoMaskMeta* meta, GstCameoTransform* transform) {
   g_return_if_fail(meta != nullptr && transform != nullptr);
-  const cameo::Affine& m = meta->record.mask.to_frame;
+  const Affine& m = meta->record.mask.to_frame;
   *transform = {m.xx, m.xy, m.x0, m.yx, m.yy, m.y0};
 }
 
 const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** error) {
   g_return_val_if_fail(meta != nullptr, nullptr);
-  return cameo::map_floats(*meta->record.mask.grid.buffer, error);
+  return map_floats(*meta->record.mask.grid.buffer, error);
 }

@@ -11,6 +11,13 @@ const GstMetaInfo* info_of(const char* name) {
   return gst_meta_get_info(name);
 }
 
+template <class Meta>
+Meta* attach(GstBuffer* buffer, const char* name, decltype(Meta::record) record) {
+  auto* meta = reinterpret_cast<Meta*>(gst_buffer_add_meta(buffer, info_of(name), nullptr));
+  meta->record = std::move(record);
+  return meta;
+}
+
 }  // namespace
 
 Size size_of(guint width, guint height) {
@@ -33,22 +40,15 @@ GstCameoFrameId identify_frame(GstBuffer* buffer, GstCameoFrameId fresh) {
 }
 
 GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record) {
-  auto* meta = reinterpret_cast<GstCameoMaskMeta*>(
-      gst_buffer_add_meta(buffer, info_of(kMaskMetaName), nullptr));
-  meta->record = std::move(record);
-  return meta;
+  return attach<GstCameoMaskMeta>(buffer, kMaskMetaName, std::move(record));
 }
 
 GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record) {
-  auto* meta = reinterpret_cast<GstCameoPoseMeta*>(
-      gst_buffer_add_meta(buffer, info_of(kPoseMetaName), nullptr));
-  meta->record = std::move(record);
-  return meta;
+  return attach<GstCameoPoseMeta>(buffer, kPoseMetaName, std::move(record));
 }
 
 void attach_tensor(GstBuffer* buffer, TensorRecord record) {
-  GstMeta* meta = gst_buffer_add_meta(buffer, info_of(kTensorMetaName), nullptr);
-  reinterpret_cast<GstCameoTensorMeta*>(meta)->record = std::move(record);
+  attach<GstCameoTensorMeta>(buffer, kTensorMetaName, std::move(record));
 }
 
 GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index) {

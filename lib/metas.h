@@ -51,13 +51,13 @@ struct FrameMeta {
   GstCameoFrameId id;
 };
 
-// A size from the public functions. One that is too large stays so.
+// Returns a size from the public functions. One that is too large stays so.
 Size size_of(guint width, guint height);
 
 // The number of a new stream of frames. No other stream, in any process, is likely to have it.
 guint64 new_stream_id();
 
-// Null if the frame has no identity yet.
+// Returns null if the frame has no identity yet.
 FrameMeta* find_frame_meta(GstBuffer* buffer);
 
 // Returns the frame's identity, which becomes `fresh` if it has none. The buffer is writable.
@@ -67,14 +67,14 @@ GstCameoMaskMeta* attach_mask(GstBuffer* buffer, MaskRecord record);
 GstCameoPoseMeta* attach_poses(GstBuffer* buffer, PoseRecord record);
 void attach_tensor(GstBuffer* buffer, TensorRecord record);
 
-// The metadata of this type at this place in the order of attaching, or null.
+// Returns the metadata of this type at this place in the order of attaching, or null.
 GstMeta* nth_meta(GstBuffer* buffer, GType api, guint index);
 // Turns a buffer's failure into a GError.
 Buffer::Fail into(GError** error);
-// Null, with an error, if the GPU has failed.
+// Returns null, with an error, if the GPU has failed.
 const float* map_floats(Buffer& values, GError** error);
 
-// The masks and the poses that a frame of this size can use.
+// Returns the masks and the poses that a frame of this size can use.
 std::vector<Mask> masks_on(GstBuffer* buffer, Size frame);
 std::span<const Pose> poses_on(GstBuffer* buffer, Size frame);
 

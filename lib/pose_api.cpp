@@ -3,9 +3,9 @@
 
 #include "lib/metas.h"
 
-using cameo::Landmark;
+using namespace cameo;
 
-static_assert(GST_CAMEO_POSE_N_LANDMARKS == cameo::kLandmarks);
+static_assert(GST_CAMEO_POSE_N_LANDMARKS == kLandmarks);
 
 GstCameoPoseMeta* gst_buffer_get_cameo_pose_meta(GstBuffer* buffer) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer), nullptr);
@@ -19,19 +19,18 @@ GstCameoPoseMeta* gst_buffer_get_cameo_pose_meta(GstBuffer* buffer) {
 
 GstCameoPoseMeta* gst_buffer_add_cameo_pose_meta(GstBuffer* buffer, guint frame_width,
                                                  guint frame_height) {
-  const cameo::Size frame = cameo::size_of(frame_width, frame_height);
+  const Size frame = size_of(frame_width, frame_height);
   if (!GST_IS_BUFFER(buffer) || !gst_buffer_is_writable(buffer) || !frame.within_limits()) {
     GST_WARNING("Poses need a writable buffer, and a frame with sides of 1 to 8192");
     return nullptr;
   }
-  return cameo::attach_poses(
-      buffer, {{}, frame, cameo::identify_frame(buffer, {cameo::new_stream_id(), 0})});
+  return attach_poses(buffer, {{}, frame, identify_frame(buffer, {new_stream_id(), 0})});
 }
 
 void gst_cameo_pose_meta_add_pose(GstCameoPoseMeta* meta, guint id, gfloat score,
                                   const GstCameoLandmark* landmarks) {
   g_return_if_fail(meta != nullptr && landmarks != nullptr);
-  cameo::Pose& pose = meta->record.poses.emplace_back(cameo::Pose{id, score});
+  Pose& pose = meta->record.poses.emplace_back(Pose{id, score});
   for (Landmark& landmark : pose.landmarks) landmark = std::bit_cast<Landmark>(*landmarks++);
 }
 

@@ -7,23 +7,24 @@
 #include "lib/frame_view.h"
 #include "lib/metas.h"
 
+using namespace cameo;
+
 struct GstCameoVulkanView {
-  cameo::Ref<GstBuffer> frame;
-  std::vector<std::shared_ptr<cameo::vulkan::SharedBuffer>> buffers;  // Each one once.
+  Ref<GstBuffer> frame;
+  std::vector<std::shared_ptr<vulkan::SharedBuffer>> buffers;  // Each one once.
   std::vector<GstCameoVulkanPlane> planes;
 
-  void add(const cameo::Plane& plane, size_t bytes, cameo::Size size) {
+  void add(const Plane& plane, size_t bytes, Size size) {
     if (!plane.buffer->gpu()) {
-      throw cameo::Error(
-          cameo::Fault::frame,
-          "It is in system memory. Map it, or put cameoimport backend=vulkan first in "
-          "the chain and nothing but Cameo's elements after it.");
+      throw Error(Fault::frame,
+                  "It is in system memory. Map it, or put cameoimport backend=vulkan first in "
+                  "the chain and nothing but Cameo's elements after it.");
     }
-    const auto buffer = std::static_pointer_cast<cameo::vulkan::SharedBuffer>(plane.buffer);
+    const auto buffer = std::static_pointer_cast<vulkan::SharedBuffer>(plane.buffer);
     if (std::find(buffers.begin(), buffers.end(), buffer) == buffers.end()) {
       std::string failure;
       if (!buffer->try_publish([&](const char* message) { failure = message; })) {
-        throw cameo::Error(cameo::Fault::device, failure);
+        throw Error(Fault::device, failure);
       }
       buffers.push_back(buffer);
     }
@@ -31,7 +32,7 @@ struct GstCameoVulkanView {
                       static_cast<guint32>(size.width), static_cast<guint32>(size.height)});
   }
 
-  cameo::vulkan::Connection& connection() const { return buffers.front()->connection(); }
+  vulkan::Connection& connection() const { return buffers.front()->connection(); }
 };
 
 namespace {
@@ -41,7 +42,7 @@ auto reporting(GError** error, const Body& body) noexcept -> decltype(body()) {
   try {
     return body();
   } catch (const std::exception& failure) {
-    cameo::into(error)(failure.what());
+    into(error)(failure.what());
     return {};
   }
 }
@@ -52,20 +53,20 @@ GstCameoVulkanView* gst_cameo_vulkan_view_new_for_frame(GstBuffer* buffer, const
                                                         GError** error) {
   g_return_val_if_fail(GST_IS_BUFFER(buffer) && info != nullptr && info->finfo != nullptr, nullptr);
   return reporting(error, [&] {
-    const cameo::FrameInfo described{
-        cameo::find_format(GST_VIDEO_INFO_NAME(info)), {info->width, info->height}, {}};
+    const FrameInfo described{
+        find_format(GST_VIDEO_INFO_NAME(info)), {info->width, info->height}, {}};
     if (described.format == nullptr || !described.size.within_limits()) {
-      throw cameo::Error(
-          cameo::Fault::frame,
+      throw Error(
+          Fault::frame,
           "Cameo has no frames of this format or size. Take the info from the buffer's caps.");
     }
-    const auto frame = cameo::view_in_place(buffer, {described, *info}, cameo::Access::read);
+    const auto frame = view_in_place(buffer, {described, *info}, Access::read);
     if (!frame) {
-      throw cameo::Error(cameo::Fault::frame,
-                         "Its crop or its alignment is one that a shader cannot read. Map it.");
+      throw Error(Fault::frame,
+                  "Its crop or its alignment is one that a shader cannot read. Map it.");
     }
     auto view = std::make_unique<GstCameoVulkanView>();
-    view->frame = cameo::own(gst_buffer_ref(buffer));
+    view->frame = own(gst_buffer_ref(buffer));
     for (int i = 0; i < frame->format->plane_count(); ++i)
       view->add(frame->planes[i], frame->plane_bytes(i), frame->size);
     return view.release();
@@ -76,9 +77,9 @@ GstCameoVulkanView* gst_cameo_vulkan_view_new_for_mask(const GstCameoMaskMeta* m
                                                        GError** error) {
   g_return_val_if_fail(meta != nullptr, nullptr);
   return reporting(error, [&] {
-    const cameo::Grid& grid = meta->record.mask.grid;
+    const Grid& grid = meta->record.mask.grid;
     auto view = std::make_unique<GstCameoVulkanView>();
-    view->add({grid.buffer, 0, grid.size.width * int{sizeof(float)}}, cameo::mask_bytes(grid.size),
+    view->add({grid.buffer, 0, grid.size.width * int{sizeof(float)}}, mask_bytes(grid.size),
               grid.size);
     return view.release();
   });
@@ -88,7 +89,7 @@ GstCameoVulkanView* gst_cameo_vulkan_view_new_for_tensor(const GstCameoTensorMet
                                                          GError** error) {
   g_return_val_if_fail(meta != nullptr, nullptr);
   return reporting(error, [&] {
-    const cameo::BufferPtr& values = meta->record.values;
+    const BufferPtr& values = meta->record.values;
     const auto bytes = static_cast<int>(values->size());
     auto view = std::make_unique<GstCameoVulkanView>();
     view->add({values, 0, bytes}, bytes, {bytes / int{sizeof(float)}, 1});
@@ -101,7 +102,7 @@ void gst_cameo_vulkan_view_free(GstCameoVulkanView* view) { delete view; }
 void gst_cameo_vulkan_view_get_device(const GstCameoVulkanView* view,
                                       GstCameoVulkanDevice* device) {
   g_return_if_fail(view != nullptr && device != nullptr);
-  const cameo::vulkan::Connection& handles = view->connection();
+  const vulkan::Connection& handles = view->connection();
   *device = {handles.instance, handles.physical, handles.device, handles.queue, handles.family};
 }
 
@@ -127,8 +128,8 @@ void gst_cameo_vulkan_view_record_release(const GstCameoVulkanView* view,
 
 gboolean gst_cameo_vulkan_view_wait(const GstCameoVulkanView* view, GError** error) {
   g_return_val_if_fail(view != nullptr, FALSE);
-  return std::ranges::all_of(
-      view->buffers, [&](const auto& buffer) { return buffer->try_wait(cameo::into(error)); });
+  return std::ranges::all_of(view->buffers,
+                             [&](const auto& buffer) { return buffer->try_wait(into(error)); });
 }
 
 void gst_cameo_vulkan_view_lock_queue(const GstCameoVulkanView* view) {

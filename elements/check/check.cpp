@@ -64,9 +64,8 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
 
   static void init_class(ParentClass* klass) {
     GstElementClass* element_class = GST_ELEMENT_CLASS(klass);
-    gst_element_class_set_static_metadata(element_class, "Cameo checker", "Filter/Analyzer/Video",
-                                          "Reports sync drift, invalid pixels and wrong results",
-                                          "The Cameo authors");
+    set_description(element_class, "Cameo checker", "Filter/Analyzer/Video",
+                    "Reports sync drift, invalid pixels and wrong results");
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     for (const auto& [name, caps] :

@@ -13,7 +13,7 @@
 
 namespace cameo {
 
-// Each pad's thread calls it. No thread waits for another's data, but for conclude().
+// Each pad's thread may call it. Only conclude() waits for another thread's data.
 class Clocks : Pinned {
  public:
   Clocks(GstPad* main, Journal& journal, CheckSettings settings);
@@ -30,7 +30,7 @@ class Clocks : Pinned {
   Arrival follow_main(GstBuffer* buffer);
   void follow_other(GstPad* pad, GstBuffer* buffer);
 
-  // At the end of the main stream. With `wait`, streams that are behind may catch up for as long as
+  // Ends the main stream. With `wait`, streams that are behind may catch up for as long as
   // they keep coming.
   void conclude(bool wait);
   void summarise(bool final);

@@ -1,4 +1,4 @@
-// Where cameocheck's findings go: to the file, the bus and `stats`.
+// Sends cameocheck's findings to the file, the bus and `stats`.
 #pragma once
 
 #include <atomic>
@@ -30,7 +30,7 @@ class Journal : Pinned {
   Journal(GstElement* element, Stats& stats, const CheckSettings& settings);
   ~Journal();
 
-  // For each frame. Takes over the checks and the action. Returns whether rotate() is due.
+  // Takes the checks and the action, before each frame. Returns whether rotate() is due.
   bool follow(const CheckSettings& settings);
   // Goes on in the file that `location` names now. If that fails it warns, and keeps the old one.
   void rotate();
@@ -42,11 +42,11 @@ class Journal : Pinned {
   // After a final summary nothing is reported, until resume().
   void summarise(const vision::Moment& latest, const std::vector<DriftReport>& drifts, bool final);
   void resume();
-  // For trouble of the checker's own.
+  // Reports a problem of the checker itself, and not of the stream.
   void warn(const std::string& message);
 
   void post();
-  // Whether action=error has struck.
+  // Returns whether action=error has stopped the stream.
   bool failed() const { return failed_; }
 
  private:

@@ -9,7 +9,7 @@
 
 namespace cameo {
 
-// All of a frame's masks, even those that its size has made useless.
+// Returns all of a frame's masks, even those that were made for another size.
 std::vector<const MaskRecord*> mask_records_on(GstBuffer* buffer);
 
 class ResultJudge {
@@ -19,7 +19,7 @@ class ResultJudge {
              std::span<const MaskStats::Counts> mask_stats, vision::Verdicts& verdicts);
 
  private:
-  // How many frames before the latest one this was. 0 if that cannot be known.
+  // Returns how many frames before the latest one this was. 0 if that cannot be known.
   int64_t age_of(GstCameoFrameId source) const;
 
   std::deque<GstCameoFrameId> recent_;  // The latest first.

@@ -12,7 +12,7 @@ namespace cameo {
 class Verifier : Pinned {
  public:
   Verifier(GstElement* element, Journal& journal, Stats& stats, const CheckSettings& settings);
-  // Finishes what it was given.
+  // Finishes the masks that it has taken.
   ~Verifier();
 
   // Takes the frame's masks if they are due. When the thread is behind, a live stream's are
@@ -38,7 +38,7 @@ class Verifier : Pinned {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Task> jobs_;  // The first stays until it is done.
+  std::deque<Task> tasks_;  // The first stays until it is done.
   bool stopping_ = false;
   std::thread thread_;
 };

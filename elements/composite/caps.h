@@ -1,4 +1,4 @@
-// Which outputs cameocomposite can make of which inputs.
+// Says which outputs cameocomposite can make of which inputs.
 #pragma once
 
 #include "kernels/vision/composite/compositor.h"
@@ -18,7 +18,7 @@ struct Offer {
 Ref<GstCaps> composite_outputs(GstCaps* inputs, const Offer& offer);
 Ref<GstCaps> composite_inputs(GstCaps* outputs, const Offer& offer);
 
-// Whether a stream that goes from one format to the other can change to the mode as it is.
+// Returns whether a stream that goes from one format to the other can change to the mode as it is.
 bool suits(vision::Mode mode, const Format& input, const Format& output);
 
 }  // namespace cameo

@@ -39,10 +39,8 @@ class Composite : public Element<CompositeSettings> {
   static void describe(PropertyTable<Settings>& table) { describe_composite(table); }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(
-        klass, "Cameo compositor", "Filter/Effect/Video",
-        "Blurs, replaces or keys out the background behind the people in a mask",
-        "The Cameo authors");
+    set_description(klass, "Cameo compositor", "Filter/Effect/Video",
+                    "Blurs, replaces or keys out the background behind the people in a mask");
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     add_request_template(klass, "background", GST_PAD_SINK);

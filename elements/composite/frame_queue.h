@@ -45,17 +45,17 @@ class FrameQueue : Pinned {
 
   explicit FrameQueue(Role role) : role_(role) {}
 
-  // For the input. A null picture is a gap. This blocks while the input is too far ahead, unless it
+  // Queues a frame, or a gap if it is null. It blocks while the input is too far ahead, unless that
   // is a live background, whose oldest frame is then shown early.
   GstFlowReturn push(PicturePtr picture, const DisplayTime& span);
   void set_live(bool live);
   void set_flushing(bool flushing);
   void set_ended(bool ended);
   void set_awaited(bool awaited);
-  // Whether a frame of the main stream has been here since reset().
+  // Returns whether a frame of the main stream has been here since reset().
   bool in_use() const;
 
-  // For the main stream. The result is empty if it is interrupted.
+  // Finds the match for a frame of the main stream. It returns nothing if it is interrupted.
   std::optional<Match> take(const DisplayTime& frame, const Timeout& timeout);
   void set_interrupted(bool interrupted);
   // The main stream has moved, and the input is about to follow. Until then take() waits.

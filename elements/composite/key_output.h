@@ -1,4 +1,5 @@
-// The request source pad `key`, which repeats the fill's events and has a frame for each of its.
+// Runs the request source pad `key`, which gets the fill's events and one frame for each fill
+// frame.
 #pragma once
 
 #include <functional>
@@ -16,7 +17,7 @@ class KeyOutput : Pinned {
   KeyOutput(GstElement* element, GstPad* fill, Upstream upstream)
       : element_(element), fill_(fill), upstream_(std::move(upstream)) {}
 
-  // Null if there is one already.
+  // Makes the pad, and returns null if there is one already.
   GstPad* request(GstPadTemplate* pad_template);
   void release();
   Ref<GstPad> pad() const;
@@ -25,7 +26,7 @@ class KeyOutput : Pinned {
   // Those of the fill's caps that the key's peer takes too, or all if it takes none.
   Ref<GstCaps> narrow(Ref<GstCaps> caps) const;
 
-  // For each event that has left by the fill's pad.
+  // Repeats an event that has left by the fill's pad.
   void follow(GstEvent* event);
   // Fails only if downstream does, or refuses the caps.
   GstFlowReturn push(Ref<GstBuffer> buffer);

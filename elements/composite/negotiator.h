@@ -27,7 +27,7 @@ class Negotiator : Pinned {
   GstBufferPool* pool() const { return pool_.get(); }
 
   void set_input(GstCaps* caps);
-  // Whether downstream has asked for a negotiation, or the output does not suit the mode.
+  // Returns whether downstream has asked for a negotiation, or the output does not suit the mode.
   bool is_due(vision::Mode mode) const;
   // Sends the output's caps, and chooses the pool. It posts an error if nothing suits downstream.
   GstFlowReturn negotiate(vision::Mode mode);

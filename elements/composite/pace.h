@@ -1,4 +1,4 @@
-// The latency that an outside key adds, and how long a frame may wait for its other inputs.
+// Reports the latency that an outside key adds, and decides how long a frame waits for side inputs.
 #pragma once
 
 #include "elements/composite/settings.h"

@@ -11,11 +11,11 @@ class PeopleSource {
  public:
   explicit PeopleSource(GstElement* element) : element_(element) {}
 
-  // Each result lasts until the next call.
+  // Each result is valid until the next call.
   vision::People from_masks(GstBuffer* buffer, Size frame, const CompositeSettings& settings);
   vision::People from_key(const FrameQueue::Match& key, const CompositeSettings& settings);
 
-  // The next frame does not follow the last.
+  // Forgets the last masks, after a jump in the stream.
   void forget() { masks_.clear(); }
 
  private:

@@ -17,7 +17,7 @@ using PicturePtr = std::shared_ptr<const Picture>;
 // A copy of a frame in any format and size, in AYUV or RGBA, and shrunk if it is above the limit.
 Picture convert(GstBuffer* buffer, GstVideoInfo info);
 
-// A copy that is stored in another orientation, in AYUV or RGBA.
+// Returns a copy that is stored in another orientation, in AYUV or RGBA.
 Picture reorient(const Picture& picture, const Orientation& orientation);
 
 }  // namespace cameo

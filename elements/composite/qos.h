@@ -1,4 +1,4 @@
-// Quality of service for an element whose base class has none.
+// Handles QoS events for an element whose base class does not.
 #pragma once
 
 #include <gst/gst.h>
@@ -12,7 +12,7 @@ class Qos {
   void reset();
   // Takes note of a QoS event, on any thread.
   void observe(GstEvent* event);
-  // Whether the sink would find the buffer late. If so, this posts a QoS message.
+  // Returns whether the sink would find the buffer late. If so, this posts a QoS message.
   bool drops(GstElement* element, const GstSegment& segment, GstBuffer* buffer);
 
  private:

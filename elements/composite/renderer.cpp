@@ -84,32 +84,32 @@ void Renderer::prepare(const vision::Effect& effect, bool from_key, bool keyed,
   });
 }
 
-Ref<GstBuffer> Renderer::render(const Request& job, GstBuffer* fill) {
+Ref<GstBuffer> Renderer::render(const Request& request, GstBuffer* fill) {
   // In mixed interlace, the flags say how a frame's rows lie.
   const auto open = [&](GstBuffer* buffer, const FixedCaps& stream) {
-    gst_buffer_copy_into(buffer, job.input, GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
+    gst_buffer_copy_into(buffer, request.input, GST_BUFFER_COPY_FLAGS, 0, static_cast<gsize>(-1));
     return view_frame(buffer, stream.info, Access::write);
   };
-  const Mode mode = job.effect.mode;
-  if (mode == Mode::replace) set_background(job.background, job.orientation);
-  Ref<GstBuffer> key = job.keyed ? frame_from(keys_, output_) : nullptr;
+  const Mode mode = request.effect.mode;
+  if (mode == Mode::replace) set_background(request.background, request.orientation);
+  Ref<GstBuffer> key = request.keyed ? frame_from(keys_, output_) : nullptr;
   vision::Outputs to{open(fill, output_), std::nullopt};
   if (key) to.key = open(key.get(), output_);
 
   if (mode == Mode::mask || mode == Mode::alpha || output_.info.frame == input_.info.frame) {
-    compositor_.composite(job.frame, job.people, job.effect, to);
+    compositor_.composite(request.frame, request.people, request.effect, to);
   } else {
     // The caps are still those of mode=alpha, so the result is converted.
     const Ref<GstBuffer> buffer = frame_from(steps_, input_);
     const Frame step = open(buffer.get(), input_);
-    compositor_.composite(job.frame, job.people, job.effect, {step, to.key});
+    compositor_.composite(request.frame, request.people, request.effect, {step, to.key});
     compositor_.composite(step, {}, {.mode = Mode::alpha, .bypass = true}, {to.fill, std::nullopt});
   }
 
-  copy_metadata(job.input, fill, job.frame.size);
-  stamps_.pass(job.input, job.frame, fill, to.fill);
+  copy_metadata(request.input, fill, request.frame.size);
+  stamps_.pass(request.input, request.frame, fill, to.fill);
   if (key) {
-    copy_metadata(job.input, key.get(), job.frame.size);
+    copy_metadata(request.input, key.get(), request.frame.size);
     remove_results(key.get());
   }
   return key;

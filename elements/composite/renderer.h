@@ -36,8 +36,8 @@ class Renderer {
   void prepare(const vision::Effect& effect, bool from_key, bool keyed,
                const PicturePtr& background);
 
-  // Writes the fill, and returns the key if the job has one. Both get the input's metadata.
-  Ref<GstBuffer> render(const Request& job, GstBuffer* fill);
+  // Writes the fill, and returns the key if the request has one. Both get the input's metadata.
+  Ref<GstBuffer> render(const Request& request, GstBuffer* fill);
 
  private:
   // Frames besides the fill, on the back end's device.

@@ -9,14 +9,14 @@
 
 namespace cameo {
 
-// It stands for the input whether or not its pad is requested at the moment.
+// The object lives as long as the element, whether or not the pad is requested.
 class SidePad : Pinned {
  public:
   // `query` answers those for a Vulkan device, and the rest through its second argument.
   using Query = std::function<bool(GstQuery*, const std::function<bool()>&)>;
   SidePad(GstElement* element, FrameQueue::Role role, Engine& engine, Query query);
 
-  // Null if there is one already.
+  // Makes the pad, and returns null if there is one already.
   GstPad* request(GstPadTemplate* pad_template);
   void release();
   Ref<GstPad> pad() const;

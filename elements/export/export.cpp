@@ -57,9 +57,8 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Cameo exporter", "Filter/Video/Downloader",
-        "Hands frames on as system memory, DMA-BUFs or Vulkan images", "The Cameo authors");
+    set_description(klass, "Cameo exporter", "Filter/Video/Downloader",
+                    "Hands frames on as system memory, DMA-BUFs or Vulkan images");
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, memory_template_caps());
     bind_filter(klass);

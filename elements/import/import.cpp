@@ -44,9 +44,8 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Cameo importer", "Filter/Video/Uploader",
-        "Puts frames on the GPU, without a copy where it can", "The Cameo authors");
+    set_description(klass, "Cameo importer", "Filter/Video/Uploader",
+                    "Puts frames on the GPU, without a copy where it can");
     add_pad_template(klass, GST_PAD_SINK, memory_template_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     bind_filter(klass);

@@ -1,4 +1,4 @@
-// The ways onto the GPU that need no copy by the CPU.
+// Brings a frame onto the GPU in one of the ways that need no copy by the CPU.
 #pragma once
 
 #include <functional>
@@ -27,7 +27,7 @@ struct ImportResult {
   std::string refusals;
 };
 
-// The layouts of DMA-BUF in which the GPU can read every plane of the format.
+// Returns the layouts of DMA-BUF in which the GPU can read every plane of the format.
 std::vector<uint64_t> modifiers_for(Gpu& gpu, const Format& format);
 
 // Tries each path in turn. With `images_only`, it tries just those for memory that the CPU cannot

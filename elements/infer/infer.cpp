@@ -66,9 +66,8 @@ class Infer : public Analyser<Infer, InferSettings, InferState> {
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Cameo model runner",
-                                          "Filter/Analyzer/Effect/Video",
-                                          "Runs a TFLite model on each frame", "The Cameo authors");
+    set_description(klass, "Cameo model runner", "Filter/Analyzer/Effect/Video",
+                    "Runs a TFLite model on each frame");
     bind_analyser(klass);
     bind_convert(klass);
     using Self = Shell<Infer>;

@@ -6,7 +6,7 @@
 
 namespace cameo {
 
-// Any picture at the same rate, for the pad on the other side.
+// Returns caps of any picture at the same rate, for the pad on the other side.
 Ref<GstCaps> any_picture_like(GstCaps* caps, GstPadDirection given_at);
 
 // Chooses among `allowed` the caps for a picture of `size`: as like the input as they can be, and

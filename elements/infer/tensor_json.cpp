@@ -3,21 +3,12 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <iomanip>
 
 #include "kernels/core/error.h"
 
 namespace cameo {
 namespace {
-
-// The reader has left only printable ASCII in names.
-void append_string(std::string& json, const std::string& words) {
-  json += '"';
-  for (const char c : words) {
-    if (c == '"' || c == '\\') json += '\\';
-    json += c;
-  }
-  json += '"';
-}
 
 template <class T>
 void append_numbers(std::string& json, std::span<const T> numbers) {
@@ -41,9 +32,9 @@ std::string tensors_to_json(guint64 frame, GstClockTime pts, std::span<const nn:
   std::string json = text(R"({"version":1,"frame":)", frame, R"(,"pts":)",
                           GST_CLOCK_TIME_IS_VALID(pts) ? text(pts) : "null", R"(,"tensors":[)");
   for (size_t index = 0; index < outputs.size(); ++index) {
-    json += index == 0 ? R"({"name":)" : R"(,{"name":)";
-    append_string(json, outputs[index].name);
-    json += R"(,"shape":)";
+    // The reader has left only printable ASCII in names.
+    json += text(index == 0 ? "" : ",", R"({"name":)", std::quoted(outputs[index].name),
+                 R"(,"shape":)");
     append_numbers<int>(json, outputs[index].dimensions);
     if (const size_t count = values[index]->size() / sizeof(float); count <= most) {
       json += R"(,"values":)";

@@ -1,4 +1,4 @@
-// cameoinfer's outputs as a line of JSON.
+// Writes cameoinfer's outputs as a line of JSON.
 #pragma once
 
 #include <gst/gst.h>

@@ -42,9 +42,8 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Cameo overlay",
-                                          "Filter/Effect/Video", "Draws skeletons, ids and masks",
-                                          "The Cameo authors");
+    set_description(klass, "Cameo overlay", "Filter/Effect/Video",
+                    "Draws skeletons, ids and masks");
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     bind_filter(klass);

@@ -59,9 +59,8 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Cameo pose tracker", "Filter/Analyzer/Video",
-        "Attaches the landmarks of the people to each frame", "The Cameo authors");
+    set_description(klass, "Cameo pose tracker", "Filter/Analyzer/Video",
+                    "Attaches the landmarks of the people to each frame");
     bind_analyser(klass);
   }
 

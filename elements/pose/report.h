@@ -1,4 +1,4 @@
-// A frame's poses in the forms that leave the pipeline.
+// Turns a frame's poses into JSON, a message's structure, and boxes.
 #pragma once
 
 #include <gst/gst.h>
@@ -17,7 +17,7 @@ struct PoseReport {
   Size size;
   std::span<const Pose> poses;
 
-  // One line, the same in every locale.
+  // Returns one line, which is the same in every locale.
   std::string to_json() const;
   GstStructure* to_structure() const;
   // A box around each person, as GstVideoRegionOfInterestMeta and for GstAnalytics. The buffer is

@@ -113,9 +113,8 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
   }
 
   static void init_class(ParentClass* klass) {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Cameo person segmenter", "Filter/Analyzer/Video",
-        "Attaches a mask of the people to each frame", "The Cameo authors");
+    set_description(klass, "Cameo person segmenter", "Filter/Analyzer/Video",
+                    "Attaches a mask of the people to each frame");
     bind_analyser(klass);
     Shell<Segment>::bind<&Segment::src_event>(klass->src_event);
   }

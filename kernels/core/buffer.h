@@ -25,7 +25,7 @@ class Pinned {
 // The coarsest alignment that Vulkan may ask of a binding. Every tensor starts at a multiple of it.
 inline constexpr size_t kBindingAlignment = 256;
 
-// `write` includes reading.
+// Access for writing also allows reading.
 enum class Access { read, write };
 
 class Buffer : Pinned {
@@ -45,7 +45,7 @@ class Buffer : Pinned {
   using Fail = std::function<void(const char*)>;
   virtual const uint8_t* try_read(const Fail& fail) noexcept;
 
-  // The device that holds the buffer, or null for host memory.
+  // Returns the device that holds the buffer, or null for host memory.
   virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }
 
   const float* read_floats() { return reinterpret_cast<const float*>(map(Access::read)); }
@@ -58,10 +58,10 @@ class Buffer : Pinned {
 using BufferPtr = std::shared_ptr<Buffer>;
 using Allocator = std::function<BufferPtr(size_t)>;
 
-// Zeroed host memory, aligned for any vector.
+// Returns zeroed host memory, aligned for any vector.
 BufferPtr allocate_host(size_t size);
 
-// Somebody else's host memory. The buffer holds `owner` for as long as it lives.
+// Wraps host memory without a copy. The buffer holds `owner` for as long as it lives.
 BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner = nullptr);
 
 }  // namespace cameo

@@ -12,7 +12,7 @@ class BufferPool {
  public:
   explicit BufferPool(Allocator allocate);
 
-  // A buffer of exactly this size, with any content.
+  // Returns a buffer of exactly this size, with any content.
   BufferPtr take(size_t size);
   Frame take_frame(const FrameInfo& info, int alignment) {
     return allocate_frame(

@@ -38,11 +38,11 @@ Levels levels_of(const Format& format, const Colorimetry& colorimetry);
 
 ColourMatrix rgb_from_codes(const Format& format, const Colorimetry& colorimetry);
 
-// The inverse: each row gives one of the first three codes, before rounding, from (R, G, B, 1).
-// Gray has its luma in all three.
+// Returns the inverse. Each row gives one of the first three codes, before rounding, from (R, G, B,
+// 1). Gray has its luma in all three.
 ColourMatrix codes_from_rgb(const Format& format, const Colorimetry& colorimetry);
 
-// The nearest codes to the sRGB colour 0xAARRGGBB, in the colorimetry's own colour space. The alpha
+// Returns the nearest codes to the sRGB colour 0xAARRGGBB, in the given colour space. The alpha
 // applies only to a format that has one.
 Codes encode_colour(uint32_t argb, const Format& format, const Colorimetry& colorimetry);
 

@@ -5,7 +5,7 @@
 
 namespace cameo {
 
-// Those of standard definition count as BT.709's, as they do in broadcast practice.
+// The primaries of standard definition count as BT.709's, as they do in broadcast practice.
 enum class Primaries { bt709, bt2020, p3 };
 
 // `sdr` stands for sRGB's curve and every camera's. The shaders have the same numbers.
@@ -40,7 +40,7 @@ inline constexpr double kHlgB = 0.28466892;
 inline constexpr double kHlgC = 0.55991073;
 inline constexpr Rgb kHlgLuminance{0.2627, 0.6780, 0.0593};
 
-// The most light that the transfer function can carry, as a multiple of white.
+// Returns the most light that the transfer function can carry, as a multiple of white.
 constexpr double peak_of(Transfer function) {
   return function == Transfer::pq ? kPqPeak : function == Transfer::hlg ? kHlgPeak : 1;
 }
@@ -49,9 +49,9 @@ constexpr double peak_of(Transfer function) {
 // Each row gives the light of one of the new primaries from that of the old ones.
 std::array<Rgb, 3> primaries_matrix(Primaries from, Primaries to);
 
-// The signal that gives the same light on a display, with SDR's white at 203 cd/m². Signals go from
-// 0 to 1. A colour outside the new gamut is clipped, and one that is too bright is dimmed until it
-// fits, which keeps its hue.
+// Returns the signal that gives the same light on a display, with SDR's white at 203 cd/m². Signals
+// go from 0 to 1. A colour outside the new gamut is clipped, and one that is too bright is dimmed
+// until it fits, which keeps its hue.
 Rgb convert_colour(Rgb signal, ColourSpace from, ColourSpace to);
 
 }  // namespace cameo

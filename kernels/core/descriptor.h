@@ -8,7 +8,7 @@
 
 namespace cameo {
 
-// Closes a descriptor.
+// Owns a file descriptor, and closes it.
 class Descriptor : Pinned {
  public:
   explicit Descriptor(int fd) : fd_(fd) {}
@@ -23,7 +23,7 @@ class Descriptor : Pinned {
 // Throws if the process has no descriptor left.
 int duplicate(int fd);
 bool is_same_file(int a, int b);
-// 0 if the file does not say.
+// Returns 0 if the file does not tell its size.
 size_t size_of_file(int fd);
 
 // Waits for a DMA-BUF's implicit fences: those of its writers, and for `write` its readers' too.
@@ -36,7 +36,7 @@ class FileMapping : Pinned {
   FileMapping(int fd, size_t size);
   ~FileMapping();
 
-  // Null if the file cannot be mapped.
+  // Returns null if the file cannot be mapped.
   uint8_t* data() const { return data_; }
   // Brings the CPU's caches up to date with other devices first. Throws if there is no mapping.
   uint8_t* read() const;

@@ -1,6 +1,7 @@
-// The one exception type that the kernels throw.
+// Defines the one exception type that the kernels throw, and helpers for its messages.
 #pragma once
 
+#include <iomanip>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -15,6 +16,11 @@ std::string text(const Parts&... parts) {
   out.imbue(std::locale::classic());
   (out << ... << parts);
   return out.str();
+}
+
+// Returns the number with this many decimal places.
+inline std::string rounded(double value, int places) {
+  return text(std::fixed, std::setprecision(places), value);
 }
 
 // What went wrong, in the classes that an application can act on.

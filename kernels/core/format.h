@@ -46,7 +46,7 @@ struct PlaneLayout {
 
   int row_samples(Size frame) const { return divide_up(frame.width, group_pixels) * group_samples; }
   int row_bytes(Size frame) const { return bytes_of_samples(packing, row_samples(frame)); }
-  // Of a progressive frame, or of a field.
+  // Returns the plane's rows in a progressive frame, or in a field.
   int rows(Size frame) const { return divide_up(frame.height, 1 << shift_y); }
 };
 
@@ -64,17 +64,17 @@ struct Format {
   int max_code() const { return (1 << depth) - 1; }
   int plane_count() const;
   PlaneLayout layout(int plane) const;
-  // A plane as an image: a texel of `step` bytes for each sample of its first component. v210 has
-  // no such form.
+  // Returns a plane as an image: a texel of `step` bytes for each sample of its first component.
+  // v210 has no such form.
   Component texels(int plane) const;
 };
 
 std::span<const Format> all_formats();
 
-// Null if there is no such format.
+// Returns null if there is no such format.
 const Format* find_format(std::string_view name);
 
-// The components that are part of the picture, which the x of BGRx is not.
+// Returns the components that are part of the picture, which the x of BGRx is not.
 inline int visible_components(const Format& format) {
   if (format.family == Family::gray) return 1;
   return format.has_alpha ? 4 : 3;

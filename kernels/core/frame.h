@@ -1,4 +1,4 @@
-// Views of pictures and masks.
+// Describes frames and masks. A copy of one shares its buffers, and keeps them alive.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace cameo {
 
-// What the caps say about a frame, and in mixed interlace its buffer's flags.
+// Describes a frame by its caps, and by its buffer's flags if the stream's interlace is mixed.
 struct FrameInfo {
   const Format* format = nullptr;
   Size size;
@@ -43,16 +43,16 @@ struct Plane {
 struct Frame : FrameInfo {
   std::array<Plane, kMaxPlanes> planes;
 
-  // From a plane's first byte to its last, which may end before the stride does.
+  // Counts from a plane's first byte to its last, which may end before the stride does.
   size_t plane_bytes(int index) const;
   // Throws unless every row of every plane lies inside its buffer.
   void check_bounds() const;
-  // Whether every offset and stride is a multiple of the packing's unit.
+  // Returns whether every offset and stride is a multiple of the packing's unit.
   bool is_aligned() const;
-  // Throws unless both hold.
+  // Throws unless the frame is both inside its buffers and aligned.
   void check() const;
 
-  // The even (0) or odd (1) rows, as a progressive frame in the same memory.
+  // Returns the even (0) or odd (1) rows, as a progressive frame in the same memory.
   Frame field(int parity) const;
 };
 
@@ -60,7 +60,7 @@ struct Frame : FrameInfo {
 // `alignment`, and it has room to be read as interlaced.
 Frame allocate_frame(const FrameInfo& info, const Allocator& allocate, int alignment = 64);
 
-// From a field's coordinates to its frame's.
+// Maps a field's coordinates to its frame's.
 inline Affine field_to_frame(int parity) { return {.yy = 2, .y0 = parity - 0.5}; }
 
 // A mapped plane.
@@ -85,7 +85,7 @@ struct Grid {
 inline size_t mask_bytes(Size size) { return static_cast<size_t>(size.area()) * sizeof(float); }
 inline size_t cell_bytes(Size size) { return 4 * mask_bytes(size); }
 
-// A person's alpha of each pixel. Kernels clamp its values to 0..1 and read NaN as 0.
+// Holds the people's alpha at each pixel. Kernels clamp its values to 0..1 and read NaN as 0.
 struct Mask {
   Grid grid;
   Affine to_frame;

@@ -1,4 +1,4 @@
-// Coordinates. Pixel i covers [i, i + 1), so its centre is at i + 0.5.
+// Defines sizes, positions and transforms. Pixel i covers [i, i + 1), so its centre is at i + 0.5.
 #pragma once
 
 #include <cmath>
@@ -95,11 +95,11 @@ struct Affine {
 
   Point operator()(Point p) const { return {xx * p.x + xy * p.y + x0, yx * p.x + yy * p.y + y0}; }
 
-  // This transform followed by `next`.
+  // Returns this transform followed by `next`.
   Affine then(const Affine& next) const;
-  // Empty if the transform is not finite or flattens the plane.
+  // Returns nothing if the transform is not finite or flattens the plane.
   std::optional<Affine> inverse() const;
-  // Whether it is stretch(from, to), to within a thousandth of a pixel.
+  // Returns whether it is stretch(from, to), to within a thousandth of a pixel.
   bool stretches(Size from, Size to) const;
 };
 

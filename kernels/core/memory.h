@@ -1,4 +1,4 @@
-// How much memory is left, and how to say so.
+// Finds how much memory is left, and writes sizes for people to read.
 #pragma once
 
 #include <cstddef>
@@ -6,11 +6,11 @@
 
 namespace cameo {
 
-// The least that the machine, the process's control groups and its address space limit leave.
+// Returns the free bytes, within the limits of the process's control groups and address space.
 // `root` is where /proc and /sys are.
 size_t free_host_memory(const std::string& root = "");
 
-// Such as "3.1 GB". A kilobyte has 1024 bytes.
+// Returns text such as "3.1 GB". A kilobyte has 1024 bytes.
 std::string describe_bytes(size_t bytes);
 
 }  // namespace cameo

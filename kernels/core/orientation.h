@@ -1,4 +1,4 @@
-// How a stored picture is turned and mirrored.
+// Describes how a stored picture is turned and mirrored.
 #pragma once
 
 #include "kernels/core/geometry.h"
@@ -12,7 +12,7 @@ struct Orientation {
   bool reversed_x = false;
   bool reversed_y = false;
 
-  // The upright size of a stored picture, and the other way round.
+  // Returns the upright size of a stored picture, and the other way round.
   Size turn(Size size) const { return transposed ? Size{size.height, size.width} : size; }
 
   // From pixels of the upright picture, whose size is turn(stored), to those of the stored one.

@@ -22,18 +22,18 @@ enum class Packing {
 
 inline constexpr unsigned kTenBits = 0x3ff;
 
-// The bytes that are loaded at once. A plane's offset and stride are multiples of it.
+// Returns the bytes that are loaded at once. A plane's offset and stride are multiples of it.
 constexpr int unit_bytes(Packing packing) {
   if (packing == Packing::bytes) return 1;
   return packing == Packing::v210 ? 4 : 2;
 }
 
-// In 32 bits.
+// A word has 32 bits.
 constexpr int samples_per_word(Packing packing) {
   return packing == Packing::v210 ? 3 : 4 / unit_bytes(packing);
 }
 
-// The bytes that hold a row's first `count` samples.
+// Returns the bytes that hold a row's first `count` samples.
 constexpr int bytes_of_samples(Packing packing, int count) {
   return (packing == Packing::v210 ? divide_up(count, 3) : count) * unit_bytes(packing);
 }

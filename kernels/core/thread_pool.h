@@ -15,7 +15,7 @@ class ThreadPool : Pinned {
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  // The most that work on one run at once, the caller included.
+  // Returns the most threads that work on one run, the caller's included.
   int threads() const { return threads_; }
 
   // Calls task(index, thread) for each index below `count`, and returns when all are done.

@@ -12,12 +12,12 @@ struct Viewport {
   int y = 0;
   Size size;
 
-  // Whether it can be had by moving the start of each plane. That fails inside a group of packed
-  // pixels, and where rows of 4:2:0 chroma would change fields.
+  // Returns whether it can be had by moving the start of each plane. That fails inside a group of
+  // packed pixels, and where rows of 4:2:0 chroma would change fields.
   bool is_direct(const FrameInfo& stored) const;
-  // Only if it is direct.
+  // Returns the rectangle without a copy. It must be direct.
   Frame view(const Frame& stored) const;
-  // Any viewport, on the host. `stored` needs only the rows of a progressive frame, and no
+  // Copies any rectangle on the host. `stored` needs only the rows of a progressive frame, and no
   // alignment.
   void copy(const Frame& stored, const Frame& to) const;
 };

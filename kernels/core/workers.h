@@ -60,7 +60,7 @@ class Job : Pinned {
 // takes no lock. It moves on when another stream calls, and sleeps between frames.
 class Workers : Pinned {
  public:
-  // They end with their last holder.
+  // Returns the process's workers. Their threads end when the last holder lets go.
   static std::shared_ptr<Workers> share();
   ~Workers();
 

@@ -12,7 +12,7 @@ namespace cameo::cpu {
 // The widest vector of any instruction set. Temporary rows have this much room after their end.
 inline constexpr size_t kVectorBytes = 64;
 
-// How many items of this cost, in multiply-adds, are worth handing to another thread.
+// Returns how many items of this cost, in multiply-adds, are worth handing to another thread.
 inline int grain_for(size_t cost) {
   constexpr size_t kLeastWork = 1 << 15;
   return static_cast<int>(divide_up(kLeastWork, std::max<size_t>(cost, 1)));

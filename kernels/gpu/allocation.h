@@ -28,7 +28,7 @@ class Allocation {
   Allocation() = default;
   Allocation(const Device& device, size_t size, Place place);
 
-  // A buffer for external memory of one type, which the caller then binds.
+  // Makes a buffer for external memory of one type, which the caller then binds.
   Allocation(const Device& device, size_t size, VkExternalMemoryHandleTypeFlags external);
   VkMemoryRequirements requirements() const;
   void bind(Memory memory);

@@ -37,7 +37,7 @@ uint8_t* DeviceBuffer::map(Access access) {
   const auto conflict = access == Access::write ? last_use_ : last_write_;
   lock.unlock();
 
-  if (conflict) check(conflict->wait(), "finish its work");
+  if (conflict.valid()) check(conflict.get(), "finish its work");
   if (reads_back && staging_) {
     device_->run_now([&](VkCommandBuffer commands) { record_copy(commands, working_, staging_); });
   }
@@ -84,7 +84,7 @@ void DeviceBuffer::wait() {
   const std::array writers{last_upload_, last_write_};
   lock.unlock();
   for (const auto& writer : writers) {
-    if (writer) check(writer->wait(), "finish its work");
+    if (writer.valid()) check(writer.get(), "finish its work");
   }
 }
 
@@ -138,7 +138,7 @@ void DeviceBuffer::record_copy(VkCommandBuffer commands, const Allocation& from,
   vkCmdCopyBuffer(commands, from.get(), to.get(), 1, &region);
 }
 
-void DeviceBuffer::submitted(const std::shared_ptr<Completion>& completion, Access access) {
+void DeviceBuffer::submitted(const Completion& completion, Access access) {
   last_use_ = completion;
   needs_clearing_ = false;
   if (needs_upload()) last_upload_ = completion;

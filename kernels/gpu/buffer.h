@@ -2,14 +2,17 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 
 #include "kernels/gpu/allocation.h"
-#include "kernels/gpu/completion.h"
 #include "kernels/gpu/shared_buffer.h"
 
 namespace cameo::vulkan {
+
+// Stands for one submission. It outlives that one's fence, so any thread may keep a copy.
+using Completion = std::shared_future<VkResult>;
 
 // Memory that is shared with the world outside Vulkan.
 struct External {
@@ -27,7 +30,7 @@ class DeviceBuffer final : public SharedBuffer {
  public:
   // `counters` may be null. If not, it is told whenever the host reads what the GPU wrote.
   DeviceBuffer(std::shared_ptr<Device> device, size_t size, std::shared_ptr<Counters> counters);
-  // The host cannot write this kind.
+  // Wraps external memory, which the host cannot write.
   DeviceBuffer(std::shared_ptr<Device> device, size_t size, External external);
 
   uint8_t* map(Access access) override;
@@ -49,7 +52,7 @@ class DeviceBuffer final : public SharedBuffer {
   bool has_prologue() const { return needs_clearing_ || needs_upload() || has_epilogue(); }
   bool has_epilogue() const { return dma_buf_ && !staging_; }
   void record_prologue(VkCommandBuffer commands) const;
-  void submitted(const std::shared_ptr<Completion>& completion, Access access);
+  void submitted(const Completion& completion, Access access);
 
  private:
   enum class Side { neither, host, gpu };
@@ -70,9 +73,9 @@ class DeviceBuffer final : public SharedBuffer {
   Side newer_ = Side::neither;
   // Nothing writes a frame's padding, and what the device held there before must not leave it.
   bool needs_clearing_ = false;
-  std::shared_ptr<Completion> last_upload_;
-  std::shared_ptr<Completion> last_write_;
-  std::shared_ptr<Completion> last_use_;
+  Completion last_upload_;
+  Completion last_write_;
+  Completion last_use_;
 };
 
 }  // namespace cameo::vulkan

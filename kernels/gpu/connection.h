@@ -19,7 +19,7 @@ class Connection : Pinned {
   // Whoever uses the queue holds this lock.
   virtual void lock() = 0;
   virtual void unlock() = 0;
-  // What the opener believes. Device confirms it.
+  // Returns whether the opener believes that it is enabled. Device checks that.
   virtual bool claims_extension(const char* name) const = 0;
 
   VkInstance instance = VK_NULL_HANDLE;
@@ -29,9 +29,9 @@ class Connection : Pinned {
   uint32_t family = 0;
 };
 
-// For those who open a device themselves. `name` is as for open_gpu(), and so are the errors.
+// Picks a device for a caller that opens it. `name` is as for open_gpu(), and so are the errors.
 VkPhysicalDevice choose_device(VkInstance instance, const std::string& name);
-// Whether the device fits the name, and Cameo can use it.
+// Returns whether the device fits the name, and Cameo can use it.
 bool device_matches(VkInstance instance, VkPhysicalDevice physical, const std::string& name);
 // The extensions for sharing memory that the device has. Cameo works without them, by copying.
 std::vector<const char*> wanted_extensions(VkPhysicalDevice physical);

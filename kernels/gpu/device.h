@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/shared_bytes.h"
 #include "kernels/gpu/connection.h"
 #include "kernels/gpu/gpu.h"
 #include "kernels/gpu/handle.h"
 #include "kernels/gpu/pipelines.h"
-#include "kernels/gpu/shared_bytes.h"
 
 namespace cameo::vulkan {
 
@@ -58,7 +58,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   VkDevice get() const { return connection_->device; }
   Connection& connection() const { return *connection_; }
   const Extensions& extensions() const { return extensions_; }
-  // The queue family that stands for other devices.
+  // Returns the queue family that stands for other devices.
   uint32_t foreign_family() const {
     return extensions_.foreign_queue ? VK_QUEUE_FAMILY_FOREIGN_EXT : VK_QUEUE_FAMILY_EXTERNAL;
   }
@@ -68,11 +68,11 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   Pipelines& pipelines() { return pipelines_; }
   SharedBytes& shared_bytes() { return shared_bytes_; }
 
-  // Whether working memory lies across a bus, where the host should not touch it.
+  // Returns whether working memory lies across a bus, where the host should not touch it.
   bool discrete() const { return discrete_; }
   size_t binding_limit() const { return binding_limit_; }
   uint32_t largest_group() const { return largest_group_; }
-  // Of the largest heap that is the device's own.
+  // Returns the size of the largest device-local heap.
   size_t total_memory() const { return memory_.memoryHeaps[heap()].size; }
   size_t free_memory() const;
   bool lost() const { return lost_; }
@@ -112,7 +112,7 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   Fence one_shot_fence_;
 };
 
-// Those of `names` that the device has.
+// Returns those of `names` that the device has.
 std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
                                             std::vector<const char*> names);
 

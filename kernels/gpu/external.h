@@ -22,9 +22,9 @@ class ImportRefused : public std::runtime_error {
 
 // `data` starts on a page, and stays valid while the buffer lives.
 std::shared_ptr<DeviceBuffer> import_host(Device& device, const uint8_t* data, size_t size);
-// The first bytes of a memfd or any other file, through a mapping of its own.
+// Imports the first bytes of a memfd or any other file, through a mapping of its own.
 std::shared_ptr<DeviceBuffer> import_file(Device& device, int fd, size_t size);
-// The first bytes of a DMA-BUF with the linear layout.
+// Imports the first bytes of a DMA-BUF with the linear layout.
 std::shared_ptr<DeviceBuffer> import_dma_buf(Device& device, int fd, size_t size);
 
 // One plane of a DMA-BUF with any layout.
@@ -50,7 +50,7 @@ class ImportedImage {
   Handle<VkImage, vkDestroyImage> image_;
 };
 
-// The layouts that ImportedImage takes for texels of this size.
+// Returns the layouts that ImportedImage takes for texels of this size.
 std::vector<uint64_t> importable_modifiers(const Device& device, int texel_bytes);
 
 bool can_export_dma_buf(const Device& device);

@@ -1,5 +1,5 @@
-// The Vulkan back end: compute shaders on Vulkan 1.1, with no optional feature. This header needs
-// none of Vulkan's, and a build without Vulkan has its functions in ops/vulkan_absent.cpp.
+// Opens and lists GPUs, for compute shaders on Vulkan 1.1, with no optional feature. This header
+// needs none of Vulkan's, and a build without Vulkan has its functions in ops/vulkan_absent.cpp.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +16,8 @@ namespace cameo::vulkan {
 // one, a software driver included. All callers in a process share each device.
 std::shared_ptr<Gpu> open_gpu(const std::string& name);
 
-// The indices of the devices that have what Cameo needs and are not software drivers, the best
-// first. Opening one may still fail. This never throws.
+// Returns the indices of the devices that have what Cameo needs and are not software drivers, the
+// best first. Opening one may still fail. This never throws.
 std::vector<int> hardware_devices();
 
 struct DeviceEntry {
@@ -42,11 +42,11 @@ struct DeviceFacts {
 
 DeviceFacts facts_of(Gpu& gpu);
 
-// Of compiled pipelines: CAMEO_CACHE_DIR, or else cameo in the user's cache folder. Empty if there
+// Returns CAMEO_CACHE_DIR, or else cameo in the user's cache folder. It is empty if there
 // is none.
 std::string cache_folder();
 
-// What decides a GPU's speed, and can be counted on any driver.
+// Counts the work that decides a GPU's speed. Any driver gives the same counts.
 struct WorkCounters {
   uint64_t dispatches = 0;
   uint64_t recorded = 0;    // Those of them that did not come from a network's recording.
@@ -71,7 +71,7 @@ struct CapabilityOverride {
   size_t free_bytes = std::numeric_limits<size_t>::max();
 };
 
-// As above, but not shared.
+// Opens a device with these capabilities, for the caller alone.
 std::shared_ptr<Gpu> open_gpu(const std::string& name, const CapabilityOverride& capabilities);
 
 }  // namespace cameo::vulkan

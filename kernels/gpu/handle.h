@@ -1,4 +1,4 @@
-// Ownership of Vulkan objects, and their errors.
+// Owns Vulkan objects, and turns Vulkan's results into errors.
 #pragma once
 
 #include <vulkan/vulkan.h>

@@ -3,6 +3,7 @@ vulkan_loader_dep = dependency('vulkan', version: '>= 1.1', required: get_option
 glslc = find_program('glslc', required: get_option('vulkan'), native: true)
 has_vulkan = vulkan_loader_dep.found() and glslc.found()
 if not has_vulkan
+  shader_header = disabler()
   subdir_done()
 endif
 
@@ -12,8 +13,7 @@ gpu_dep = declare_dependency(
   link_with: static_library(
     'cameo-gpu',
     'allocation.cpp', 'buffer.cpp', 'device.cpp', 'external.cpp', 'handle.cpp', 'open.cpp',
-    'pipeline_cache.cpp', 'pipelines.cpp', 'recorder.cpp', 'shared_bytes.cpp', 'stream.cpp',
-    'timestamps.cpp',
+    'pipeline_cache.cpp', 'pipelines.cpp', 'recorder.cpp', 'stream.cpp', 'timestamps.cpp',
     dependencies: [core_dep, vulkan_loader_dep],
     kwargs: kernel_options,
   ),

@@ -11,8 +11,8 @@
 
 namespace cameo::vulkan {
 
-// A cache only saves time, so neither of these reports a failure. A driver may crash on damaged
-// data, so the file has a checksum, and anything but a whole file reads as empty.
+// A cache only saves time, so neither of these reports a failure. A driver may crash on
+// damaged data, so the file has a checksum, and anything but a whole file reads as empty.
 std::vector<uint8_t> read_cache_file(const std::filesystem::path& path);
 // Other processes see the old file or the new one.
 void write_cache_file(const std::filesystem::path& path, std::span<const uint8_t> data);

@@ -6,7 +6,7 @@
 
 namespace cameo::vulkan {
 
-// Every Buffer whose gpu() is not null is one.
+// Every Buffer whose gpu() is not null has this type.
 class SharedBuffer : public Buffer {
  public:
   using Buffer::Buffer;
@@ -20,7 +20,7 @@ class SharedBuffer : public Buffer {
   // Blocks until submitted work has finished writing.
   virtual bool try_wait(const Fail& fail) noexcept = 0;
 
-  // These go around reads that somebody else records.
+  // An application records these two barriers before and after its own reads.
   virtual void record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,
                               VkAccessFlags access) const = 0;
   virtual void record_release(VkCommandBuffer commands) const = 0;

@@ -14,7 +14,7 @@ Stream::Stream(Device& device, std::shared_ptr<Counters> counters)
     : device_(device),
       counters_(std::move(counters)),
       scratch_([&device](size_t size) { return device.allocate(size); }) {
-  while (jobs_.size() < kJobs) jobs_.emplace_back(device, scratch_);
+  while (ring_.size() < kInFlight) ring_.emplace_back(device, scratch_);
   reaper_ = std::thread([this] { reap(); });
 }
 
@@ -28,21 +28,21 @@ Stream::~Stream() {
 }
 
 void Stream::submit(const std::function<void(Recorder&)>& record) {
-  Submission& job = jobs_[submitted_ % kJobs];
-  if (job.completion) check(job.completion->wait(), "finish its work");
+  Submission& submission = ring_[submitted_ % kInFlight];
+  if (submission.completion.valid()) check(submission.completion.get(), "finish its work");
   try {
-    job.recorder.begin(dry_);
-    record(job.recorder);
-    job.recorder.end();
-    enqueue(job);
+    submission.recorder.begin(dry_);
+    record(submission.recorder);
+    submission.recorder.end();
+    enqueue(submission);
   } catch (...) {
-    job.recorder.release();
+    submission.recorder.release();
     throw;
   }
   if (!dry_) {
     ++counters_->submits;
-    counters_->dispatches += job.recorder.work().dispatches;
-    work_ += job.recorder.work();
+    counters_->dispatches += submission.recorder.work().dispatches;
+    work_ += submission.recorder.work();
   }
   {
     const std::lock_guard lock(mutex_);
@@ -52,15 +52,16 @@ void Stream::submit(const std::function<void(Recorder&)>& record) {
 }
 
 void Stream::drain() {
-  for (const Submission& job : jobs_) {
-    if (job.completion) check(job.completion->wait(), "finish its work");
+  for (const Submission& submission : ring_) {
+    if (submission.completion.valid()) check(submission.completion.get(), "finish its work");
   }
 }
 
 // Which buffers need an upload is decided under the lock, since another stream may share them.
-void Stream::enqueue(Submission& job) {
-  const auto& uses = job.recorder.uses();
-  auto completion = std::make_shared<Completion>();
+void Stream::enqueue(Submission& submission) {
+  const auto& uses = submission.recorder.uses();
+  submission.done = {};
+  Completion completion = submission.done.get_future();
   const auto lock = device_.lock();
   std::array<VkCommandBuffer, 3> commands{};
   size_t count = 0;
@@ -74,12 +75,12 @@ void Stream::enqueue(Submission& job) {
     extra.end();
     commands[count++] = extra.get();
   };
-  add_if_any(job.prologue, &DeviceBuffer::has_prologue, &DeviceBuffer::record_prologue);
-  commands[count++] = job.recorder.get();
-  add_if_any(job.epilogue, &DeviceBuffer::has_epilogue, &DeviceBuffer::record_release);
-  device_.submit(std::span(commands).first(count), job.fence);
+  add_if_any(submission.prologue, &DeviceBuffer::has_prologue, &DeviceBuffer::record_prologue);
+  commands[count++] = submission.recorder.get();
+  add_if_any(submission.epilogue, &DeviceBuffer::has_epilogue, &DeviceBuffer::record_release);
+  device_.submit(std::span(commands).first(count), submission.fence);
   for (const Recorder::Use& use : uses) use.buffer->submitted(completion, use.access);
-  job.completion = std::move(completion);
+  submission.completion = std::move(completion);
 }
 
 void Stream::reap() {
@@ -87,12 +88,12 @@ void Stream::reap() {
   while (true) {
     wake_.wait(lock, [&] { return stopping_ || reaped_ < submitted_; });
     if (reaped_ == submitted_) return;
-    Submission& job = jobs_[reaped_++ % kJobs];
+    Submission& submission = ring_[reaped_++ % kInFlight];
     lock.unlock();
-    const std::shared_ptr<Completion> completion = job.completion;
-    const VkResult result = device_.wait(job.fence);
-    job.recorder.release();
-    completion->finish(result);
+    std::promise<VkResult> done = std::move(submission.done);
+    const VkResult result = device_.wait(submission.fence);
+    submission.recorder.release();
+    done.set_value(result);
     lock.lock();
   }
 }

@@ -17,17 +17,18 @@ struct Submission {
   CommandBuffer prologue;  // Uploads, and takes DMA-BUFs over.
   CommandBuffer epilogue;  // Hands them back.
   Fence fence;
-  std::shared_ptr<Completion> completion;
+  std::promise<VkResult> done;
+  Completion completion;
 };
 
-// A thread of its own waits for each job and releases its buffers at once. Leaving that to the next
-// submission would starve a source that cannot send a frame until it gets one back.
+// A thread of its own waits for each submission and releases its buffers at once. Leaving that to
+// the next submission would starve a source that cannot send a frame until it gets one back.
 class Stream : Pinned {
  public:
   Stream(Device& device, std::shared_ptr<Counters> counters);
   ~Stream();
 
-  // Makes one submission of what `record` adds. It waits only if all jobs are still running.
+  // Makes one submission of what `record` adds. It waits only if all submissions are still running.
   void submit(const std::function<void(Recorder&)>& record);
   void drain();
 
@@ -36,15 +37,15 @@ class Stream : Pinned {
   const WorkCounters& work() const { return work_; }
 
  private:
-  static constexpr size_t kJobs = 3;
+  static constexpr size_t kInFlight = 3;
 
-  void enqueue(Submission& job);
+  void enqueue(Submission& submission);
   void reap();
 
   Device& device_;
   std::shared_ptr<Counters> counters_;
   BufferPool scratch_;
-  std::deque<Submission> jobs_;  // A ring.
+  std::deque<Submission> ring_;
   bool dry_ = false;
   WorkCounters work_;
 

@@ -130,7 +130,7 @@ struct Graph {
   }
 };
 
-// Such as "1x256x256x3", with ? for a size that is not fixed.
+// Returns text such as "1x256x256x3", with ? for a size that is not fixed.
 std::string describe(const std::vector<int>& dimensions);
 
 // Throws the Error for a model that needs more than its limit.

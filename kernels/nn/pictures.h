@@ -11,7 +11,7 @@ namespace cameo::nn {
 // The Error for any other text names `property`.
 std::optional<Bounds> parse_range(const std::string& words, const char* property);
 
-// The values of black and white for a port of integers, and else nothing.
+// Returns the values of black and white for a port of integers, and else nothing.
 std::optional<Bounds> range_of_codes(const Port& port);
 
 // Gives the graph an input of (R, G, B) in 0..1. Without a `range`, the file's metadata decides,

@@ -25,8 +25,8 @@ std::unique_ptr<Backend> create_backend(int threads);
 // no such set. It reads the variable once, and every other function here calls it.
 void choose_instruction_set();
 
-// The instruction sets that are compiled in and that this CPU has, best first, without those that
-// are better than CAMEO_CPU's.
+// Returns the instruction sets that are compiled in and that this CPU has, best first, without
+// those that are better than CAMEO_CPU's.
 std::vector<std::string> instruction_sets();
 
 // Returns the one that the kernels run on now.

@@ -15,6 +15,10 @@ class InputVisitor : Pinned {
  public:
   virtual void operator()(BufferPtr& buffer) const = 0;
 
+  template <class... Many>
+  void all(Many&... inputs) const {
+    ((*this)(inputs), ...);
+  }
   void operator()(Frame& frame) const {
     for (int i = 0; i < frame.format->plane_count(); ++i) (*this)(frame.planes[i].buffer);
   }

@@ -8,14 +8,14 @@ highway_args = [
   '-DHWY_BROKEN_EMU128=0',
 ]
 
-if has_vulkan
-  compile_shader = {
-    'output': '@BASENAME@.spv.h',
-    'depfile': '@BASENAME@.spv.d',
-    'command': [shader_header, '@INPUT@', '@OUTPUT@', '@DEPFILE@', glslc, '--target-env=vulkan1.1',
-                '-Werror', '-I', meson.current_source_dir() / 'common' / 'vulkan'],
-  }
-endif
+compile_shader = {
+  'output': '@BASENAME@.spv.h',
+  'depfile': '@BASENAME@.spv.d',
+  'command': [shader_header, '@INPUT@', '@OUTPUT@', '@DEPFILE@', glslc, '--target-env=vulkan1.1',
+              '-Werror', '-I', meson.current_source_dir() / 'common' / 'vulkan'],
+}
+# With a precompiled header, Meson would compile every source again when one shader changes.
+without_pch = kernel_options + {'cpp_pch': []}
 
 # Each family adds to these three.
 ops_sources = files('backend.cpp', 'command.cpp', 'common/figure.cpp', 'reference_backend.cpp',
@@ -38,14 +38,14 @@ cpu_dep = declare_dependency(
 )
 no_vulkan_dep = declare_dependency(
   link_with: static_library('cameo-no-vulkan', 'vulkan_absent.cpp', dependencies: ops_dep,
-                            kwargs: kernel_options + {'cpp_pch': []}),
+                            kwargs: without_pch),
   dependencies: ops_dep,
 )
 vulkan_dep = no_vulkan_dep
 if has_vulkan
   vulkan_dep = declare_dependency(
     link_with: static_library('cameo-vulkan', vulkan_sources, dependencies: [ops_dep, gpu_dep],
-                              kwargs: kernel_options),
+                              kwargs: without_pch),
     dependencies: [ops_dep, gpu_dep],
   )
 endif

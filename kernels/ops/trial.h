@@ -31,6 +31,8 @@ class Trial {
 
   explicit Trial(Backend& tried) : backend(tried) {}
 
+  void run(const Command& command) const { backend.submit(command); }
+
   // These return zeroed memory of the back end.
   BufferPtr buffer(size_t size) const;
   Grid grid(Size size, int channels) const { return {buffer(mask_bytes(size) * channels), size}; }

@@ -14,7 +14,7 @@ vision_dep = declare_dependency(
     'common/converter.cpp', 'common/mask_network.cpp', 'common/masks.cpp', 'common/model_path.cpp',
     'common/shared_model.cpp',
     'composite/compositor.cpp', 'composite/overlay.cpp', 'composite/reduction.cpp',
-    'composite/refiner.cpp', 'composite/tint.cpp',
+    'composite/refiner.cpp',
     'infer/model_runner.cpp',
     'pose/head_cover.cpp', 'pose/landmarker.cpp', 'pose/pose_detector.cpp', 'pose/pose_tracker.cpp',
     'segment/region_tracker.cpp', 'segment/model.cpp', 'segment/segmenter.cpp',

@@ -34,7 +34,7 @@ struct Figures {
   std::vector<Timed> models, stages;
 };
 
-std::string milliseconds(double seconds) { return fixed(seconds * 1e3, 3); }
+std::string milliseconds(double seconds) { return rounded(seconds * 1e3, 3); }
 
 Json to_json(const Work& work) {
   return {{"dispatches", work.dispatches},
@@ -87,14 +87,14 @@ void print(const Target& target, const Figures& figures, bool layers) {
   };
   const auto row_of = [](const Timed& timed, const std::string& name) {
     const double rate = timed.seconds > 0 ? timed.multiply_adds / timed.seconds / 1e9 : 0;
-    return Row{name, milliseconds(timed.seconds), fixed(timed.multiply_adds / 1e6, 1),
-               fixed(rate, 1), describe_bytes(timed.bytes)};
+    return Row{name, milliseconds(timed.seconds), rounded(timed.multiply_adds / 1e6, 1),
+               rounded(rate, 1), describe_bytes(timed.bytes)};
   };
   std::vector<Row> rows{{"Model", "ms", "MMACs", "GMAC/s", "Moved", "Start ms"}};
   add_for_gpu(rows.back(), headings);
   for (const Timed& model : figures.models) {
     rows.push_back(row_of(model, model.name));
-    rows.back().push_back(fixed(model.start_seconds * 1e3, 0));
+    rows.back().push_back(rounded(model.start_seconds * 1e3, 0));
     add_for_gpu(rows.back(), cells_of(model.work));
     for (size_t index = 0; layers && index < model.parts.size(); ++index) {
       rows.push_back(row_of(model.parts[index], text("  ", index, " ", model.parts[index].name)));

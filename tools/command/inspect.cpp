@@ -157,7 +157,7 @@ struct Inspection {
     if (needs) {
       std::cout << "\nNeeds\n";
       print_table(
-          {{"Arithmetic", text(fixed(needs->multiply_adds / 1e6, 1), " million MACs in ",
+          {{"Arithmetic", text(rounded(needs->multiply_adds / 1e6, 1), " million MACs in ",
                                needs->layers, " layers")},
            {"Memory on the CPU", describe_bytes(needs->cpu_bytes)},
            {"Memory on Vulkan",

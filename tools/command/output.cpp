@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <iomanip>
 #include <iostream>
 
 #include "kernels/core/error.h"
@@ -35,10 +34,6 @@ void print_table(const std::vector<Row>& rows, std::string_view sides, int inden
     }
     std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
   }
-}
-
-std::string fixed(double value, int decimals) {
-  return text(std::fixed, std::setprecision(decimals), value);
 }
 
 Progress::~Progress() {

@@ -4,26 +4,23 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+#include "kernels/core/buffer.h"
 
 namespace cameo::command {
 
 using Json = nlohmann::ordered_json;
 
-// With the versions of the format and of Cameo before the given members.
+// Prints these members, after the versions of the format and of Cameo.
 void print_json(const Json& members);
 
-// In aligned columns. `sides` has l or r for each.
+// Prints rows in aligned columns. `sides` has l or r for each.
 using Row = std::vector<std::string>;
 void print_table(const std::vector<Row>& rows, std::string_view sides, int indent = 2);
 
-std::string fixed(double value, int decimals);
-
 // Says on standard error what is being done. On a terminal, each step replaces the last.
-class Progress {
+class Progress : Pinned {
  public:
   explicit Progress(size_t steps) : steps_(steps) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   void next(const std::string& what);

@@ -10,13 +10,13 @@ namespace cameo {
 
 // Copies flags, timestamps, and the metadata that describes neither memory nor a crop.
 void copy_metadata(GstBuffer* from, GstBuffer* to);
-// For a new picture of the caps' size. It also keeps a crop that view_frame() leaves to downstream.
+// Does that for a new picture of the caps' size, and keeps a crop that is meant for downstream.
 void copy_metadata(GstBuffer* from, GstBuffer* to, Size caps_size);
 
 // Gives read-only memory with the same bytes, which keeps `owner` from going back to its pool.
 using Alias = std::function<Ref<GstMemory>(GstMemory*, const std::shared_ptr<GstBuffer>& owner)>;
 
-// A buffer with the same metadata and an alias of each memory. Null if any alias is.
+// Returns a buffer with the same metadata and an alias of each memory. Null if any alias is.
 Ref<GstBuffer> alias_frame(GstBuffer* buffer, const Alias& alias);
 
 // An Alias that is system memory: the mapping of the original.

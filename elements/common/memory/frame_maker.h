@@ -1,4 +1,4 @@
-// New frames for an element that usually passes its input's memory on.
+// Makes new frames for an element that usually passes its input's memory on.
 #pragma once
 
 #include "elements/common/memory/pools.h"
@@ -16,11 +16,11 @@ class FrameMaker {
 
   const VideoInfo& info() const { return info_; }
 
-  // A frame with the metadata of `model`, and any pixels.
+  // Returns a frame with the metadata of `model`, and any pixels.
   Ref<GstBuffer> blank(GstBuffer* model);
-  // A copy that the CPU makes.
+  // Copies the frame on the CPU.
   Ref<GstBuffer> copy(GstBuffer* buffer);
-  // A copy that the engine makes.
+  // Copies the frame on the engine's back end.
   Ref<GstBuffer> repack(GstBuffer* buffer);
 
  private:

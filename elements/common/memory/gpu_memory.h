@@ -8,9 +8,9 @@
 
 namespace cameo {
 
-// A decoder such as avdec_h264 keeps a finished frame mapped for writing while later frames refer
-// to it, and GStreamer then copies that memory to push it. With `for_decoder`, such a copy is a
-// read-only view of the same bytes, and the original is marked as lent: it must not be filled
+// A decoder such as avdec_h264 keeps a finished frame mapped for writing while later frames
+// refer to it, and GStreamer then copies that memory to push it. With `for_decoder`, such a copy is
+// a read-only view of the same bytes, and the original is marked as lent: it must not be filled
 // again.
 Ref<GstAllocator> create_gpu_allocator(std::shared_ptr<Gpu> gpu, bool for_decoder);
 bool is_lent(GstBuffer* buffer);

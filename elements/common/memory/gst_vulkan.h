@@ -12,8 +12,8 @@ inline constexpr const char* kVulkanImageFeature = "memory:VulkanImage";
 
 bool has_gst_vulkan();
 
-// The device of the application or of a neighbour, if it fits the name, and otherwise one that
-// neighbours can share. Throws as vulkan::open_gpu() does.
+// Returns the device of the application or of a neighbour, if it fits the name, and otherwise one
+// that neighbours can share. Throws as vulkan::open_gpu() does.
 std::shared_ptr<Gpu> open_shared_gpu(GstElement* element, const std::string& name);
 
 enum class VulkanQuery {

@@ -1,4 +1,4 @@
-// Between GstVulkanDevice and Gpu, for the files that use GStreamer's Vulkan library.
+// Converts between GstVulkanDevice and Gpu, for the files that use GStreamer's Vulkan library.
 #pragma once
 
 #include <gst/video/video.h>
@@ -14,10 +14,10 @@ extern "C" {
 
 namespace cameo {
 
-// The one Gpu of this device. Null if Cameo cannot use the device.
+// Returns the one Gpu of this device, or null if Cameo cannot use the device.
 std::shared_ptr<Gpu> adopt_device(GstElement* element, GstVulkanDevice* device);
 
-// Null if GStreamer's library did not open the GPU.
+// Returns null if GStreamer's library did not open the GPU.
 GstVulkanQueue* queue_of(Gpu& gpu);
 
 }  // namespace cameo

@@ -14,8 +14,8 @@ struct VulkanImages {
   std::vector<vulkan::Image> planes;
 };
 
-// Empty for any other kind of memory. Throws if the images do not hold such a frame. `known` is the
-// element's GPU, or null.
+// Returns nothing for any other kind of memory. Throws if the images do not hold such a frame.
+// `known` is the element's GPU, or null.
 std::optional<VulkanImages> vulkan_images_of(GstElement* element, GstBuffer* buffer,
                                              const FrameInfo& info,
                                              const std::shared_ptr<Gpu>& known);

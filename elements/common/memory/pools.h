@@ -7,12 +7,12 @@
 
 namespace cameo {
 
-// A configured pool, by the answer to an element's own allocation query: on the GPU if there is
-// one, else downstream's, else one of system memory. Its frames have the default layout unless
-// downstream takes GstVideoMeta.
+// Returns a configured pool, by the answer to an element's own allocation query: on the GPU if
+// there is one, else downstream's, else one of system memory. Its frames have the default layout
+// unless downstream takes GstVideoMeta.
 Ref<GstBufferPool> decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu);
 
-// A pool of frames in the default layout, on the GPU or, if that is null, in system memory.
+// Returns a pool of frames in the default layout, on the GPU or, if that is null, in system memory.
 Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps);
 
 // What an element that passes frames on must know of downstream.
@@ -21,7 +21,7 @@ struct Downstream {
   bool takes_crop_meta = false;
   guint held = 0;  // How many buffers it keeps at once.
 
-  // Whether it would find the planes where they are.
+  // Returns whether downstream would find the planes where they are.
   bool can_read(GstBuffer* buffer, const VideoInfo& info) const;
 };
 

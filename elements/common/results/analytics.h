@@ -11,7 +11,7 @@
 
 namespace cameo {
 
-// The buffer is writable, here and below.
+// Both functions need a writable buffer.
 void attach_analytics_mask(GstBuffer* buffer, const Mask& mask, Size frame);
 
 struct PersonBox {

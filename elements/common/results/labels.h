@@ -17,7 +17,7 @@ struct Labels {
   Size size;
 };
 
-// Empty if the mask covers none of the frame.
+// Returns nothing if the mask covers none of the frame.
 std::optional<Labels> labels_of(const Mask& mask, Size frame);
 
 }  // namespace cameo

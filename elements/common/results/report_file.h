@@ -35,7 +35,7 @@ class ReportFile : Pinned {
   void write(const std::string& line);
 
   const std::string& path() const { return path_; }
-  // Whether the file has been renamed or removed, as log rotation does.
+  // Returns whether the file has been renamed or removed, as log rotation does.
   bool has_moved() const;
 
  private:

@@ -1,4 +1,4 @@
-// A frame's Stamp as metadata. Only this plugin reads it.
+// Carries a frame's Stamp as metadata. Only this plugin reads it.
 #pragma once
 
 #include <gst/gst.h>
@@ -9,13 +9,13 @@
 
 namespace cameo {
 
-// Null if the frame has none.
+// Returns null if the frame has none.
 const vision::Stamp* stamp_on(GstBuffer* buffer);
 // Both need a writable buffer.
 void set_stamp(GstBuffer* buffer, vision::Stamp stamp);
 void remove_stamp(GstBuffer* buffer);
 
-// For an element that changes pictures on purpose. It must not outlive its back end.
+// Passes stamps through an element that changes pictures. It must not outlive its back end.
 class StampRelay {
  public:
   StampRelay(Backend& backend, GstElement* element)

@@ -1,4 +1,4 @@
-// How cameosegment learns which frames a cameocheck after it wants to verify.
+// Lets cameosegment ask which frames a cameocheck after it wants to verify.
 #pragma once
 
 #include <gst/gst.h>
@@ -12,7 +12,7 @@ namespace cameo {
 
 inline constexpr const char* kVerifyQuery = "cameo-verify";
 
-// The greatest common divisor of the intervals that the checkers after `source` want, or 0.
+// Returns the greatest common divisor of the intervals that the checkers after `source` want, or 0.
 inline uint32_t ask_verify_interval(GstPad* source) {
   const auto query = own(gst_query_new_custom(
       GST_QUERY_CUSTOM, gst_structure_new(kVerifyQuery, "interval", G_TYPE_UINT, 0U, nullptr)));

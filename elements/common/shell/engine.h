@@ -74,7 +74,7 @@ class Engine : Pinned {
   // It lasts until the next move. An object that keeps a reference to it belongs in an OnBackend.
   Backend& backend() const { return *backend_; }
   const EngineSettings& settings() const { return settings_; }
-  // Null on the CPU.
+  // Returns null on the CPU.
   std::shared_ptr<Gpu> gpu() const;
 
   // Answers a neighbour that looks for a Vulkan device, even before start(). `pass_on` handles

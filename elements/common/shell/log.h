@@ -43,7 +43,7 @@ inline void log_caps(GstEvent* event) {
   if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return;
   GstCaps* caps = nullptr;
   gst_event_parse_caps(event, &caps);
-  CAMEO_LOG(info, "The input is ", own(gst_caps_to_string(caps)).get());
+  CAMEO_LOG(info, "The input is ", to_string(caps));
 }
 
 }  // namespace cameo

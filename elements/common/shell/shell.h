@@ -27,7 +27,7 @@ class Element : Pinned {
   Stats& stats() { return stats_; }
   Engine& engine() { return engine_; }
 
-  // A copy, so that nothing is pushed or queried under the lock.
+  // Returns a copy, so that nothing is pushed or queried under the lock.
   Settings settings() const {
     const std::lock_guard lock(mutex_);
     return settings_;
@@ -156,6 +156,11 @@ class Shell {
     }
   }
 };
+
+inline void set_description(gpointer klass, const char* name, const char* kind, const char* job) {
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), name, kind, job,
+                                        "The Cameo authors");
+}
 
 // Adds an always-present pad template, and takes over `caps`.
 inline void add_pad_template(gpointer klass, GstPadDirection direction, GstCaps* caps) {

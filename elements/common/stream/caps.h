@@ -1,4 +1,4 @@
-// Between GStreamer's caps and Cameo's description of a frame.
+// Converts between GStreamer's caps and Cameo's description of a frame.
 #pragma once
 
 #include <gst/video/video.h>
@@ -13,10 +13,10 @@ VideoInfo parse_caps(const GstCaps* caps);
 // Every size and format that the elements take, the everyday formats first. The caller owns the
 // result.
 GstCaps* picture_caps();
-// The same sizes in GRAY8 alone.
+// Returns the same sizes in GRAY8 alone.
 GstCaps* gray_caps();
 
-// The same fixed caps. If stock elements would misread their colorimetry, it is spelled out.
+// Returns the same fixed caps, with the colorimetry spelled out if stock elements would misread it.
 Ref<GstCaps> with_clear_colorimetry(GstCaps* caps);
 
 }  // namespace cameo

@@ -12,10 +12,10 @@ namespace cameo {
 // `method` is what a display does to the stored picture.
 Orientation orientation_of(GstVideoOrientationMethod method);
 
-// What the tags that a pad has received say.
+// Returns the orientation in the tags that a pad has received.
 Orientation tagged_orientation(GstPad* pad);
 
-// For the streaming thread. Make a new one at each start.
+// Only the streaming thread may use it. Make a new one at each start.
 class OrientationTag {
  public:
   // Takes every serialized event of a sink pad. The stream's own tag outranks that of the whole

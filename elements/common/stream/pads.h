@@ -1,4 +1,4 @@
-// Small things about pads and events that GStreamer has no call for.
+// Answers questions about pads and events for which GStreamer has no call.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// What all parts of the TFLite reader use.
+// Has the helpers that all parts of the TFLite reader use.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ size_t count_of(const flatbuffers::Vector<T>* list) {
   return list != nullptr ? list->size() : 0;
 }
 
-// A name from the file, short enough for a message and harmless on a terminal.
+// Returns a name from the file, short enough for a message and harmless on a terminal.
 inline std::string printable(const flatbuffers::String& name) {
   constexpr size_t kLongest = 200;
   std::string words(name.c_str(), std::min<size_t>(name.size(), kLongest));

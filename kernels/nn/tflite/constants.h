@@ -20,7 +20,7 @@ int64_t zero_point_of(const tflite::Quantisation& quantisation, size_t index);
 std::vector<float> decode_floats(const tflite::Tensor& tensor, std::span<const uint8_t> bytes,
                                  const Dimensions& dimensions, size_t count);
 
-// Of an int32 or int64 tensor. Larger values are clamped.
+// Decodes an int32 or int64 tensor. Larger values are clamped.
 std::vector<int> decode_integers(const tflite::Tensor& tensor, std::span<const uint8_t> bytes);
 
 }  // namespace cameo::nn

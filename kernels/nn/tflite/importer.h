@@ -1,4 +1,4 @@
-// What the readers of the single operators work with.
+// Gives an operator's reader its arguments from the file, and takes its result.
 #pragma once
 
 #include "kernels/nn/tflite/tensors.h"
@@ -37,9 +37,9 @@ class Importer : public Builder {
 
   // Defines the result.
   void finish(const Operand& operand) const;
-  // For a result that stays within the range of the first input.
+  // Defines a result that stays within the range of the first input.
   void finish_within_range(const Operand& operand) const;
-  // For a result that needs no saturate().
+  // Defines a result that needs no saturate().
   void finish_as_it_is(const Operand& operand) const;
 };
 

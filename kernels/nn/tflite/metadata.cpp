@@ -1,7 +1,5 @@
 #include "kernels/nn/tflite/metadata.h"
 
-#include <cmath>
-
 #include "kernels/nn/tflite/metadata_generated.h"
 
 namespace cameo::nn {

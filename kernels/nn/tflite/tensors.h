@@ -18,20 +18,20 @@ class TensorTable {
   TensorTable(const tflite::Model& model, const tflite::Subgraph& subgraph, Graph& graph);
 
   std::string name(int index) const { return port_of(subgraph_, index).name; }
-  // As the file says, until the tensor is written. Sizes that are not fixed are then known.
+  // Returns the file's dimensions. Sizes that are not fixed are known once the tensor is written.
   Dimensions dimensions(int index) const;
   Type type(int index) const;
-  // Whether it holds whole numbers that stand for themselves.
+  // Returns whether it holds whole numbers that stand for themselves.
   bool is_whole(int index) const;
-  // The real values of a quantised tensor's lowest and highest codes.
+  // Returns the real values of a quantised tensor's lowest and highest codes.
   std::optional<Bounds> bounds(int index) const;
   Port port(int index) const;
 
   bool is_constant(int index) const;
-  // Whether it is a short list of whole numbers that are known now, such as a shape.
+  // Returns whether it is a short list of whole numbers that are known now, such as a shape.
   bool is_list(int index) const;
 
-  // The value of an earlier result or of a constant.
+  // Returns the value of an earlier result or of a constant.
   int read(int index);
   std::vector<float> floats(int index);
   std::vector<int> integers(int index) const;

@@ -7,13 +7,13 @@
 
 namespace cameo {
 
-// In host memory, with texture and noise everywhere. The person moves a little with `moment`.
+// Returns it in host memory, with texture and noise. The person moves a little with `moment`.
 Frame figure_frame(const char* format, Size size, int moment = 0);
 
-// The same as (R, G, B) in 0..1.
+// Returns the same picture as (R, G, B) in 0..1.
 std::vector<float> figure_tensor(Shape shape);
 
-// The person's mask, with a soft edge.
+// Returns the person's mask, with a soft edge.
 Grid figure_mask(Size size);
 
 }  // namespace cameo

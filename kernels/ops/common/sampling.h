@@ -1,4 +1,4 @@
-// How the reference reads frames and masks.
+// Reads frames and masks for the reference kernels.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,8 @@ float bilinear(const Tap& x, const Tap& y, const Value& value) {
   return std::lerp(row(y.first), row(y.second), y.weight);
 }
 
-// Around a position that counts from the centre of the first of `count` samples.
+// Returns the samples around a position that counts from the centre of the first of `count`
+// samples.
 inline Tap tap_at(double position, int count) {
   const double index = std::clamp(position, 0.0, count - 1.0);
   const int first = static_cast<int>(index);

@@ -78,7 +78,8 @@ void LowResPlane::check(Size frame) const {
 void Downsample::check() const {
   frame.check();
   to.check(frame.size);
-  require(to.grid.size == LowResPlane::count(frame.size, to.cell), "a shrink has spare cells");
+  require(to.grid.size == LowResPlane::count(frame.size, to.cell),
+          "a downsampled plane has spare cells");
   if (!people) return;
   people->check(frame.size);
   check_mask(people->matte.coarse);

@@ -23,10 +23,10 @@ inline constexpr int kSure = 68;
 
 inline int scale(int value, int alpha) { return (value * alpha + (1 << (kBits - 1))) >> kBits; }
 inline int lerp(int from, int to, int alpha) { return from + scale(to - from, alpha); }
-inline int from_alpha(float alpha) {
+inline int from_float(float alpha) {
   return std::min(static_cast<int>(clamp_alpha(alpha) * (1 << kBits)), kWhole);
 }
-// The bits that a code has left for its fraction.
+// Returns the bits that a code has left for its fraction.
 inline int fraction_bits(const Format& format) { return kBits - format.depth; }
 
 struct Tap {
@@ -48,10 +48,7 @@ struct Alphas {
 
   int row(int y) const { return first_row + y * row_step; }
   void check(Size frame) const;
-  void inputs(const InputVisitor& visit) {
-    visit(matte.tiles);
-    visit(matte.alphas);
-  }
+  void inputs(const InputVisitor& visit) { visit.all(matte.tiles, matte.alphas); }
 };
 
 // Upsamples a mask bilinearly. A tile is an edge unless all the values that it reads are sure.
@@ -95,7 +92,7 @@ struct LowResPlane {
 
   Grid grid;
   Size cell;           // Powers of two.
-  bool smooth = true;  // They are upsampled bilinearly, and not repeated.
+  bool smooth = true;  // Cells are upsampled bilinearly, and not repeated.
 
   static Size count(Size frame, Size cell) {
     return {divide_up(frame.width, cell.width), divide_up(frame.height, cell.height)};
@@ -190,7 +187,7 @@ struct Blend {
   bool invert = false;           // The alpha is the background's.
   int boost = 0;                 // The alpha is doubled this many times, up to the whole.
   int strength = fixed::kWhole;  // Then it is scaled by this.
-  bool keep_alpha = false;       // Alpha is the foreground's. LowResPlane need this.
+  bool keep_alpha = false;       // Alpha is the foreground's. A LowResPlane needs this.
   // Only alpha is mixed. Colour is the foreground's, unless none of the sample's pixels is kept.
   bool straight = false;
 
@@ -271,7 +268,7 @@ struct Convert {
   BufferPtr entries;  // A copy of the resampling's, for a GPU.
   Alpha alpha = Alpha::keep;
 
-  // Whether a code means the same in both frames.
+  // Returns whether a code means the same in both frames.
   bool keeps_codes() const;
   // Each row gives a code of `to` from (code 0, code 1, code 2, 1) of `from`.
   ColourMatrix matrix() const;
@@ -283,10 +280,7 @@ struct Convert {
   }
 
   void check() const;
-  void inputs(const InputVisitor& visit) {
-    visit(from);
-    visit(entries);
-  }
+  void inputs(const InputVisitor& visit) { visit.all(from, entries); }
 };
 
 #define CAMEO_COMPOSITE_KERNELS(ROW) \

@@ -3,9 +3,6 @@ cpu_sources += files(
   'cpu/blend.cpp', 'cpu/blur.cpp', 'cpu/components.cpp', 'cpu/convert.cpp', 'cpu/mattes.cpp',
   'cpu/downsample.cpp',
 )
-if not has_vulkan
-  subdir_done()
-endif
 vulkan_sources += files(
   'vulkan/blend.cpp', 'vulkan/low_res.cpp', 'vulkan/convert.cpp', 'vulkan/mattes.cpp',
 )

@@ -202,14 +202,14 @@ void run(const Upsample& upsample) {
   };
   const auto tile_of = [&](const Box& box) {
     const Summary summary = summarise(under(box, upsample.axis_x(), upsample.axis_y()), value);
-    if (fixed::from_alpha(summary.largest) <= fixed::kSure) return Tile::background;
-    const bool sure = fixed::from_alpha(summary.least) >= fixed::kWhole - fixed::kSure;
+    if (fixed::from_float(summary.largest) <= fixed::kSure) return Tile::background;
+    const bool sure = fixed::from_float(summary.least) >= fixed::kWhole - fixed::kSure;
     return sure ? Tile::person : Tile::edge;
   };
   fill_matte(upsample.to, tile_of, [&](int x, int y) {
     const int alpha =
         interpolate(fixed::tap(upsample.axis_x(), x), fixed::tap(upsample.axis_y(), y),
-                    [&](int u, int v) { return fixed::from_alpha(value(u, v)); });
+                    [&](int u, int v) { return fixed::from_float(value(u, v)); });
     return 2 * alpha + (alpha >> (fixed::kBits - 1));
   });
 }

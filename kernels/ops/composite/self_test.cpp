@@ -6,15 +6,14 @@ namespace {
 
 Matte person(Trial& trial) {
   Matte matte = trial.matte(figure_mask(Trial::kSmall));
-  trial.backend.submit(Upsample{matte.coarse, matte, Trial::kFrame});
+  trial.run(Upsample{matte.coarse, matte, Trial::kFrame});
   return matte;
 }
 
 LowResPlane background(Trial& trial, const char* format) {
   constexpr Size kCell{4, 4};
   LowResPlane cells{trial.grid(LowResPlane::count(Trial::kFrame, kCell), 4), kCell};
-  trial.backend.submit(
-      Downsample{figure_frame(format, Trial::kFrame), Alphas{person(trial)}, cells});
+  trial.run(Downsample{figure_frame(format, Trial::kFrame), Alphas{person(trial)}, cells});
   return cells;
 }
 
@@ -29,7 +28,7 @@ void self_test(Tag<Upsample> /*kernel*/, Trial& trial) {
 
 void self_test(Tag<ReadKey> /*kernel*/, Trial& trial) {
   const Matte matte = trial.matte({});
-  trial.backend.submit(ReadKey{figure_frame("GRAY8", Trial::kFrame), matte});
+  trial.run(ReadKey{figure_frame("GRAY8", Trial::kFrame), matte});
   trial.keep("GRAY8", matte, Trial::kTolerance);
 }
 
@@ -40,13 +39,13 @@ void self_test(Tag<Downsample> /*kernel*/, Trial& trial) {
 
 void self_test(Tag<Blur> /*kernel*/, Trial& trial) {
   const Grid cells = background(trial, "NV12").grid;
-  trial.backend.submit(Blur{cells, trial.buffer(cell_bytes(cells.size)), {1.6F}, {1.6F}});
+  trial.run(Blur{cells, trial.buffer(cell_bytes(cells.size)), {1.6F}, {1.6F}});
   trial.keep("NV12", cells, 4, kCellTolerance);
 }
 
 void self_test(Tag<Mosaic> /*kernel*/, Trial& trial) {
   const Grid cells = background(trial, "NV12").grid;
-  trial.backend.submit(Mosaic{cells, trial.buffer(cell_bytes(cells.size)), {3, 2}});
+  trial.run(Mosaic{cells, trial.buffer(cell_bytes(cells.size)), {3, 2}});
   trial.keep("NV12", cells, 4, kCellTolerance);
 }
 
@@ -54,8 +53,7 @@ void self_test(Tag<Blend> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats) {
     const Frame frame = figure_frame(format, Trial::kFrame);
     const LowResPlane cells = background(trial, format);
-    trial.backend.submit(
-        Blur{cells.grid, trial.buffer(cell_bytes(cells.grid.size)), {1.6F}, {1.6F}});
+    trial.run(Blur{cells.grid, trial.buffer(cell_bytes(cells.grid.size)), {1.6F}, {1.6F}});
     Blend blend{.to = trial.frame(frame),
                 .alphas = {person(trial)},
                 .foreground = frame,
@@ -64,7 +62,7 @@ void self_test(Tag<Blend> /*kernel*/, Trial& trial) {
              encode_colour(0xff00ff00, *frame.format, frame.colorimetry),
              figure_frame(format, Trial::kFrame, 20), cells}) {
       blend.background = behind;
-      trial.backend.submit(blend);
+      trial.run(blend);
       trial.keep(blend.to, 1);
     }
   }
@@ -76,7 +74,7 @@ void self_test(Tag<Convert> /*kernel*/, Trial& trial) {
   const auto resampling = Resampling::of(from, {0, 200}, {18, 114}, to);
   const BufferPtr entries = trial.buffer(resampling->entries.size() * sizeof(uint32_t));
   std::ranges::copy(resampling->entries, reinterpret_cast<uint32_t*>(entries->map(Access::write)));
-  trial.backend.submit(Convert{from, to, resampling, entries});
+  trial.run(Convert{from, to, resampling, entries});
   trial.keep(to, 1);
 }
 

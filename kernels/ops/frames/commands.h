@@ -39,7 +39,7 @@ struct SampleRegion {
   bool black_border = false;  // Otherwise the frame's edge repeats.
   float low = 0;
 
-  // From the tensor's pixel indices to a component's sample indices.
+  // Maps from the tensor's pixel indices to a component's sample indices.
   Affine to_samples(int component) const;
 
   void check() const;
@@ -62,7 +62,7 @@ struct ConvertColours {
   float low = 0;
 
   size_t pixel_bytes() const { return samples == Samples::floats ? 16 : 8; }
-  // From the light that `from` carries to that of `to`, each as a fraction of its own peak.
+  // Maps from the light that `from` carries to that of `to`, each as a fraction of its own peak.
   ColourMatrix matrix() const;
 
   void check() const;
@@ -114,7 +114,7 @@ struct Stroke {
   float opacity;
   Codes colour;
 
-  // The stroke's coverage of a sample that is centred at (x, y) and is `width` units wide.
+  // Returns the stroke's coverage of a sample that is centred at (x, y) and is `width` units wide.
   float cover(float x, float y, float width) const;
 };
 

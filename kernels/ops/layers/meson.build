@@ -1,11 +1,8 @@
 ops_sources += files('plan.cpp', 'reference.cpp', 'self_test.cpp')
 cpu_sources += files(
   'cpu/conv.cpp', 'cpu/copy.cpp', 'cpu/depthwise.cpp', 'cpu/elementwise.cpp', 'cpu/functions.cpp',
-  'cpu/pool.cpp', 'cpu/program.cpp', 'cpu/row_group.cpp', 'cpu/sparse_conv.cpp', 'cpu/weights.cpp',
+  'cpu/pool.cpp', 'cpu/program.cpp', 'cpu/row_group.cpp', 'cpu/sparse_conv.cpp',
 )
-if not has_vulkan
-  subdir_done()
-endif
 vulkan_sources += files('vulkan/constants.cpp', 'vulkan/layers.cpp', 'vulkan/program.cpp')
 foreach name : ['channels', 'conv', 'copy', 'depthwise', 'elementwise', 'map', 'mean', 'pair',
                 'pool', 'resize']

@@ -213,14 +213,14 @@ struct Plan {
   std::vector<int> states;   // The last layers write them, for the next run to read.
   std::vector<Constant> constants;
 
-  // Those of a layer's convolution, if it is one.
+  // Returns 0 unless the layer is a convolution.
   uint64_t multiply_adds(const Layer& layer) const;
   // Weights and biases, with output channels in quads, and on request input channels too.
   size_t weight_bytes(const Layer& layer, bool input_quads) const;
   size_t weight_bytes(bool input_quads) const;
 };
 
-// Such as "conv".
+// Returns a name such as "conv".
 const char* kind_of(const Layer& layer);
 
 }  // namespace cameo

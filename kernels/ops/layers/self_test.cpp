@@ -12,7 +12,7 @@ void self_test(Tag<RunProgram> /*kernel*/, Trial& trial) {
   const auto program = trial.backend.compile(
       {{{{4, 4, 4}, kQuad, 0}, {{4, 4, 4}, kQuad, bytes}}, {layer}, 2 * bytes});
   std::copy_n(values.buffer->read_floats(), values.size.area(), program->arena()->write_floats());
-  trial.backend.submit(RunProgram{program});
+  trial.run(RunProgram{program});
   trial.keep("one layer", {program->arena(), {8, 16}}, 1);
 }
 

@@ -16,7 +16,7 @@ struct Crop {
   Size size;
   Orientation orientation;
 
-  // From an upright grid that is stretched over the crop, to the frame.
+  // Maps from an upright grid that is stretched over the crop, to the frame.
   Affine to_frame(Size grid) const {
     return Affine::stretch(grid, orientation.turn(size))
         .then(orientation.to_stored(size))
@@ -90,9 +90,9 @@ struct Changes {
 
     // Counts one block's change.
     void add(float amount);
-    // The largest change of a block that has not moved.
+    // Returns the largest change of a block that has not moved.
     float still(Size blocks) const;
-    // From 0 to 1, which is a scene cut.
+    // Returns a value from 0 to 1, where 1 is a scene cut.
     float cut(Size blocks) const;
   };
 
@@ -112,7 +112,7 @@ struct DetectChanges {
   Changes changes;
   bool first = false;  // Ignore what `changes` holds, and find none.
 
-  // How much of its remembered colour a block keeps after this change.
+  // Returns how much of its remembered colour a block keeps after this change.
   static float kept(float change);
 
   void check() const;
@@ -129,11 +129,7 @@ struct TemporalFilter {
   Grid to;
 
   void check() const;
-  void inputs(const InputVisitor& visit) {
-    visit(mask.buffer);
-    visit(earlier.buffer);
-    visit(changes.buffer);
-  }
+  void inputs(const InputVisitor& visit) { visit.all(mask.buffer, earlier.buffer, changes.buffer); }
 };
 
 // Finds the box around the blocks of a mask that belong to people.
@@ -165,7 +161,7 @@ struct JoinMask {
   // `to` is 0.5. The pull falls to nothing at 0 and 1, so sure pixels never trail.
   float pull = 0;
 
-  // What becomes of a pixel of `to`.
+  // Returns what becomes of a pixel of `to`.
   float combine(float held, float drawn) const {
     if (first) return drawn;
     if (pull <= 0) return held > drawn ? held : drawn;
@@ -194,7 +190,7 @@ struct Denoise {
   void inputs(const InputVisitor& visit) { visit(from.buffer); }
 };
 
-// Enlarges a mask into the tiles and alphas of a matte. Around each cell of `colours` it finds the
+// Upsamples a mask into the tiles and alphas of a matte. Around each cell of `colours` it finds the
 // linear function of colour that best tells person from background. An unsure pixel then takes that
 // function of its own colour, as far as the two sides differ. That colour is denoised like the
 // cells around it, or the camera's noise would shimmer along the outline.
@@ -224,10 +220,10 @@ struct Refine {
   size_t code_bytes() const { return sizeof(uint16_t) * kTileCodes * to.tile_count().area(); }
   float code_scale() const { return static_cast<float>(1 << (16 - frame.format->depth)); }
 
-  // From the area's pixels to a grid that is stretched over it.
+  // Maps from the area's pixels to a grid that is stretched over it.
   Axis across(Size grid) const { return Axis::stretch(grid.width, area.size.width); }
   Axis down(Size grid) const { return Axis::stretch(grid.height, area.size.height); }
-  // From a field's pixels to a component's samples.
+  // Maps from a field's pixels to a component's samples.
   static Axis samples_x(const FrameInfo& field, int component);
   static Axis samples_y(const FrameInfo& field, int component);
 

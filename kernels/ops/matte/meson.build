@@ -3,12 +3,9 @@ cpu_sources += files(
   'cpu/fit_terms.cpp', 'cpu/join_mask.cpp', 'cpu/refine.cpp', 'cpu/sample_area.cpp',
   'cpu/sort_tiles.cpp', 'cpu/temporal.cpp',
 )
-if not has_vulkan
-  subdir_done()
-endif
 vulkan_sources += files('vulkan/refine.cpp', 'vulkan/segment.cpp')
-foreach name : ['average_cells', 'denoise', 'denoise_tiles', 'find_people', 'fit_cells',
-                'join_mask', 'sample_area', 'shade_tiles', 'temporal_filter', 'sort_tiles', 'detect_changes',
-                'weigh_cells']
+foreach name : ['average_cells', 'denoise', 'denoise_tiles', 'detect_changes', 'find_people',
+                'fit_cells', 'join_mask', 'sample_area', 'shade_tiles', 'sort_tiles',
+                'temporal_filter', 'weigh_cells']
   vulkan_sources += custom_target(input: 'vulkan' / name + '.comp', kwargs: compile_shader)
 endforeach

@@ -6,11 +6,11 @@ namespace {
 
 Grid sampled(Trial& trial, const char* format, int moment = 0) {
   Grid to = trial.grid(Trial::kSmall, 4);
-  trial.backend.submit(SampleArea{figure_frame(format, Trial::kFrame, moment),
-                                  {0, 0, Trial::kFrame},
-                                  to.buffer,
-                                  0,
-                                  Trial::kSmall});
+  trial.run(SampleArea{figure_frame(format, Trial::kFrame, moment),
+                       {0, 0, Trial::kFrame},
+                       to.buffer,
+                       0,
+                       Trial::kSmall});
   return to;
 }
 
@@ -18,8 +18,8 @@ Changes changes_between_two_frames(Trial& trial) {
   Changes changes{nullptr, Changes::blocks_of(Trial::kSmall)};
   changes.buffer = trial.buffer(changes.bytes());
   for (const int moment : {0, 1}) {
-    trial.backend.submit(DetectChanges{sampled(trial, "NV12", moment).buffer, 0, Trial::kSmall,
-                                       changes, moment == 0});
+    trial.run(DetectChanges{sampled(trial, "NV12", moment).buffer, 0, Trial::kSmall, changes,
+                            moment == 0});
   }
   return changes;
 }
@@ -28,8 +28,7 @@ Changes changes_between_two_frames(Trial& trial) {
 
 void self_test(Tag<JoinMask> /*kernel*/, Trial& trial) {
   const Grid joined = trial.grid({120, 70}, 1);
-  trial.backend.submit(
-      JoinMask{figure_mask(Trial::kSmall), joined, {0.9, 0.1, -12, -0.1, 0.9, 2}, true});
+  trial.run(JoinMask{figure_mask(Trial::kSmall), joined, {0.9, 0.1, -12, -0.1, 0.9, 2}, true});
   trial.keep("a turned mask", joined, 1);
 }
 
@@ -45,21 +44,21 @@ void self_test(Tag<DetectChanges> /*kernel*/, Trial& trial) {
 
 void self_test(Tag<TemporalFilter> /*kernel*/, Trial& trial) {
   const Grid to = trial.grid(Trial::kSmall, 1);
-  trial.backend.submit(TemporalFilter{figure_mask(Trial::kSmall), trial.grid(Trial::kSmall, 1),
-                                      changes_between_two_frames(trial), 0.5F, to});
+  trial.run(TemporalFilter{figure_mask(Trial::kSmall), trial.grid(Trial::kSmall, 1),
+                           changes_between_two_frames(trial), 0.5F, to});
   trial.keep("a mask", to, 1, 4 * Trial::kTolerance);
 }
 
 void self_test(Tag<FindPeople> /*kernel*/, Trial& trial) {
   const BufferPtr extent = trial.buffer(sizeof(FindPeople::Extent));
-  trial.backend.submit(FindPeople{figure_mask(Trial::kSmall), extent});
+  trial.run(FindPeople{figure_mask(Trial::kSmall), extent});
   trial.keep_exactly("a box", *extent);
 }
 
 void self_test(Tag<Denoise> /*kernel*/, Trial& trial) {
   const Grid calm = trial.grid(Trial::kSmall, 4);
   for (const int moment : {0, 1})
-    trial.backend.submit(Denoise{sampled(trial, "NV12", moment), calm, 0.02F, moment == 0});
+    trial.run(Denoise{sampled(trial, "NV12", moment), calm, 0.02F, moment == 0});
   trial.keep("two frames", calm, 4, 4 * Trial::kTolerance);
 }
 
@@ -73,7 +72,7 @@ void self_test(Tag<Refine> /*kernel*/, Trial& trial) {
                 .to = trial.matte(mask)};
   refine.codes = trial.buffer(refine.code_bytes());
   refine.scratch = trial.buffer(refine.scratch_bytes());
-  trial.backend.submit(refine);
+  trial.run(refine);
   trial.keep("NV12", refine.to, 4 * Trial::kTolerance);
 }
 

@@ -47,7 +47,7 @@ int32_t Legality::code_of(int32_t signal) const {
 void SignalStats::check() const {
   frame.check();
   to.check();
-  require(!frame.interlaced, "a survey takes one field at a time");
+  require(!frame.interlaced, "signal statistics take one field at a time");
 }
 
 int ChecksumRows::first_row(const FrameInfo& info, int component) {

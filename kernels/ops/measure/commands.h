@@ -38,7 +38,7 @@ struct FaultCount {
   }
 };
 
-// A sample's code, with any padding bits that are set beside it moved to bit 10 and above.
+// Returns a sample's code, with any padding bits that are set beside it moved to bit 10 and above.
 uint16_t load_padded_sample(Packing packing, const uint8_t* row, int index);
 
 // The limits of EBU R 103 for one kind of frame. vulkan/measure/signal_stats.comp mirrors this.
@@ -121,10 +121,7 @@ struct CountChanges {
   CountsAt<uint32_t> to;
 
   void check() const;
-  void inputs(const InputVisitor& visit) {
-    visit(before);
-    visit(after);
-  }
+  void inputs(const InputVisitor& visit) { visit.all(before, after); }
 };
 
 struct MaskStats {

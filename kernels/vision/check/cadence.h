@@ -27,24 +27,24 @@ class Cadence {
  public:
   explicit Cadence(double most_ppm) : most_ppm_(most_ppm) {}
 
-  // After a seek, or for a new frame rate. `period` is in nanoseconds, and 0 if frames may come at
+  // Starts again after a seek or a new rate. `period` is in nanoseconds, and 0 if frames come at
   // any time.
   void restart(double period);
-  // After a pause, or for another clock.
+  // Starts the clock's measurement again, after a pause or a change of clock.
   void restart_clock();
-  // Upstream has sent a gap event.
+  // Notes that upstream has sent a gap event.
   void announce_gap() { announced_ = true; }
 
   // Counts a frame without judging it, as in reverse or trick play.
   Moment skip(const Beat& beat);
   Moment follow(const Beat& beat, Verdicts& verdicts);
-  // At the end of the stream no better measurement will come.
+  // Judges the drift at the end of the stream, when no better measurement will come.
   void conclude(Verdicts& verdicts) const { judge_drift(true, verdicts); }
 
   const Moment& latest() const { return latest_; }
-  // About the frame that had this running time.
+  // Estimates which frame had this running time.
   Moment moment_at(Nanoseconds time) const;
-  // The nominal one, or else that of the latest frames.
+  // Returns the nominal period, or else that of the latest frames.
   double period() const { return period_ > 0 ? period_ : recent_period_; }
   // Frames so far, with those that upstream admits to have lost.
   int64_t count() const { return count_; }

@@ -29,7 +29,7 @@ class Conditions {
   void forget(const std::function<bool(const std::string& pad, Kind)>& is_gone,
               std::vector<Finding>& findings);
 
-  // The set of kinds that last.
+  // Returns the set of kinds whose conditions have not ended.
   uint32_t active() const;
 
  private:

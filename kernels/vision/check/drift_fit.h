@@ -54,10 +54,10 @@ class DriftFit {
   // Starts again, after a break in either clock. What was measured for the plot stays.
   void restart();
 
-  // Nothing until there is enough to go on.
+  // Returns nothing until there are enough measurements.
   std::optional<Drift> drift() const;
-  // Whether the drift is beyond the limit, or nothing while the jitter leaves that open. It has to
-  // be known to within about 3%, or at the end of the stream to within 7%.
+  // Returns whether the drift is beyond the limit, or nothing while the jitter leaves that open. It
+  // has to be known to within about 3%, or at the end of the stream to within 7%.
   std::optional<bool> exceeds(double most_ppm, bool at_end) const;
 
   // The offsets since the last call, counted from the start of their measurement.

@@ -1,7 +1,6 @@
 #include "kernels/vision/check/finding.h"
 
 #include <array>
-#include <iomanip>
 
 #include "kernels/core/error.h"
 
@@ -36,10 +35,6 @@ std::span<const KindInfo> all_kinds() {
 
 std::string counted(int64_t count, const char* noun) {
   return text(count, " ", noun, count == 1 ? "" : "s");
-}
-
-std::string rounded(double value, int decimals) {
-  return text(std::fixed, std::setprecision(decimals), value);
 }
 
 }  // namespace cameo::vision

@@ -1,4 +1,4 @@
-// What the checker can find, and how it says so.
+// Defines what the checker can find, and how it words that.
 #pragma once
 
 #include <cstdint>
@@ -84,9 +84,7 @@ struct Verdict {
 
 using Verdicts = std::vector<Verdict>;
 
-// For messages, as in "3 frames".
+// Returns text such as "3 frames".
 std::string counted(int64_t count, const char* noun);
-// For messages, with this many decimals.
-std::string rounded(double value, int decimals);
 
 }  // namespace cameo::vision

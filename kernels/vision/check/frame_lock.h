@@ -31,7 +31,7 @@ class FrameLock {
   void add_main(const Mark& mark) { add(main_, mark); }
   void add_other(const Mark& mark) { add(other_, mark); }
 
-  // For the next frame that both videos have reached.
+  // Judges the next frame that both videos have reached, if there is one.
   std::optional<Result> judge_next();
 
  private:

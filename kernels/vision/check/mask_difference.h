@@ -10,7 +10,7 @@ class Recomputer {
  public:
   explicit Recomputer(Backend& backend) : backend_(backend) {}
 
-  // What `inference.output` should hold.
+  // Returns what `inference.output` should hold.
   Grid recompute(const Inference& inference);
 
  private:

@@ -1,6 +1,5 @@
 #include "kernels/vision/check/meter.h"
 
-#include <cmath>
 #include <cstring>
 
 namespace cameo::vision {

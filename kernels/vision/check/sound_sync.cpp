@@ -1,6 +1,5 @@
 #include "kernels/vision/check/sound_sync.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 

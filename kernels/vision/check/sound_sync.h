@@ -20,7 +20,7 @@ class SoundSync {
   // `duration` is that of the samples. After a loss, the count is set right again.
   void add_sound(Nanoseconds time, double duration, bool after_loss);
 
-  // For the next running time that both streams have reached.
+  // Judges the next running time that both streams have reached, if there is one.
   std::optional<std::pair<Nanoseconds, Verdict>> judge_next();
 
   DriftFit& fit() { return fit_; }

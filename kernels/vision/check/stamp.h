@@ -71,7 +71,7 @@ class Stamper {
   std::shared_ptr<ChecksumHistory> history_ = std::make_shared<ChecksumHistory>();
 };
 
-// For a leg whose checksums differ.
+// Says what happened to the frame on a leg whose checksums differ.
 Symptom explain_change(const Leg& leg);
 
 // Notices frames that arrive in another order than they were stamped in.

@@ -8,7 +8,7 @@
 
 namespace cameo::vision {
 
-// Frames in flight can share it, because a back end runs submissions in order.
+// A buffer that only grows. Frames in flight can share it, since submissions run in order.
 class WorkingMemory {
  public:
   BufferPtr reserve(Backend& backend, size_t size) {
@@ -23,10 +23,10 @@ class WorkingMemory {
   BufferPtr buffer_;
 };
 
-// A mask of one pixel, which is background.
+// Returns a mask of one pixel, which is background.
 Grid empty_mask(Backend& backend);
 
-// The frame's size times `scale`, but no finer than the frame.
+// Returns the frame's size times `scale`, but no finer than the frame.
 Size scaled_down(Size frame, double scale);
 
 // Adds the commands that draw the masks' union into `to`, which is stretched over the frame.
@@ -38,8 +38,8 @@ class MaskUnion {
  public:
   explicit MaskUnion(Backend& backend) : backend_(backend), nobody_(empty_mask(backend)) {}
 
-  // One mask that is stretched over the frame, once the commands have run. It lasts until the next
-  // call.
+  // Returns one mask that is stretched over the frame, once the commands have run. It lasts until
+  // the next call.
   Grid stretched(std::span<const Mask> masks, Size frame, std::vector<Command>& commands);
 
  private:

@@ -12,7 +12,7 @@
 
 namespace cameo::vision {
 
-// Text for a recipe.
+// These return text for share_model()'s `recipe`.
 std::string recipe_of(const nn::Limits& limits);
 std::string recipe_of(const std::optional<Bounds>& range);
 

@@ -5,7 +5,7 @@
 
 namespace cameo::vision {
 
-// Backend::rehearse(), with a frame for work(frame).
+// Calls Backend::warm_up(), and gives `work` a spare frame.
 template <class Work>
 void warm_up(Backend& backend, const FrameInfo& info, const Work& work) {
   backend.warm_up([&] { work(allocate_frame(info, backend.allocator())); });

@@ -200,7 +200,7 @@ void Compositor::wrap_light(const Frame& background, double strength, Blend& ble
                 .background = light,
                 .invert = true,
                 .boost = 1,  // Half of what surrounds a straight outline is background.
-                .strength = fixed::from_alpha(static_cast<float>(strength)),
+                .strength = fixed::from_float(static_cast<float>(strength)),
                 .keep_alpha = true},
                commands);
   blend.foreground = blend.to;

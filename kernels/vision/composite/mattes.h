@@ -13,7 +13,7 @@ class MatteMemory {
  public:
   explicit MatteMemory(Backend& backend) : backend_(backend) {}
 
-  // With any content.
+  // Returns a matte with any content.
   Matte reserve(Size frame, const Grid& coarse) {
     Matte matte{.size = frame, .coarse = coarse};
     matte.tiles = tiles_.reserve(backend_, matte.tile_bytes());
@@ -21,7 +21,7 @@ class MatteMemory {
     return matte;
   }
 
-  // Of a mask that is stretched over the frame, once the commands have run.
+  // Returns the matte of a mask that is stretched over the frame, once the commands have run.
   Matte upsampled(const Grid& mask, Size frame, std::vector<Command>& commands) {
     Matte matte = reserve(frame, mask);
     commands.emplace_back(Upsample{mask, matte, frame});

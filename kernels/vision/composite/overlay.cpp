@@ -133,7 +133,16 @@ void Overlay::draw(const Frame& frame, std::vector<Stroke> strokes, std::span<co
                    uint32_t tint, const Frame& to) {
   std::vector<Command> commands;
   if (tint >> 24U != 0 && !masks.empty()) {
-    tint_.draw(frame, masks, tint, to, commands);
+    Blend blend{.to = to,
+                .alphas = {matte_.upsampled(masks_.stretched(masks, frame.size, commands),
+                                            frame.size, commands)},
+                .foreground = frame,
+                .background = encode_colour(tint, *to.format, to.colorimetry),
+                .invert = true,
+                .strength = fixed::from_float((tint >> 24U) / 255.0F),
+                .keep_alpha = true};
+    blend.to.interlaced = frame.interlaced;
+    blend_fields(blend, commands);
   } else {
     commands.emplace_back(CopyFrame{frame, to});
   }

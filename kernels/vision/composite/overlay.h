@@ -6,7 +6,7 @@
 #include "kernels/core/pose.h"
 #include "kernels/ops/frames/commands.h"
 #include "kernels/vision/common/scene.h"
-#include "kernels/vision/composite/tint.h"
+#include "kernels/vision/composite/mattes.h"
 
 namespace cameo::vision {
 
@@ -25,7 +25,7 @@ std::vector<Stroke> strokes_of(std::span<const Pose> poses, const Style& style,
 
 class Overlay {
  public:
-  explicit Overlay(Backend& backend) : backend_(backend), tint_(backend) {}
+  explicit Overlay(Backend& backend) : backend_(backend), masks_(backend), matte_(backend) {}
 
   // Writes `to`, which has the frame's size and format.
   void draw(const Frame& frame, std::vector<Stroke> strokes, std::span<const Mask> masks,
@@ -33,7 +33,8 @@ class Overlay {
 
  private:
   Backend& backend_;
-  Tint tint_;
+  MaskUnion masks_;
+  MatteMemory matte_;
 };
 
 }  // namespace cameo::vision

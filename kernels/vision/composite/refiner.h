@@ -14,8 +14,8 @@ class Refiner {
  public:
   explicit Refiner(Backend& backend) : backend_(backend), union_(backend) {}
 
-  // The masks' union, once the commands have run. It lasts until the next call. Give an interlaced
-  // frame whole: the rows of each field follow the edges of that field alone.
+  // Returns the masks' union, once the commands have run. It lasts until the next call. Give an
+  // interlaced frame whole: the rows of each field follow the edges of that field alone.
   Matte refine(const Frame& frame, std::span<const Mask> masks, std::vector<Command>& commands);
 
  private:

@@ -36,7 +36,7 @@ class ModelRunner {
  public:
   ModelRunner(Backend& backend, const PictureModel& model);
 
-  // The floats of each output, on the back end.
+  // Returns the floats of each output, on the back end.
   std::vector<BufferPtr> compute(const Frame& frame, Orientation orientation);
   // Stretches the model's picture over `to`.
   void draw(const Frame& frame, const Frame& to);

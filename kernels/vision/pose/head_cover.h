@@ -25,8 +25,8 @@ class HeadCover {
  public:
   explicit HeadCover(Backend& backend);
 
-  // The frame for looking at `region`, with black over the heads in it that are clear of `own`.
-  // It is a copy only if there are any.
+  // Returns the frame for looking at `region`, with black over the heads in it that are clear of
+  // `own`. It is a copy only if there are any.
   Sight apply(const Sight& sight, const Region& region, const Head& own,
               std::span<const Head> heads);
 

@@ -21,7 +21,7 @@ class PoseDetector {
  public:
   PoseDetector(Backend& backend, nn::Graph model);
 
-  // The surest first. It waits for the back end.
+  // Returns the people, the surest first. It waits for the back end.
   std::vector<Detection> detect(const Sight& sight, double least_score);
 
  private:

@@ -39,11 +39,11 @@ class PoseTracker {
   Tracked track(const Frame& frame, Orientation orientation, double seconds,
                 const Tracking& tracking);
 
-  // For a gap in the stream: the next frame is not smoothed with earlier ones.
+  // Keeps the next frame from being smoothed with earlier ones, after a gap in the stream.
   void reset_filters();
-  // For a jump: people are detected anew, and keep their ids if they are where they were.
+  // Has people detected anew after a jump. They keep their ids if they are where they were.
   void drop_tracks();
-  // Whoever comes next is someone new, wherever they stand.
+  // Gives whoever comes next a new id, wherever they stand.
   void forget_people();
 
   uint32_t next_id() const { return next_id_; }

@@ -1,4 +1,4 @@
-// A person's pose, and the region of the frame in which the landmark model sees it.
+// Describes the region of the frame in which the landmark model sees a person.
 #pragma once
 
 #include <cmath>
@@ -23,7 +23,7 @@ struct Region {
     return radius() >= 1 && radius() < kFarthest && distance(hips, {}) < kFarthest;
   }
 
-  // From a square of this many pixels, in which the rim is straight above the hips.
+  // Maps from a square of this many pixels, in which the rim is straight above the hips.
   Affine from_square(int side) const {
     constexpr double kRadiiAcross = 2.5;
     const double along = kRadiiAcross * (hips.y - rim.y) / side;

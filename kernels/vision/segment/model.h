@@ -25,7 +25,7 @@ struct ModelOptions {
 
 // Throws unless the model takes a picture and gives scores or classes for its pixels.
 nn::Graph as_segmenter(nn::Graph graph, const ModelOptions& options);
-// Does that with a file, once for all streams.
+// Loads a file and does the same, once for all streams.
 Model load_segmenter(const std::string& path, const ModelOptions& options = {});
 
 }  // namespace cameo::vision

@@ -8,13 +8,13 @@
 
 namespace cameo::vision {
 
-// In pixels of the stored frame. It starts empty.
+// A rectangle in pixels of the stored frame. It starts empty.
 struct Box {
   static constexpr double kFar = std::numeric_limits<double>::infinity();
 
   double left = kFar, top = kFar, right = -kFar, bottom = -kFar;
 
-  // Where the people that FindPeople saw in a mask of this size lie.
+  // Returns where the people that FindPeople saw in a mask of this size lie.
   static Box of(const FindPeople::Extent& extent, Size mask, const Crop& crop);
 
   bool empty() const { return left > right; }
@@ -50,7 +50,7 @@ class RegionTracker {
   const Canvas& canvas() const { return canvas_; }
   const Crop& crop() const { return crop_; }
   bool zoomed() const { return crop_.size != canvas_.size; }
-  // Whether the next run should also look at the whole frame, for newcomers.
+  // Returns whether the next run should also look at the whole frame, for newcomers.
   bool wants_full_frame() const;
 
   // Takes the people that a run saw in the crop, and any in the full frame.

@@ -90,13 +90,13 @@ Segmentation Segmenter::run(const Frame& frame, const SegmentOptions& options,
   const SampleArea sample = network.sample(frame, crop, commands);
   History next{.crop = crop, .unread = options.zoom};
 
-  const bool continues = history_ && history_->crop == crop && history_->watched;
+  const bool continues = history_ && history_->crop == crop && history_->compared;
   Changes changes{nullptr, Changes::blocks_of(sample.size)};
   if (options.zoom || options.smoothing > 0) {
     changes.buffer = changes_.reserve(backend_, changes.bytes());
     commands.emplace_back(
         DetectChanges{sample.to, sample.to_offset, sample.size, changes, !continues});
-    next.watched = changes.blocks;
+    next.compared = changes.blocks;
   }
   const Grid output = network.run(commands);
   next.mask = output;
@@ -139,7 +139,7 @@ bool Segmenter::follow(History& last, RegionTracker& tracker) {
   last.unread = false;
   const bool zoomed = tracker.zoomed();
   const Box people = Box::of(report.people, last.mask.size, last.crop);
-  if (last.watched && report.totals.cut(*last.watched) >= 1) {
+  if (last.compared && report.totals.cut(*last.compared) >= 1) {
     CAMEO_LOG(debug, "A scene cut: zoom starts again from the whole frame");
     tracker.start_scene();
     if (zoomed) return false;

@@ -10,7 +10,7 @@
 
 namespace cameo::vision {
 
-// They may be the same.
+// The two models may be the same.
 struct Models {
   Model wide;    // For crops that are wider than 4:3.
   Model narrow;  // For the others.
@@ -36,7 +36,7 @@ class Segmenter {
   // Compiles all that such frames need, which otherwise happens at its first use.
   void prepare(const FrameInfo& info, const SegmentOptions& options);
   Segmentation segment(const Frame& frame, const SegmentOptions& options);
-  // The next frame is treated as the first.
+  // Forgets earlier frames, so that the next one is treated as the first.
   void reset();
 
  private:
@@ -51,7 +51,7 @@ class Segmenter {
   struct History {
     Crop crop;
     Grid mask;
-    std::optional<Size> watched;     // In blocks.
+    std::optional<Size> compared;    // In blocks.
     std::optional<Size> full_frame;  // The size of its mask.
     bool unread = false;             // Its report.
   };

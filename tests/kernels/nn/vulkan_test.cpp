@@ -197,7 +197,7 @@ nn::Graph one_layer(int seed) {
 
 TEST_P(Networks, StreamsShareEqualWeightsForAsLongAsOneNeedsThem) {
   constexpr size_t kBytes = sizeof(float) * (16 + 1) * 16;
-  vulkan::SharedBytes& held = vulkan::device_of(*backend().gpu()).shared_bytes();
+  SharedBytes& held = vulkan::device_of(*backend().gpu()).shared_bytes();
   const auto expect_right = [&](Backend& stream, const nn::Graph& graph) {
     const std::vector<float> input = random_input(graph);
     EXPECT_TRUE(agree(evaluate(stream, graph, input)[0], evaluate(graph, input), {2e-5F}));

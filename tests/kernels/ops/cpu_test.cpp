@@ -6,7 +6,7 @@
 #include <set>
 
 #include "kernels/core/thread_pool.h"
-#include "kernels/ops/layers/cpu/weights.h"
+#include "kernels/ops/layers/cpu/kernels.h"
 #include "tests/support/checks.h"
 
 namespace cameo::test {

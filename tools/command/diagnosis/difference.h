@@ -24,7 +24,7 @@ struct Difference {
   std::string describe() const;
 };
 
-// Empty if all values are within the tolerance of `expected`.
+// Returns nothing if all values are within the tolerance of `expected`.
 std::optional<Difference> compare(const Result& actual, const Result& expected);
 
 }  // namespace cameo::command

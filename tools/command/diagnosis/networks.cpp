@@ -137,7 +137,7 @@ nn::Graph every_layer_graph() {
   graph.outputs.push_back({{"whole"}, build.keep_shape({last}, Map{Function::truncate})});
   graph.outputs.push_back({{"classes"}, graph.add_node({last}, build.slid(last, {}, 1), ArgMax{})});
   last = build.keep_shape({last}, Map{Function::tanh});
-  graph.outputs.push_back({{"shares"}, build.keep_shape({last}, Softmax{})});
+  graph.outputs.push_back({{"probabilities"}, build.keep_shape({last}, Softmax{})});
 
   // Vulkan fuses two pairs and a resized residual here, and the copies above.
   const int few =

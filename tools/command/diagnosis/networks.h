@@ -7,7 +7,7 @@
 
 namespace cameo::command {
 
-// Such as "conv 64x64x16 (operator 7, CONV_2D)".
+// Returns text such as "conv 64x64x16 (operator 7, CONV_2D)".
 std::string describe_layer(const Plan& plan, size_t index,
                            const std::vector<std::string>& operators);
 
@@ -22,7 +22,7 @@ class NetworkCheck {
   // the back ends to be checked.
   explicit NetworkCheck(nn::Graph graph, vulkan::Precision precision = vulkan::Precision::fp32);
 
-  // The first layer that differs.
+  // Returns the first layer that differs, if any does.
   std::optional<Difference> run(Backend& backend) const;
 
  private:

@@ -26,11 +26,11 @@ struct Timed {
   std::vector<Timed> parts;
 };
 
-// Its parts are its layers, each by itself.
+// Times a model. The result's parts are its layers, each by itself.
 Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs);
 
-// The stages of a 1080p NV12 frame that is on the device already. Their parts are their kernels.
-// One whose standard model is missing is left out.
+// Times the stages of a 1080p NV12 frame that is on the device already. Their parts are their
+// kernels. One whose standard model is missing is left out.
 std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int runs);
 
 }  // namespace cameo::command

@@ -8,7 +8,7 @@
 namespace cameo::command {
 
 std::string timeline_chart(const Run& run);
-// The drift has at least one point.
+// The drift must have at least one point.
 std::string drift_chart(const Run& run, const Drift& drift);
 
 }  // namespace cameo::command

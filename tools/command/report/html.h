@@ -1,4 +1,4 @@
-// Text and numbers as the page shows them.
+// Formats text and numbers for the page.
 #pragma once
 
 #include <cmath>
@@ -11,18 +11,12 @@
 
 namespace cameo::command {
 
-// Safe between tags and in a quoted attribute. All text from a report goes through here.
+// Makes text safe between tags and in a quoted attribute. All of a report's text goes through it.
 inline std::string escaped(std::string_view words) {
   std::string safe;
   for (const char c : words) {
-    if (c == '<') {
-      safe += "&lt;";
-    } else if (c == '>') {
-      safe += "&gt;";
-    } else if (c == '&') {
-      safe += "&amp;";
-    } else if (c == '"' || c == '\'') {
-      safe += text("&#", int{c}, ";");
+    if (std::string_view("<>&\"'").find(c) != std::string_view::npos) {
+      safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : text("&#", int{c}, ";");
     } else {
       safe += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
     }
@@ -32,7 +26,7 @@ inline std::string escaped(std::string_view words) {
 
 inline std::string decimal(double value, int places) {
   if (std::abs(value) < 0.5 * std::pow(10, -places)) value = 0;  // No "-0.0".
-  return text(std::fixed, std::setprecision(places), value);
+  return rounded(value, places);
 }
 
 // 1,234,567

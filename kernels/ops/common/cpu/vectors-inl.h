@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/core/workspace.h"
+#include "kernels/ops/common/cpu/dispatch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {

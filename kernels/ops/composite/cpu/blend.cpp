@@ -461,14 +461,4 @@ void run_blend(const Blend& blend, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_blend);
-
-void run(const Blend& blend, Workspace& workspace) { CAMEO_DISPATCH(run_blend)(blend, workspace); }
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Blend, run_blend)

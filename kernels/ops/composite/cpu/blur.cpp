@@ -124,19 +124,5 @@ void run_mosaic(const Mosaic& mosaic, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_blur);
-HWY_EXPORT(run_mosaic);
-
-void run(const Blur& blur, Workspace& workspace) { CAMEO_DISPATCH(run_blur)(blur, workspace); }
-
-void run(const Mosaic& mosaic, Workspace& workspace) {
-  CAMEO_DISPATCH(run_mosaic)(mosaic, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Blur, run_blur)
+CAMEO_EXPORT_KERNEL(Mosaic, run_mosaic)

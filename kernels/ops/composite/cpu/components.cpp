@@ -69,8 +69,6 @@ const uint16_t* weave(const PlaneLayout& layout, const std::array<const uint16_t
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
 namespace cameo::cpu {
 
 HWY_EXPORT(split);

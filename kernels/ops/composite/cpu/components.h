@@ -1,4 +1,4 @@
-// Between the unpacked samples of a row and a row for each component.
+// Splits a row of unpacked samples into a row for each component, and joins them again.
 #pragma once
 
 #include "kernels/core/format.h"

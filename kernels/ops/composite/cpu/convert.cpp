@@ -273,16 +273,4 @@ void run_convert(const Convert& convert, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_convert);
-
-void run(const Convert& convert, Workspace& workspace) {
-  CAMEO_DISPATCH(run_convert)(convert, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Convert, run_convert)

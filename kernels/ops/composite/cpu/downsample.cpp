@@ -386,16 +386,4 @@ void run_downsample(const Downsample& downsample, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_downsample);
-
-void run(const Downsample& downsample, Workspace& workspace) {
-  CAMEO_DISPATCH(run_downsample)(downsample, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Downsample, run_downsample)

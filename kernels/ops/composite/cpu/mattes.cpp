@@ -240,19 +240,5 @@ void run_key(const ReadKey& key, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_upsample);
-HWY_EXPORT(run_key);
-
-void run(const Upsample& upsample, Workspace& workspace) {
-  CAMEO_DISPATCH(run_upsample)(upsample, workspace);
-}
-
-void run(const ReadKey& key, Workspace& workspace) { CAMEO_DISPATCH(run_key)(key, workspace); }
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Upsample, run_upsample)
+CAMEO_EXPORT_KERNEL(ReadKey, run_key)

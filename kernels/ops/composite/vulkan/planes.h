@@ -6,7 +6,8 @@
 
 namespace cameo::vulkan {
 
-// Of a frame's or a field's rows, both included. A shader finds rows by their place in the matte.
+// Covers these rows of a frame or a field, both included. A shader finds rows by their place in the
+// matte.
 inline Band alpha_band(const Alphas& alphas, int first_row, int last_row) {
   Band band;
   band.stride = sizeof(uint16_t) * Matte::kTile * alphas.matte.pitch();  // Of a row of tiles.

@@ -158,16 +158,4 @@ void run_convert_colours(const ConvertColours& convert, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_convert_colours);
-
-void run(const ConvertColours& convert, Workspace& workspace) {
-  CAMEO_DISPATCH(run_convert_colours)(convert, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(ConvertColours, run_convert_colours)

@@ -147,16 +147,4 @@ void run_sample_region(const SampleRegion& region, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_sample_region);
-
-void run(const SampleRegion& region, Workspace& workspace) {
-  CAMEO_DISPATCH(run_sample_region)(region, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(SampleRegion, run_sample_region)

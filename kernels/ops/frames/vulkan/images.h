@@ -18,8 +18,8 @@ struct Image {
   VkOffset3D origin{};                             // The frame's first texel.
 };
 
-// False for v210, and for packed YUV of odd width, whose last V would lie beyond the image's last
-// texel.
+// Returns false for v210, and for packed YUV of odd width, whose last V would lie beyond the
+// image's last texel.
 inline bool image_can_hold(const FrameInfo& frame, int plane) {
   const Component texels = frame.format->texels(plane);
   return frame.format->packing != Packing::v210 &&
@@ -27,7 +27,7 @@ inline bool image_can_hold(const FrameInfo& frame, int plane) {
              frame.format->layout(plane).row_bytes(frame.size);
 }
 
-// Every back end that a Vulkan device makes is one. Each call is one submission, which holds
+// Every Vulkan back end has this type. Each call is one submission, which holds
 // `owner` until it completes.
 class ImageBackend : public Backend {
  public:

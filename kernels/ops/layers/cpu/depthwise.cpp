@@ -1,6 +1,5 @@
 // Depthwise convolution, with channels across the lanes and a tile of pixels along the row.
 #include "kernels/ops/layers/cpu/kernels.h"
-#include "kernels/ops/layers/cpu/weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/ops/layers/cpu/depthwise.cpp"
@@ -200,16 +199,4 @@ RowKernel prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(prepare_depthwise);
-
-RowKernel prepare(const BoundLayer& layer, const Depthwise& conv) {
-  return CAMEO_DISPATCH(prepare_depthwise)(layer, conv);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_LAYER(Depthwise, prepare_depthwise)

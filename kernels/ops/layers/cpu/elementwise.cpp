@@ -74,7 +74,7 @@ void combine(const BoundLayer& layer, const Band& band, int stretch) {
   }
 }
 
-RowKernel prepare_elementwise(const BoundLayer& shape) {
+RowKernel prepare_elementwise(const BoundLayer& shape, const Elementwise& /*op*/) {
   constexpr int kLeastStretch = 256;
   const int pitch = shape.output.pitch;
   const int pixels = std::min(round_up(divide_up(kLeastStretch, pitch), kQuad), shape.output.width);
@@ -149,21 +149,5 @@ RowKernel prepare_resize(const BoundLayer& shape, const Resize& resize) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(prepare_elementwise);
-HWY_EXPORT(prepare_resize);
-
-RowKernel prepare(const BoundLayer& layer, const Elementwise& /*op*/) {
-  return CAMEO_DISPATCH(prepare_elementwise)(layer);
-}
-
-RowKernel prepare(const BoundLayer& layer, const Resize& resize) {
-  return CAMEO_DISPATCH(prepare_resize)(layer, resize);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_LAYER(Elementwise, prepare_elementwise)
+CAMEO_EXPORT_LAYER(Resize, prepare_resize)

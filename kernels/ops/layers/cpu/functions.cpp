@@ -58,10 +58,11 @@ RowKernel for_each_pixel(const BoundLayer& shape, const Body& body) {
   return {run, size_t{8} * shape.input.pitch};
 }
 
-RowKernel prepare_map(const BoundLayer& shape, Map::Function function) {
+RowKernel prepare_map(const BoundLayer& shape, const Map& map) {
   const Tensor out = shape.output;
   return for_each_pixel(
-      shape, [out, function](const float* input, const float* operand, float* output) HWY_ATTR {
+      shape, [out, function = map.function](const float* input, const float* operand,
+                                            float* output) HWY_ATTR {
         for_each_vector(out.pitch, [&](auto d, int i) HWY_ATTR {
           hn::StoreU(apply(d, function, hn::LoadU(d, input + i), hn::LoadU(d, operand + i)), d,
                      output + i);
@@ -71,7 +72,7 @@ RowKernel prepare_map(const BoundLayer& shape, Map::Function function) {
       });
 }
 
-RowKernel prepare_softmax(const BoundLayer& shape) {
+RowKernel prepare_softmax(const BoundLayer& shape, const Softmax& /*op*/) {
   const Tensor in = shape.input;
   return for_each_pixel(shape, [in](const float* input, const float* /*operand*/,
                                     float* output) HWY_ATTR {
@@ -87,7 +88,7 @@ RowKernel prepare_softmax(const BoundLayer& shape) {
   });
 }
 
-RowKernel prepare_arg_max(const BoundLayer& shape) {
+RowKernel prepare_arg_max(const BoundLayer& shape, const ArgMax& /*op*/) {
   const int channels = shape.input.channels;
   return for_each_pixel(
       shape, [channels](const float* input, const float* /*operand*/, float* output) HWY_ATTR {
@@ -100,26 +101,6 @@ RowKernel prepare_arg_max(const BoundLayer& shape) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(prepare_map);
-HWY_EXPORT(prepare_softmax);
-HWY_EXPORT(prepare_arg_max);
-
-RowKernel prepare(const BoundLayer& layer, const Map& map) {
-  return CAMEO_DISPATCH(prepare_map)(layer, map.function);
-}
-
-RowKernel prepare(const BoundLayer& layer, const Softmax& /*op*/) {
-  return CAMEO_DISPATCH(prepare_softmax)(layer);
-}
-
-RowKernel prepare(const BoundLayer& layer, const ArgMax& /*op*/) {
-  return CAMEO_DISPATCH(prepare_arg_max)(layer);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_LAYER(Map, prepare_map)
+CAMEO_EXPORT_LAYER(Softmax, prepare_softmax)
+CAMEO_EXPORT_LAYER(ArgMax, prepare_arg_max)

@@ -6,12 +6,13 @@
 #include <memory>
 #include <optional>
 
+#include "kernels/core/shared_bytes.h"
 #include "kernels/core/workspace.h"
 #include "kernels/ops/layers/plan.h"
 
 namespace cameo::cpu {
 
-// A tensor at its address. One that a layer does not have has no pitch.
+// A tensor with its address. If the layer has no such tensor, the pitch is 0.
 struct View : Tensor {
   float* data = nullptr;
   int rows_held = 1;  // Fewer than its height make a ring.
@@ -47,8 +48,15 @@ struct RowKernel {
   size_t setup_floats = 0;
 };
 
+// Returns the process's one copy of these packed weights.
+inline BufferPtr share_weights(const BufferPtr& packed) {
+  static SharedBytes held;
+  return held.buffer_with(std::as_bytes(std::span(packed->map(Access::read), packed->size())),
+                          allocate_host);
+}
+
 RowKernel prepare(const BoundLayer& layer, const Conv& conv);
-// Nothing, unless skipping the weights that are zero pays.
+// Returns nothing unless it pays to skip the weights that are zero.
 std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& conv);
 RowKernel prepare(const BoundLayer& layer, const Depthwise& conv);
 RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
@@ -64,3 +72,10 @@ void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace);
 void run(const BoundLayer& layer, const Clear& op, Workspace& workspace);
 
 }  // namespace cameo::cpu
+
+// Defines cpu::prepare() for a kind of layer, as a call of `function`.
+#define CAMEO_EXPORT_LAYER(Op, function)                                   \
+  CAMEO_ENTRY_POINT(                                                       \
+      function, RowKernel prepare(const BoundLayer& layer, const Op& op) { \
+        return CAMEO_DISPATCH(function)(layer, op);                        \
+      })

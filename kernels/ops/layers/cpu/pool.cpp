@@ -95,16 +95,11 @@ void run_mean(const BoundLayer& layer, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
+CAMEO_EXPORT_LAYER(Pool, prepare_pool)
 
 namespace cameo::cpu {
 
-HWY_EXPORT(prepare_pool);
 HWY_EXPORT(run_mean);
-
-RowKernel prepare(const BoundLayer& layer, const Pool& pool) {
-  return CAMEO_DISPATCH(prepare_pool)(layer, pool);
-}
 
 void run(const BoundLayer& layer, const Mean& /*op*/, Workspace& workspace) {
   CAMEO_DISPATCH(run_mean)(layer, workspace);

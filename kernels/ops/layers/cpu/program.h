@@ -14,7 +14,7 @@ class CpuProgram final : public Program {
   explicit CpuProgram(const Plan& plan);
 
   void run(Workspace& workspace) const;
-  // Runs it too, and returns the seconds of each layer.
+  // Runs the program, and returns the seconds of each layer.
   std::vector<double> time(Workspace& workspace) const;
 
  private:

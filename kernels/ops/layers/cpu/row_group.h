@@ -1,4 +1,4 @@
-// Runs a layer together with those that stream into it, a few rows at a time.
+// Runs a layer together with the line-buffered ones that feed it, a few rows at a time.
 #pragma once
 
 #include <span>

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "kernels/ops/layers/cpu/kernels.h"
-#include "kernels/ops/layers/cpu/weights.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/ops/layers/cpu/sparse_conv.cpp"
@@ -195,8 +194,6 @@ RowKernel prepare_sparse_conv(const BoundLayer& layer, const Conv& conv) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
 namespace cameo::cpu {
 
 HWY_EXPORT(prepare_sparse_conv);

@@ -1,4 +1,5 @@
 // Packs what the shaders of a network read besides its tensors.
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/core/error.h"
@@ -107,7 +108,8 @@ void upload_constants(Device& device, const Plan& plan, DevicePlan& to) {
     if (step.fusion == Fusion::scatter) ranges[step.partner] = packer.add(step.scatter.places);
   }
   if (packer.bytes().empty()) return;
-  const BufferPtr buffer = device.shared_bytes().buffer_with(packer.bytes(), device);
+  const BufferPtr buffer = device.shared_bytes().buffer_with(
+      packer.bytes(), std::bind_front(&Device::allocate, &device));
   for (Range& range : ranges) {
     if (range.size > 0) range.buffer = buffer;
   }

@@ -16,7 +16,7 @@ class VulkanProgram final : public Program {
   const Recorder& recorder() const { return recorder_; }
   // Adds a run to a submission.
   void run(Recorder& submission);
-  // Runs it too, and returns the seconds of each layer.
+  // Runs the program, and returns the seconds of each layer.
   std::vector<double> time(Device& device, Stream& stream) const;
 
  private:

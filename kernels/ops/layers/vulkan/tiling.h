@@ -1,4 +1,4 @@
-// How a layer's work is cut into invocations.
+// Cuts a layer's work into invocations.
 #pragma once
 
 #include <algorithm>

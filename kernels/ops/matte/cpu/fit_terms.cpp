@@ -246,8 +246,6 @@ CellPlanes run_fit_terms(const Refine& refine, int parity, Workspace& workspace)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
 namespace cameo::cpu {
 
 HWY_EXPORT(run_fit_terms);

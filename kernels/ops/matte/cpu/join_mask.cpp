@@ -135,16 +135,4 @@ void run_join_mask(const JoinMask& join, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_join_mask);
-
-void run(const JoinMask& join, Workspace& workspace) {
-  CAMEO_DISPATCH(run_join_mask)(join, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(JoinMask, run_join_mask)

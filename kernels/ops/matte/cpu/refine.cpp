@@ -437,16 +437,4 @@ void run_refine(const Refine& refine, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_refine);
-
-void run(const Refine& refine, Workspace& workspace) {
-  CAMEO_DISPATCH(run_refine)(refine, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Refine, run_refine)

@@ -15,11 +15,11 @@ struct CellPlanes {
   float* row(int plane, int y) const { return origin + plane * plane_pitch + y * pitch; }
 };
 
-// The first part of Refine. It fills the tiles, and returns the mask's alphas: clamped, and with a
-// 0 and a spare vector after each row.
+// This is the first step. It fills the tiles, and returns the mask's alphas: clamped, and
+// with a 0 and a spare vector after each row.
 CellPlanes sort_tiles(const Refine& refine, Workspace& workspace);
 
-// The second: for one field, a plane for each of its terms, and then one with the fourth
+// The second step returns, for one field, a plane for each term, and then one with the fourth
 // values of its colours. The terms include the strength, and are for codes at the top of 16 bits.
 CellPlanes fit_terms(const Refine& refine, int parity, Workspace& workspace);
 

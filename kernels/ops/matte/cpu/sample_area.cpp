@@ -286,16 +286,4 @@ void run_sample_area(const SampleArea& area, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_sample_area);
-
-void run(const SampleArea& area, Workspace& workspace) {
-  CAMEO_DISPATCH(run_sample_area)(area, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(SampleArea, run_sample_area)

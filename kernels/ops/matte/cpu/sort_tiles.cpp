@@ -105,8 +105,6 @@ CellPlanes run_sort_tiles(const Refine& refine, Workspace& workspace) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
 namespace cameo::cpu {
 
 HWY_EXPORT(run_sort_tiles);

@@ -211,31 +211,7 @@ void run_find_people(const FindPeople& find, Workspace& workspace) {
 }  // namespace cameo::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-#include "kernels/ops/common/cpu/dispatch.h"
-
-namespace cameo::cpu {
-
-HWY_EXPORT(run_detect_changes);
-HWY_EXPORT(run_temporal_filter);
-HWY_EXPORT(run_find_people);
-HWY_EXPORT(run_denoise);
-
-void run(const Denoise& denoise, Workspace& workspace) {
-  CAMEO_DISPATCH(run_denoise)(denoise, workspace);
-}
-
-void run(const DetectChanges& detect, Workspace& workspace) {
-  CAMEO_DISPATCH(run_detect_changes)(detect, workspace);
-}
-
-void run(const TemporalFilter& filter, Workspace& workspace) {
-  CAMEO_DISPATCH(run_temporal_filter)(filter, workspace);
-}
-
-void run(const FindPeople& find, Workspace& workspace) {
-  CAMEO_DISPATCH(run_find_people)(find, workspace);
-}
-
-}  // namespace cameo::cpu
-#endif
+CAMEO_EXPORT_KERNEL(Denoise, run_denoise)
+CAMEO_EXPORT_KERNEL(DetectChanges, run_detect_changes)
+CAMEO_EXPORT_KERNEL(TemporalFilter, run_temporal_filter)
+CAMEO_EXPORT_KERNEL(FindPeople, run_find_people)

@@ -367,19 +367,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 #include "kernels/ops/common/cpu/dispatch.h"
+CAMEO_EXPORT_KERNEL(SignalStats, run_signal_stats)
+CAMEO_EXPORT_KERNEL(ChecksumRows, run_checksum_rows)
 
 namespace cameo::cpu {
-
-HWY_EXPORT(run_signal_stats);
-HWY_EXPORT(run_checksum_rows);
-
-void run(const SignalStats& stats, Workspace& workspace) {
-  CAMEO_DISPATCH(run_signal_stats)(stats, workspace);
-}
-
-void run(const ChecksumRows& checksum, Workspace& workspace) {
-  CAMEO_DISPATCH(run_checksum_rows)(checksum, workspace);
-}
 
 // These touch few bytes, so the CPU runs their definitions.
 void run(const CountChanges& changes, Workspace& /*workspace*/) { reference::run(changes); }
