@@ -47,8 +47,8 @@ void describe_checker(PropertyTable<CheckSettings>& table) {
                Change::any_time);
   table.choice("action", "What a finding leads to", &Settings::action, "GstCameoCheckAction",
                kActions, Change::any_time);
-  table.flag("stamp", "Fingerprints each frame, for a later cameocheck to compare",
-             &Settings::stamp, Change::any_time);
+  table.flag("stamp", "Checksums each frame, for a later cameocheck to compare", &Settings::stamp,
+             Change::any_time);
   table.count("verify-interval", "Computes every Nth frame's mask again on the CPU (0 = off)",
               &Settings::verify_interval, 0, G_MAXINT32, Change::at_start);
   table.real("summary-interval", "Seconds of video between summaries (0 = only at the end)",
@@ -67,7 +67,7 @@ void describe_checker(PropertyTable<CheckSettings>& table) {
              0, kDay, Change::any_time);
   table.real("black-level", "The brightest pixel that counts as black, from 0 to 1 for white",
              &Settings::black_level, 0, 1, Change::any_time);
-  table.real("gamut-area", "The share of the picture that may be out of gamut",
+  table.real("gamut-area", "The fraction of the picture that may be out of gamut",
              &Settings::gamut_area, 0, 1, Change::any_time);
   table.real("mask-tolerance", "How far a verified mask's alpha may be from the CPU's",
              &Settings::mask_tolerance, 0, 1, Change::at_start);

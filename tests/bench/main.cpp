@@ -18,7 +18,7 @@ std::string variable(const char* name) {
 
 using namespace cameo::bench;
 
-// On the CPU the time is the whole process's, because the compositor has a thread of its own.
+// On the CPU the time is the whole process's, because elements have worker threads.
 template <class... Arguments>
 void add(bool on_gpu, const std::string& name, const Arguments&... arguments) {
   auto* added = benchmark::RegisterBenchmark(name.c_str(), arguments...);

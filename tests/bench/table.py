@@ -70,7 +70,7 @@ def cells(row: Row, turns: Turns) -> list[str]:
 
 def table(rows: dict[str, Row], turns: Turns) -> str:
     heads = ["Job", "Cameo", "Against", "Result", "Range over the rounds", "Target", "Holds",
-             "Limit, ms", "Share of the limit", "Peak MB"]
+             "Limit, ms", "Fraction of the limit", "Peak MB"]
     lines = [heads, ["---"] * len(heads)]
     lines += [[name, *cells(row, turns)] for name, row in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

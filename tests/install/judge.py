@@ -21,7 +21,7 @@ class Blurred(VideoTest):
 
 
 if __name__ == "__main__":
-    cases = unittest.TestSuite(Blurred(Path(name)) for name in sys.argv[1:])
+    cases: list[unittest.TestCase] = [Blurred(Path(name)) for name in sys.argv[1:]]
     text, succeeded = report(list(run_python_tests(cases)), skips_fail=True)
     print(text)
     sys.exit(0 if succeeded else 1)

@@ -144,7 +144,7 @@ uint64_t unnamed_modifier(GstBuffer* buffer) {
     GstMemory* memory = gst_buffer_peek_memory(buffer, index);
     if (!gst_is_dmabuf_memory(memory)) continue;
     GstMemory* whole = memory->parent != nullptr ? memory->parent : memory;
-    if (const gpointer noted = gst_mini_object_get_qdata(GST_MINI_OBJECT(whole), kNotedByVa)) {
+    if (const void* noted = gst_mini_object_get_qdata(GST_MINI_OBJECT(whole), kNotedByVa)) {
       return *static_cast<const guint64*>(noted);
     }
     // An allocator that has its own way of mapping refuses a layout that the CPU would misread.

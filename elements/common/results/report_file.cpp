@@ -163,7 +163,7 @@ void ReportFile::write(const std::string& line) {
 }
 
 void ReportFile::append(const std::string& line) {
-  const int fd = file_ ? file_->get() : -1;
+  const int fd = file_.value().get();
   for (size_t done = 0; done < line.size();) {
     const ssize_t written = TEMP_FAILURE_RETRY(::write(fd, &line[done], line.size() - done));
     if (written < 0) {

@@ -65,15 +65,13 @@ class Filter : public Element<SettingsType> {
     throw;
   }
 
-  void follow(GstEvent* /*event*/) {}
-
   // Only serialized events may touch the state, since only they hold the stream lock.
   bool sink_event(GstEvent* given) {
     auto event = own(given);
     if (GST_EVENT_IS_SERIALIZED(given) && state_) {
       log_caps(given);
       orientation_.follow(base_->sinkpad, given);
-      static_cast<Impl*>(this)->follow(given);
+      if constexpr (requires { &Impl::follow; }) static_cast<Impl*>(this)->follow(given);
       // No later frame would report a failure of the last ones.
       if (GST_EVENT_TYPE(given) == GST_EVENT_EOS) this->engine().backend().drain();
     }

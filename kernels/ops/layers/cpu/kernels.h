@@ -58,11 +58,11 @@ inline BufferPtr share_weights(const BufferPtr& packed) {
 RowKernel prepare(const BoundLayer& layer, const Conv& conv);
 // Returns nothing unless it pays to skip the weights that are zero.
 std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& conv);
-RowKernel prepare(const BoundLayer& layer, const Depthwise& conv);
+RowKernel prepare(const BoundLayer& layer, const Depthwise& op);
 RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
-RowKernel prepare(const BoundLayer& layer, const Resize& resize);
-RowKernel prepare(const BoundLayer& layer, const Pool& pool);
-RowKernel prepare(const BoundLayer& layer, const Map& map);
+RowKernel prepare(const BoundLayer& layer, const Resize& op);
+RowKernel prepare(const BoundLayer& layer, const Pool& op);
+RowKernel prepare(const BoundLayer& layer, const Map& op);
 RowKernel prepare(const BoundLayer& layer, const Softmax& op);
 RowKernel prepare(const BoundLayer& layer, const ArgMax& op);
 
