@@ -151,7 +151,8 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
 
     if (auto& last = current.last; last && last->uses < chosen.interval &&
                                    last->record.frame == frame.size &&
-                                   last->orientation == wanted.orientation) {
+                                   last->orientation == wanted.orientation &&
+                                   last->record.mask.grid.buffer->gpu() == engine().gpu()) {
       attach_mask(buffer, last->record)->record.age = last->age_at(source);
       attach_analytics_mask(buffer, last->record.mask, frame.size);
       ++last->uses;

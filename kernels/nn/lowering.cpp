@@ -1,5 +1,6 @@
 #include "kernels/nn/lowering.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace cameo::nn {
@@ -41,7 +42,11 @@ class Lowering {
     }
     origin_ = -1;
     result_.inputs = {graph.input};
-    for (const Output& output : graph.outputs) result_.outputs.push_back(dense(output.value));
+    for (const Output& output : graph.outputs) {
+      // The run ends by overwriting its states.
+      const bool is_state = std::ranges::count(graph.states, output.value, &State::current) != 0;
+      result_.outputs.push_back(is_state ? packed_copy(output.value) : dense(output.value));
+    }
     for (const State& state : graph.states) {
       place(state.next, state.current);
       result_.states.push_back(state.current);
@@ -81,8 +86,9 @@ class Lowering {
   }
 
   // A tensor with the same values and no spare floats.
-  int dense(int index) {
-    if (is_dense(tensor(index))) return index;
+  int dense(int index) { return is_dense(tensor(index)) ? index : packed_copy(index); }
+
+  int packed_copy(int index) {
     const int packed = add_tensor(tensor(index), false);
     place(index, packed);
     return packed;

@@ -95,6 +95,20 @@ TEST_P(Gpu, AutoFollowsAFrameThatIsOnIt) {
   EXPECT_EQ(difference(picture_of(out), person()), 0);
 }
 
+// The overlay passes a frame without a mask on in system memory, and tints the other on its GPU.
+TEST_P(Gpu, AMaskIsNotReusedAfterAMoveToAnotherDevice) {
+  Pipeline pipeline(fed("cameooverlay tint=0x10000000 device=" + backend().device +
+                        " ! cameosegment name=segment interval=10"));
+  pipeline.process(frame_of(person()));
+  const std::string before = pipeline.stats("segment").text("device");
+  const Frame out = pipeline.process(with_mask(frame_of(person()), uniform_mask(1)));
+  const bool moved = pipeline.stats("segment").text("device") != before;
+  EXPECT_TRUE(moved || before.find(backend().device) != std::string::npos);
+  const GstCameoMaskMeta* mask = gst_buffer_get_cameo_mask_meta(out.buffer.get(), 1);
+  ASSERT_NE(mask, nullptr);
+  EXPECT_EQ(gst_cameo_mask_meta_get_age(mask), moved ? 0U : 1U);
+}
+
 TEST_P(Gpu, AutoUsesTheDeviceThatIsNamed) {
   Pipeline pipeline(fed("cameocomposite name=composite device=" + backend().device));
   pipeline.process(with_mask(frame_of(person()), uniform_mask(1)));

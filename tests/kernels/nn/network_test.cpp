@@ -89,6 +89,14 @@ TEST_P(Networks, KeepTheirStatesFromRunToRunUntilAReset) {
   }
 }
 
+TEST_P(Networks, AStateThatIsAnOutputHasItsValueFromBeforeTheRun) {
+  GraphBuilder build({1, 1, 4});
+  const int sum = build.graph.add_value({1, 1, 4});
+  build.graph.states = {{sum, build.add(sum, build.input())}};
+  // The second of two runs finds one input in the sum.
+  expect_output(build, sum, counting(4));
+}
+
 CAMEO_RUN_ON(Networks, all_variants());
 
 using LineBuffering = BackendTest;
