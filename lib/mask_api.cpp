@@ -83,3 +83,11 @@ const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** err
   g_return_val_if_fail(meta != nullptr, nullptr);
   return map_floats(*meta->record.mask.grid.buffer, error);
 }
+
+const gfloat* gst_cameo_mask_meta_get_values(const GstCameoMaskMeta* meta, gsize* count,
+                                             GError** error) {
+  g_return_val_if_fail(meta != nullptr && count != nullptr, nullptr);
+  const gfloat* values = gst_cameo_mask_meta_map(meta, error);
+  *count = values != nullptr ? meta->record.mask.grid.size.area() : 0;
+  return values;
+}

@@ -157,6 +157,19 @@ GST_CAMEO_API void gst_cameo_mask_meta_get_transform(const GstCameoMaskMeta* met
  */
 GST_CAMEO_API const gfloat* gst_cameo_mask_meta_map(const GstCameoMaskMeta* meta, GError** error);
 
+/**
+ * gst_cameo_mask_meta_get_values:
+ * @meta: a mask
+ * @count: (out): the number of values, which is the width times the height
+ * @error: return location for the reason of a failure
+ *
+ * Does what gst_cameo_mask_meta_map() does, in a form that other languages can call.
+ *
+ * Returns: (array length=count) (transfer none): the values, row by row, or %NULL if the GPU failed
+ */
+GST_CAMEO_API const gfloat* gst_cameo_mask_meta_get_values(const GstCameoMaskMeta* meta,
+                                                           gsize* count, GError** error);
+
 /* NOLINTEND(modernize-use-using) */
 
 G_END_DECLS
