@@ -19,6 +19,8 @@ def print_noses(sink: Gst.Element) -> Gst.FlowReturn:
     # The metadata lives only as long as its buffer, so keep the buffer while reading.
     buffer = sink.emit("pull-sample").get_buffer()
     meta = GstCameo.buffer_get_cameo_pose_meta(buffer)
+    if meta is None:  # An element such as videocrop has dropped it.
+        return Gst.FlowReturn.OK
     for index in range(meta.get_n_poses()):
         _, person, score = meta.get_pose(index)
         _, nose = meta.get_landmark(index, NOSE)

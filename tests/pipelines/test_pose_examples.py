@@ -9,6 +9,16 @@ VIDEO = "an astronaut.mkv"
 FRAMES = 3
 SIDE = 512
 NOSE = (226, 129)  # Where the models on TFLite find it.
+# Runs the script with another element before its sink.
+WITH_ELEMENT = """
+import runpy, sys, gi
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+element, parse = sys.argv.pop(), Gst.parse_launch
+Gst.parse_launch = lambda text: parse(text.replace("! appsink", f"! {element} ! appsink"))
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 class PoseExamples(ScriptTest):
@@ -68,6 +78,14 @@ class PoseExamples(ScriptTest):
         for score, x, y in noses:
             self.assertGreater(float(score), 0.9)
             self.assert_nose(float(x), float(y))
+
+    def test_python_passes_over_frames_that_have_lost_their_poses(self) -> None:
+        # A mixer drops them in every version of GStreamer, and videocrop before 1.28.
+        self.environment["G_DEBUG"] = "fatal-criticals"
+        output = self.expect(0, "/usr/bin/python3", "-c", WITH_ELEMENT,
+                             PIPELINES / "read_landmarks.py", VIDEO,
+                             "videocrop left=16 ! compositor")
+        self.assertEqual(output, "")
 
     def test_a_missing_video_is_named(self) -> None:
         for name, *output in (("skeleton", "out.mp4"), ("landmarks-to-json", "out.jsonl"),
