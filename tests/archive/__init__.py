@@ -1,0 +1,1 @@
+"""Holds cameo-archive to its manual, on a real Dask."""
