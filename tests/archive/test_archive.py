@@ -158,6 +158,15 @@ class Accidents(ArchiveTest):
         self.assertEqual(run.wait(PATIENCE), 0, self.log())
         self.assertEqual([each["verdict"] for each in self.stored()], ["pass"] * 8)
 
+    def test_cameo_does_not_outlive_timeout(self) -> None:
+        self.make("a.mp4")
+        self.before_cameo(HOLD)
+        run = self.start_check("-j", "1", ".")
+        cameo = self.held_cameo()
+        os.kill(int(status_of(cameo)[1]), signal.SIGKILL)
+        self.assert_ends(cameo)
+        self.assertEqual(run.wait(PATIENCE), 0, self.log())
+
     def test_ends_a_file_that_hangs(self) -> None:
         self.make("a.mp4")
         self.before_cameo("exec sleep 600")
