@@ -50,5 +50,6 @@ summary({
   'GstAnalytics': analytics_dep.found(),
   'Introspection': has_introspection,
   'The cameo command': has_command,
+  'cameo apply': has_ffmpeg,
   'Models': models_source,
 }, bool_yn: true)

@@ -12,6 +12,7 @@ GType segment_type();
 GType pose_type();
 GType infer_type();
 GType composite_type();
+GType frame_type();
 GType overlay_type();
 GType check_type();
 

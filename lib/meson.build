@@ -1,5 +1,5 @@
 # The library registers the metadata. It and the plugin each have a copy of these.
-shared_sources = files('frame_view.cpp', 'metas.cpp')
+shared_sources = files('frame_view.cpp', 'metas.cpp', 'outline_link.cpp', 'reframing.cpp')
 library_include = include_directories('.')
 
 introspected_headers = files('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h',
@@ -7,8 +7,7 @@ introspected_headers = files('gst/cameo/cameo.h', 'gst/cameo/gstcameomaskmeta.h'
                              'gst/cameo/gstcameotensormeta.h')
 library_headers = introspected_headers
 library_sources = files('mask_api.cpp', 'meta_transforms.cpp', 'meta_types.cpp', 'object_api.cpp',
-                        'outline_link.cpp', 'pose_api.cpp', 'reframing.cpp', 'serialisation.cpp',
-                        'tensor_api.cpp')
+                        'pose_api.cpp', 'serialisation.cpp', 'tensor_api.cpp')
 library_deps = [core_dep, gst_deps]
 if has_vulkan
   library_headers += files('gst/cameo/gstcameovulkan.h')

@@ -142,7 +142,9 @@ gboolean transform_frame(GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/,
 #if GST_CHECK_VERSION(1, 28, 0)
   if (GST_VIDEO_META_TRANSFORM_IS_MATRIX(type)) return FALSE;  // See is_same_frame().
 #endif
-  identify_frame(to, reinterpret_cast<FrameMeta*>(meta)->id);
+  const auto& given = *reinterpret_cast<FrameMeta*>(meta);
+  identify_frame(to, given.id);
+  find_frame_meta(to)->passed_over |= given.passed_over;
   return TRUE;
 }
 

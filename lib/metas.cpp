@@ -36,6 +36,7 @@ GstCameoFrameId identify_frame(GstBuffer* buffer, GstCameoFrameId fresh) {
   if (const FrameMeta* known = find_frame_meta(buffer)) return known->id;
   GstMeta* added = gst_buffer_add_meta(buffer, info_of(kFrameMetaName), nullptr);
   reinterpret_cast<FrameMeta*>(added)->id = fresh;
+  reinterpret_cast<FrameMeta*>(added)->passed_over = false;
   return fresh;
 }
 

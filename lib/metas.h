@@ -60,6 +60,7 @@ struct TensorRecord {
 struct FrameMeta {
   GstMeta meta;
   GstCameoFrameId id;
+  bool passed_over;  // An element has left its results off, since the compositor was bypassed.
 };
 
 // Returns a size from the public functions. One that is too large stays so.

@@ -45,6 +45,13 @@ inline Ref<GstCaps> filtered(Ref<GstCaps> caps, GstCaps* filter) {
   return own(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
 }
 
+// Frees the error.
+inline std::string take_message(GError* error) {
+  std::string message = error != nullptr ? error->message : "Unknown cause";
+  g_clear_error(&error);
+  return message;
+}
+
 inline std::string to_string(const GstCaps* caps) { return own(gst_caps_to_string(caps)).get(); }
 
 }  // namespace cameo

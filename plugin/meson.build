@@ -1,5 +1,5 @@
 plugin_sources = files('plugin.cpp') + element_sources + shared_sources
-plugin_deps = [cameo_lib_dep, vision_dep, cpu_dep, check_deps, analytics_dep]
+plugin_deps = [cameo_lib_dep, vision_dep, cpu_dep, check_deps, composite_deps, analytics_dep]
 cameo_plugin = shared_library(
   'gstcameo', plugin_sources, feature_sources,
   cpp_args: ['-DCAMEO_VERSION="@0@"'.format(meson.project_version()),

@@ -17,6 +17,7 @@ gboolean plugin_init(GstPlugin* plugin) {
          gst_element_register(plugin, "cameosegment", GST_RANK_NONE, cameo::segment_type()) &&
          gst_element_register(plugin, "cameopose", GST_RANK_NONE, cameo::pose_type()) &&
          gst_element_register(plugin, "cameoinfer", GST_RANK_NONE, cameo::infer_type()) &&
+         gst_element_register(plugin, "cameoframe", GST_RANK_NONE, cameo::frame_type()) &&
          gst_element_register(plugin, "cameooverlay", GST_RANK_NONE, cameo::overlay_type()) &&
          gst_element_register(plugin, "cameocomposite", GST_RANK_NONE, cameo::composite_type()) &&
          gst_element_register(plugin, "cameocheck", GST_RANK_NONE, cameo::check_type());

@@ -32,7 +32,8 @@ ALLOWED = {
                           ("/vulkan", ("kernels/ops/backend.h", *BACKENDS, *VULKAN)))},
     "kernels/nn": COMMANDS,
     **{f"kernels/vision/{task}": {"kernels/vision/common", "kernels/vision/install_paths.h", *NN}
-       for task in ("check", "common", "composite", "detect", "infer", "pose", "segment")},
+       for task in ("check", "common", "composite", "detect", "frame", "infer", "pose",
+                    "segment")},
     "lib": {"gst", *CORE},
     "lib/gst": {"gst", "vulkan"},
     "lib/vulkan_api.cpp": {"gst", "lib", "kernels/gpu/shared_buffer.h", *CORE},
@@ -40,16 +41,17 @@ ALLOWED = {
     "elements/common/memory/gst_vulkan_": COMMON | VULKAN,
     "elements/absent": {"elements", *COMMON},
     **{f"elements/{name}": {"elements/elements.h", *COMMON} for name in (
-        "check", "composite", "detect", "elements.h", "export", "import", "infer", "overlay",
-        "pose", "segment")},
+        "check", "composite", "detect", "elements.h", "export", "frame", "import", "infer",
+        "overlay", "pose", "segment")},
     "elements/import/cache": {"elements/import", *COMMON, *VULKAN},
     "elements/import/paths.cpp": {"elements/import", *COMMON, *VULKAN},
     "elements/export/dma_buf_pool.cpp": {"elements/export", *COMMON, *VULKAN},
     "plugin": {"gst", "elements/elements.h", "elements/common/shell/log.h"},
     "tools/command": {"kernels/ops/trial.h", "kernels/ops/common/figure.h",
                       "kernels/ops/layers/reference.h", *BACKENDS, *VISION},
-    "tools/command/media": {"gst", "glib", "lib/ref.h", "tools/command", *CORE,
-                            "kernels/vision/install_paths.h"},
+    **{f"tools/command/{part}": {"gst", "glib", "lib/ref.h", "lib/regions.h", "tools/command",
+                                 *CORE, "kernels/vision/install_paths.h"}
+       for part in ("apply", "live", "media")},
     "tools/command/portable.cpp": {"hwy"},
     "pipelines": {"glib", "gst", "vulkan"},
 }

@@ -38,9 +38,10 @@ QUICK = Tier({
                 "Huge*"],
     "elements": ["*/swiftshader*", "*/lavapipe", "*AThousandFrames*", "Clips.*", "StartUp.*",
                  "Soak.*", "Tracking.ThreePeople*", "Restarts.AndSeeks*",
-                 "DmaBuf.RunsThroughTheChain*", "Rooms.*", "HidingInRooms.*",
+                 "DmaBuf.RunsThroughTheChain*", "Rooms.*", "*InRooms.*",
                  "Detecting.Vulkan*", "Detecting.Sixteen*", "*BeatsThePlainMask*",
                  "*AMattingModel*"],
-}, without_python=("tests.faults", "tests.fuzz", "tests.install", "tests.pipelines",
-                   "tests.runtimes", "tests.tools.test_command",
+}, without_python=("tests.archive", "tests.docs.test_snippets", "tests.faults", "tests.fuzz",
+                   "tests.install", "tests.jobs", "tests.pipelines", "tests.runtimes",
+                   "tests.tools.test_command",
                    "tests.tools.test_fetch_models", "tests.tools.test_setup"))

@@ -185,7 +185,7 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
   }
 
   bool query(GstPadDirection direction, GstQuery* query) {
-    answer_needs(query, {settings().verify_interval});
+    answer_needs(query, {.verify_interval = settings().verify_interval, .uses = Needs::kAll});
     return Filter::query(direction, query);
   }
 

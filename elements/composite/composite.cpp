@@ -278,14 +278,21 @@ class Composite : public Element<CompositeSettings> {
         accept_any_layout(asked);
         propose_pool(element(), asked, engine().gpu(), 1);
         return true;
-      case GST_QUERY_CUSTOM: {
-        const Settings current = settings();
-        answer_needs(asked, {.hiding = current.hides_people() && !current.bypass && !mask_.pad()});
+      case GST_QUERY_CUSTOM:
+        answer_needs(asked, needs());
         return pass_query(sink_, asked);
-      }
       default:
         return pass_query(sink_, asked);
     }
+  }
+
+  // A controller switches the effect on at a frame that the elements upstream have seen by then.
+  Needs needs() {
+    const Settings current = settings();
+    if (current.bypass && !own(gst_object_get_control_binding(GST_OBJECT(element()), "bypass")))
+      return {.bypassed = TRUE};
+    if (mask_.pad()) return {};
+    return {.thorough = current.hides_people(), .uses = Needs::kMasks | Needs::kObjects};
   }
 
   bool src_query(GstQuery* asked) {
@@ -339,9 +346,22 @@ class Composite : public Element<CompositeSettings> {
     }
     const auto video = background_.queue().take(frame, timeout);
     if (!key || !video) return std::nullopt;
-    return Sides{
-        mask_.pad() ? key : std::nullopt,
-        state_->backdrop.choose(*video, background_.pad() != nullptr, loader_.loaded(), shown)};
+    PictureLoader::Loaded loaded = loader_.loaded();
+    if (shown && loaded.loop) play(loaded, frame, timeout);
+    return Sides{mask_.pad() ? key : std::nullopt,
+                 state_->backdrop.choose(*video, background_.pad() != nullptr, loaded, shown)};
+  }
+
+  void play(Background& background, const DisplayTime& frame, const Timeout& timeout) {
+    const std::string failure =
+        background.loop->advance(frame, timeout.always, [&] { return loader_.is_interrupted(); });
+    if (PicturePtr picture = background.loop->picture()) background.picture = std::move(picture);
+    if (failure.empty()) return;
+    GST_ELEMENT_WARNING(element(), STREAM, DECODE,
+                        ("The background video stands still from here. %s Check the file, and that "
+                         "gstreamer1.0-libav is installed.",
+                         own(g_utf8_make_valid(failure.c_str(), -1)).get()),
+                        (nullptr));
   }
 
   GstFlowReturn render(GstBuffer* input, const Sides& found, const Settings& current,

@@ -1,4 +1,5 @@
 element_sources += files(
+  'animation_lap.cpp',
   'backdrop.cpp',
   'caps.cpp',
   'composite.cpp',
@@ -9,9 +10,14 @@ element_sources += files(
   'people_source.cpp',
   'picture.cpp',
   'picture_file.cpp',
-  'picture_header.cpp',
   'picture_loader.cpp',
   'qos.cpp',
   'renderer.cpp',
   'side_pad.cpp',
+  'video_lap.cpp',
+  'video_loop.cpp',
 )
+# giflib has no pkg-config file of its own.
+composite_deps = [cxx.find_library('gif', has_headers: 'gif_lib.h'),
+                  dependency('libwebpdemux', include_type: 'system'),
+                  dependency('libwebp', include_type: 'system')]

@@ -1,5 +1,7 @@
 #include "elements/composite/negotiator.h"
 
+#include <gst/video/gstvideofilter.h>
+
 #include <utility>
 
 #include "elements/common/memory/pools.h"
@@ -12,8 +14,19 @@ namespace {
 using vision::Mode;
 
 constexpr const char* kAlphaCure =
-    "mode=alpha gives BGRA, RGBA, AYUV, A420 or A422_10LE at the input's size. Put videoconvert "
-    "after this element, or request the key pad to get key and fill.";
+    "mode=alpha gives BGRA, RGBA, AYUV, A420 or A422_10LE at the input's size. Follow it with an "
+    "element that keeps alpha, such as compositor or pngenc, or request the key pad to get key and "
+    "fill. For a transparent .webm or .mov file, use cameo apply.";
+
+// A converter drops alpha without a word if the element after it takes none.
+bool converter_drops_alpha(GstPad* source) {
+  const auto next = own(gst_pad_get_peer(source));
+  const auto element = own(next ? gst_pad_get_parent_element(next.get()) : nullptr);
+  if (!element || !GST_IS_VIDEO_FILTER(element.get())) return false;
+  const auto caps = own(gst_pad_get_current_caps(GST_BASE_TRANSFORM_SRC_PAD(element.get())));
+  GstVideoInfo info;
+  return caps && gst_video_info_from_caps(&info, caps.get()) && !GST_VIDEO_INFO_HAS_ALPHA(&info);
+}
 
 void answer(GstQuery* query, Ref<GstCaps> caps) {
   GstCaps* filter = nullptr;
@@ -124,7 +137,8 @@ void Negotiator::set_output(GstCaps* caps) {
   if (&format == input_.info.frame.format && !(converts && format.has_alpha)) {
     output_.info = input_.info;
   }
-  if (mode_ == Mode::alpha && !format.has_alpha && !key_.pad() && !std::exchange(warned_, true)) {
+  if (mode_ == Mode::alpha && !key_.pad() &&
+      (!format.has_alpha || converter_drops_alpha(source_)) && !std::exchange(warned_, true)) {
     GST_ELEMENT_WARNING(
         element_, CORE, NEGOTIATION,
         ("The next element takes no alpha, so the background is black. %s", kAlphaCure), (nullptr));

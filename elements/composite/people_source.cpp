@@ -5,6 +5,7 @@
 #include "elements/common/shell/log.h"
 #include "lib/frame_view.h"
 #include "lib/metas.h"
+#include "lib/regions.h"
 
 namespace cameo {
 namespace {
@@ -12,6 +13,17 @@ namespace {
 vision::People keyed_by(const PicturePtr& key) {
   if (!key) return {};
   return {.key = view_frame(key->buffer.get(), key->info, Access::read)};
+}
+
+// Returns the boxes that an application has added, as fractions of the frame.
+std::vector<Box> marked_for_hiding(GstBuffer* buffer, Size frame) {
+  static const GQuark kHide = g_quark_from_static_string("hide");
+  std::vector<Box> boxes;
+  for (const auto* region : regions_on(buffer)) {
+    if (region->roi_type == kHide)
+      boxes.push_back(box_of(*region).through(Affine::stretch(frame, {1, 1})));
+  }
+  return boxes;
 }
 
 }  // namespace
@@ -23,12 +35,18 @@ vision::People PeopleSource::from_masks(GstBuffer* buffer, Size frame,
   const ObjectRecord* record = detections_on(buffer, frame);
   if (record != nullptr && (faces || settings.hides_people()) && !settings.bypass) {
     take_cover(buffer, *record->found, settings);
+    std::ranges::copy(marked_for_hiding(buffer, frame), std::back_inserter(*cover_));
     return {.masks = masks_, .cover = cover_};
   }
   if (std::vector<Mask> masks = masks_on(buffer, frame); !masks.empty() && !faces) {
     masks_ = std::move(masks);
     cover_.reset();
     return {masks_};
+  }
+  // It was on its way when the bypass ended, which is nobody's fault.
+  if (const FrameMeta* meta = find_frame_meta(buffer); meta != nullptr && meta->passed_over) {
+    forget();
+    return {.show_all = settings.on_missing_mask == MissingMask::show};
   }
   if (faces && !cover_) forget();  // A mask of whole people cannot stand in for their heads.
   const char* where =

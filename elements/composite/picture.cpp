@@ -59,8 +59,7 @@ Picture turn(const Picture& picture, const Orientation& orientation) {
   return result;
 }
 
-}  // namespace
-
+// A copy of a frame in any format and size, in AYUV or RGBA, and shrunk if it is above the limit.
 Picture convert(GstBuffer* buffer, GstVideoInfo info) {
   // The converter insists that both sides agree on these.
   info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
@@ -75,6 +74,23 @@ Picture convert(GstBuffer* buffer, GstVideoInfo info) {
   gst_video_converter_frame(converter, &from.frame, &to.frame);
   gst_video_converter_free(converter);
   return result;
+}
+
+}  // namespace
+
+PicturePtr upright_picture(Ref<GstBuffer> buffer, GstCaps* caps, const Orientation& orientation) {
+  const bool upright = orientation == Orientation{};
+  if (gst_caps_can_intersect(caps, own(picture_caps()).get())) {
+    Picture picture{std::move(buffer), parse_caps(caps), orientation};
+    return std::make_shared<Picture>(upright ? std::move(picture) : reorient(picture, {}));
+  }
+  GstVideoInfo info;
+  if (!gst_video_info_from_caps(&info, caps))
+    throw Error(Fault::frame, "The background's decoder gives ", to_string(caps),
+                ". Save it in another format.");
+  Picture picture = convert(buffer.get(), info);
+  picture.orientation = orientation;
+  return std::make_shared<Picture>(upright ? std::move(picture) : reorient(picture, {}));
 }
 
 Picture reorient(const Picture& picture, const Orientation& orientation) {

@@ -14,8 +14,8 @@ struct Picture {
 
 using PicturePtr = std::shared_ptr<const Picture>;
 
-// A copy of a frame in any format and size, in AYUV or RGBA, and shrunk if it is above the limit.
-Picture convert(GstBuffer* buffer, GstVideoInfo info);
+// Returns a decoder's frame upright, and in a format and size that the kernels take.
+PicturePtr upright_picture(Ref<GstBuffer> buffer, GstCaps* caps, const Orientation& orientation);
 
 // Returns a copy that is stored in another orientation, in AYUV or RGBA.
 Picture reorient(const Picture& picture, const Orientation& orientation);

@@ -4,11 +4,10 @@
 #include <filesystem>
 #include <future>
 #include <mutex>
-#include <thread>
 
 #include "elements/common/stream/orientation.h"
-#include "elements/composite/picture_header.h"
 #include "kernels/core/error.h"
+#include "kernels/core/picture_header.h"
 
 namespace cameo {
 namespace {
@@ -22,23 +21,24 @@ constexpr gint64 kMostPixels = 1 << 28;     // A decoder aborts the process if m
 
 [[noreturn]] void refuse(const std::string& location, Fault fault, std::string cause) {
   if (!cause.ends_with('.')) cause += '.';
-  throw Error(fault, "The background \"", location, "\" cannot be read: ", cause,
-              " Set background to the path or URI of a picture, such as a JPEG or PNG file.");
+  throw Error(
+      fault, "The background \"", location, "\" cannot be read: ", cause,
+      " Set background to the path or URI of a picture or a video, such as a JPEG or MP4 file.");
 }
 
-std::string take_message(GError* error) {
-  std::string message = error != nullptr ? error->message : "Unknown cause";
-  g_clear_error(&error);
-  return message;
+Ref<gchar> uri_of(const std::string& location) {
+  GError* error = nullptr;
+  const bool is_uri =
+      gst_uri_is_valid(location.c_str()) && location.find(":/") != std::string::npos;
+  auto uri =
+      own(is_uri ? g_strdup(location.c_str()) : gst_filename_to_uri(location.c_str(), &error));
+  if (!uri) refuse(location, Fault::not_found, take_message(error));
+  return uri;
 }
 
 Ref<GstElement> make_source(const std::string& location) {
   GError* error = nullptr;
-  const bool is_uri =
-      gst_uri_is_valid(location.c_str()) && location.find(":/") != std::string::npos;
-  const auto uri =
-      own(is_uri ? g_strdup(location.c_str()) : gst_filename_to_uri(location.c_str(), &error));
-  if (!uri) refuse(location, Fault::not_found, take_message(error));
+  const auto uri = uri_of(location);
   // Opening a pipe could block for ever.
   if (const auto path = own(g_filename_from_uri(uri.get(), nullptr, nullptr))) {
     std::error_code failure;
@@ -51,12 +51,10 @@ Ref<GstElement> make_source(const std::string& location) {
   return own(GST_ELEMENT(gst_object_ref_sink(source)));
 }
 
-// What a file is, if decodebin is of no use for it. Its choice for GIF never returns, and those for
-// the others fail. GdkPixbuf reads them.
+// What a file is, if decodebin's choice for it fails. GdkPixbuf reads it.
 std::optional<std::string> kind_for_pixbuf(const GstCaps* caps, std::string_view file) {
   const GstStructure* type = gst_caps_get_structure(caps, 0);
   const std::string_view name = gst_structure_get_name(type);
-  if (name == "image/gif") return "a GIF";
   if (name == "image/bmp") return "a BMP file";
   if (name == "image/tiff") return "a TIFF file";
   if (name == "image/jpeg" && is_cmyk_jpeg(file)) return "a CMYK JPEG";
@@ -75,17 +73,15 @@ Orientation left_by_libtiff(const Orientation& noted) {
 // A pipeline that prerolls on a file's first frame.
 class Decoder : Pinned {
  public:
-  // With a `kind`, GdkPixbuf decodes the file. It goes by the content, and not by the caps.
-  Decoder(std::string location, std::optional<std::string> kind)
+  // `steps` lie between the file's bytes and the sink. `kind` names the file in errors.
+  Decoder(std::string location, const char* steps, std::optional<std::string> kind = {})
       : location_(std::move(location)), kind_(std::move(kind)) {
     const Ref<GstElement> source = make_source(location_);
     GError* error = nullptr;
     // The queue makes the source push the file in order.
-    GstElement* pipeline = gst_parse_launch_full(
-        text("queue name=bytes ! ", kind_ ? "image/png ! gdkpixbufdec" : "decodebin name=decoder",
-             " ! video/x-raw ! fakesink name=sink")
-            .c_str(),
-        nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    GstElement* pipeline =
+        gst_parse_launch_full(text("queue name=bytes ! ", steps, " ! fakesink name=sink").c_str(),
+                              nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (pipeline == nullptr) {
       refuse(location_, Fault::not_found,
              take_message(error) + ". Install GStreamer's base and good plugins");
@@ -101,11 +97,11 @@ class Decoder : Pinned {
   }
   ~Decoder() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
 
-  // The buffer is null if the wait was abandoned, or if the file is one for GdkPixbuf.
+  // The buffer is null if the wait was abandoned, or if the file is not one for decodebin.
   std::pair<Ref<GstBuffer>, Ref<GstCaps>> decode(const std::atomic<bool>& abandoned) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
-    while (!prerolled()) {
-      if (abandoned || found_kind()) return {};
+    while (!reached(GST_MESSAGE_ASYNC_DONE)) {
+      if (abandoned || found_kind() || is_animation_) return {};
     }
     GstSample* sample = nullptr;
     g_object_get(child("sink").get(), "last-sample", &sample, nullptr);
@@ -121,12 +117,29 @@ class Decoder : Pinned {
     return found_kind_;
   }
 
+  // Returns all of the file, unless the wait was abandoned.
+  std::string read(const std::atomic<bool>& abandoned) {
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+    while (!abandoned && !reached(GST_MESSAGE_EOS)) {
+    }
+    const std::lock_guard lock(mutex_);
+    return std::move(bytes_);
+  }
+
+  bool is_video() const { return is_video_; }
+  bool is_animation() const { return is_animation_; }
+
+  bool is_animated_png() {
+    const std::lock_guard lock(mutex_);
+    return cameo::is_animated_png(bytes_);
+  }
+
   Orientation orientation() {
     const Orientation tagged = tagged_orientation(sink_pad("sink").get());
     const std::lock_guard lock(mutex_);
     const auto noted = exif_orientation(bytes_);
     if (!noted) return tagged;
-    return is_tiff(bytes_) ? left_by_libtiff(orientation_of(*noted)) : orientation_of(*noted);
+    return is_tiff(bytes_) ? left_by_libtiff(*noted) : *noted;
   }
 
  private:
@@ -137,10 +150,10 @@ class Decoder : Pinned {
     return own(gst_element_get_static_pad(child(name).get(), "sink"));
   }
 
-  bool prerolled() {
-    GstMessage* message = gst_bus_timed_pop_filtered(
-        GST_ELEMENT_BUS(pipeline_.get()), kPoll.count() * GST_MSECOND,
-        static_cast<GstMessageType>(GST_MESSAGE_ASYNC_DONE | GST_MESSAGE_ERROR));
+  bool reached(GstMessageType goal) {
+    GstMessage* message =
+        gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_.get()), kPoll.count() * GST_MSECOND,
+                                   static_cast<GstMessageType>(goal | GST_MESSAGE_ERROR));
     GError* error = nullptr;
     if (message != nullptr) {
       if (message->type == GST_MESSAGE_ERROR) gst_message_parse_error(message, &error, nullptr);
@@ -152,16 +165,11 @@ class Decoder : Pinned {
     }
     if (error == nullptr) return message != nullptr;
     const std::string cause = take_message(error);
-    if (!found_kind()) fail(cause);
+    if (!found_kind() && !is_animation_) fail(cause);
     return false;
   }
 
-  [[noreturn]] void fail(const std::string& cause) {
-    const std::lock_guard lock(mutex_);
-    if (is_animated_webp(bytes_)) {
-      refuse(location_, Fault::model,
-             "It is an animated WebP file, which the decoder does not take");
-    }
+  [[noreturn]] void fail(const std::string& cause) const {
     refuse(location_, Fault::model,
            kind_ ? text("It is ", *kind_, ". The decoder says: ", cause) : cause);
   }
@@ -184,91 +192,85 @@ class Decoder : Pinned {
     gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
     gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
     const std::lock_guard lock(self->mutex_);
-    if (gint64{width} * height > kMostPixels || pixels_of_gif(self->bytes_) > kMostPixels) {
+    if (gint64{width} * height > kMostPixels) {
       self->too_large_ = true;
       return FALSE;
     }
+    if (!std::exchange(self->is_typed_, true))
+      self->is_video_ =
+          !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "image/");
+    self->is_animation_ = self->bytes_.starts_with("GIF8") || is_animated_webp(self->bytes_);
     if (!self->found_kind_) self->found_kind_ = kind_for_pixbuf(caps, self->bytes_);
-    return self->found_kind_ ? FALSE : TRUE;
+    return self->found_kind_ || self->is_animation_ ? FALSE : TRUE;
   }
 
   std::string location_;
   std::optional<std::string> kind_;
   std::atomic<bool> too_large_{false};
-  std::mutex mutex_;  // Guards the next two.
+  std::atomic<bool> is_video_{false};
+  std::atomic<bool> is_animation_{false};
+  std::mutex mutex_;  // Guards the next three.
+  bool is_typed_ = false;
   std::string bytes_;
   std::optional<std::string> found_kind_;
   Ref<GstElement> pipeline_;
 };
 
-PicturePtr decode(const std::string& location, const std::atomic<bool>& abandoned,
-                  std::optional<Decoder>& decoder) {
-  auto frame = decoder.emplace(location, std::nullopt).decode(abandoned);
-  if (const auto kind = decoder->found_kind())
-    frame = decoder.emplace(location, kind).decode(abandoned);
-  auto& [buffer, caps] = frame;
-  if (!buffer) return nullptr;
-  const Orientation orientation = decoder->orientation();
-  const bool upright = orientation == Orientation{};
-  if (upright && gst_caps_can_intersect(caps.get(), own(picture_caps()).get())) {
-    return std::make_shared<Picture>(Picture{std::move(buffer), parse_caps(caps.get())});
-  }
-  GstVideoInfo info;
-  if (!gst_video_info_from_caps(&info, caps.get())) {
-    refuse(location, Fault::model, "Its decoder gives " + to_string(caps.get()));
-  }
-  Picture picture = convert(buffer.get(), info);
-  picture.orientation = orientation;
-  return std::make_shared<Picture>(upright ? std::move(picture) : reorient(picture, {}));
+Background animation_in(const std::string& location, std::string bytes,
+                        const std::atomic<bool>& abandoned) try {
+  const auto open = [file = std::make_shared<const std::string>(std::move(bytes))] {
+    return play_animation(*file);
+  };
+  const PicturePtr first = open()->next(abandoned).picture;
+  if (!first) throw Error(Fault::frame, "It holds no whole picture");
+  return {first, std::make_shared<VideoLoop>(open)};
+} catch (const Error& error) {
+  refuse(location, error.fault(), error.what());
 }
 
-// The thread that decodes. A source or a decoder can block even when told to stop, so the thread
-// gets a moment to end, and is otherwise left behind.
-class Reading : Pinned {
- public:
-  explicit Reading(const std::string& location) {
-    std::promise<PicturePtr> promise;
-    picture = promise.get_future();
-    std::packaged_task task(
-        [location, abandoned = abandoned_, result = std::move(promise)]() mutable {
-          std::optional<Decoder> decoder;  // The result does not wait for it to stop.
-          try {
-            result.set_value(decode(location, *abandoned, decoder));
-          } catch (...) {
-            result.set_exception(std::current_exception());
-          }
-        });
-    ended_ = task.get_future();
-    thread_ = std::thread(std::move(task));
-  }
-
-  ~Reading() {
-    *abandoned_ = true;
-    ended_.wait_for(500ms) == std::future_status::ready ? thread_.join() : thread_.detach();
-  }
-
-  std::future<PicturePtr> picture;
-
- private:
-  std::shared_ptr<std::atomic<bool>> abandoned_ = std::make_shared<std::atomic<bool>>(false);
-  std::future<void> ended_;
-  std::thread thread_;
-};
+Background decode(const std::string& location, const std::atomic<bool>& abandoned,
+                  std::optional<Decoder>& decoder) {
+  auto frame = decoder.emplace(location, "decodebin name=decoder ! video/x-raw").decode(abandoned);
+  if (decoder->is_animation())
+    return animation_in(location, decoder.emplace(location, "identity").read(abandoned), abandoned);
+  // GdkPixbuf goes by the content, and not by the caps.
+  if (const auto kind = decoder->found_kind())
+    frame =
+        decoder.emplace(location, "image/png ! gdkpixbufdec ! video/x-raw", kind).decode(abandoned);
+  auto& [buffer, caps] = frame;
+  if (!buffer) return {};
+  Background background{upright_picture(std::move(buffer), caps.get(), decoder->orientation())};
+  if (decoder->is_video())
+    background.loop = std::make_shared<VideoLoop>(
+        std::bind_front(play_video, std::string(uri_of(location).get())));
+  background.stands_still = decoder->is_animated_png();
+  return background;
+}
 
 }  // namespace
 
 void check_location(const std::string& location) { make_source(location); }
 
-PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned) {
-  Reading reading(location);
+Background read_background(const std::string& location, const std::function<bool()>& abandoned) {
+  std::promise<Background> promise;
+  std::future<Background> result = promise.get_future();
+  const LooseThread thread(
+      [location, promise = std::move(promise)](const std::atomic<bool>& stop) mutable {
+        std::optional<Decoder> decoder;  // The result does not wait for it to stop.
+        try {
+          promise.set_value(decode(location, stop, decoder));
+        } catch (...) {
+          promise.set_exception(std::current_exception());
+        }
+      });
   const auto limit = std::chrono::steady_clock::now() + kTimeout;
-  while (reading.picture.wait_for(kPoll) != std::future_status::ready) {
-    if (abandoned()) return nullptr;
+  while (result.wait_for(kPoll) != std::future_status::ready) {
+    if (abandoned()) return {};
     if (std::chrono::steady_clock::now() > limit) {
       refuse(location, Fault::model, text("No picture came in ", kTimeout.count(), " seconds"));
     }
   }
-  return reading.picture.get();
+  return result.get();
 }
 
 }  // namespace cameo

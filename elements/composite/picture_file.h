@@ -1,18 +1,23 @@
-// Reads a background picture with GStreamer's decoders.
+// Opens a background picture or video with GStreamer's decoders.
 #pragma once
 
 #include <functional>
 
-#include "elements/composite/picture.h"
+#include "elements/composite/video_loop.h"
 
 namespace cameo {
 
 // Throws if there is no such file, or nothing that reads such a URI. It does not block.
 void check_location(const std::string& location);
 
-// Returns the picture at a path or URI: upright, and in a format and size that the kernels take. It
-// throws if the picture cannot be read, and returns null once `abandoned` says so, whatever the
-// decoder is doing.
-PicturePtr read_picture(const std::string& location, const std::function<bool()>& abandoned);
+struct Background {
+  PicturePtr picture;               // Of a video, the first frame.
+  std::shared_ptr<VideoLoop> loop;  // Null for a picture.
+  bool stands_still = false;        // It is animated, but nothing here can play it.
+};
+
+// Reads a path or URI. It throws if that cannot be done, and returns no picture once `abandoned`
+// says so, whatever the decoder is doing.
+Background read_background(const std::string& location, const std::function<bool()>& abandoned);
 
 }  // namespace cameo

@@ -4,7 +4,6 @@
 
 #include "elements/common/shell/guard.h"
 #include "elements/common/shell/log.h"
-#include "elements/composite/picture_file.h"
 
 namespace cameo {
 
@@ -38,7 +37,7 @@ void PictureLoader::stop() {
   std::unique_lock lock(mutex_);
   running_ = false;
   std::thread worker = std::move(worker_);
-  const PicturePtr former = std::move(picture_);
+  const Background former = std::exchange(background_, {});
   changed_.notify_all();
   lock.unlock();
   if (worker.joinable()) worker.join();
@@ -82,10 +81,16 @@ void PictureLoader::load(uint64_t request) {
   };
   try {
     const std::string location = location_();
-    PicturePtr picture = location.empty() ? nullptr : read_picture(location, abandoned);
+    Background background = location.empty() ? Background{} : read_background(location, abandoned);
+    if (background.stands_still) {
+      GST_ELEMENT_WARNING(element_, STREAM, CODEC_NOT_FOUND,
+                          ("GStreamer cannot play an animated PNG, so the background is its first "
+                           "frame. Convert it to GIF or WebM."),
+                          (nullptr));
+    }
     const std::lock_guard lock(mutex_);
-    if (!running_ || (!picture && !location.empty())) return;
-    picture_.swap(picture);
+    if (!running_ || (!background.picture && !location.empty())) return;
+    std::swap(background_, background);
     ++version_;
     first_ = GST_FLOW_OK;
   } catch (const std::exception& error) {
@@ -113,13 +118,18 @@ GstFlowReturn PictureLoader::wait_for_first() {
 
 PictureLoader::Loaded PictureLoader::loaded() const {
   const std::lock_guard lock(mutex_);
-  return {picture_, version_, finished_ != requested_};
+  return {background_, version_, finished_ != requested_};
 }
 
 void PictureLoader::wait(std::chrono::nanoseconds timeout) {
   std::unique_lock lock(mutex_);
   if (std::exchange(waited_, requested_) == requested_) return;
   changed_.wait_for(lock, timeout, [&] { return interrupted_ || finished_ >= waited_; });
+}
+
+bool PictureLoader::is_interrupted() const {
+  const std::lock_guard lock(mutex_);
+  return interrupted_;
 }
 
 void PictureLoader::set_interrupted(bool interrupted) {

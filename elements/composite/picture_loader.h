@@ -1,4 +1,5 @@
-// Keeps the picture that the `background` property names, and reads a new one on its own thread.
+// Keeps the picture or video that the `background` property names, and opens a new one on its own
+// thread.
 #pragma once
 
 #include <chrono>
@@ -8,14 +9,13 @@
 #include <optional>
 #include <thread>
 
-#include "elements/composite/picture.h"
+#include "elements/composite/picture_file.h"
 
 namespace cameo {
 
 class PictureLoader : Pinned {
  public:
-  struct Loaded {
-    PicturePtr picture;
+  struct Loaded : Background {
     uint64_t version = 0;  // Grows with each picture, and when the property is emptied.
     bool pending = false;
   };
@@ -35,6 +35,7 @@ class PictureLoader : Pinned {
   // Waits for the picture that is being read, but not twice for the same one.
   void wait(std::chrono::nanoseconds timeout);
   void set_interrupted(bool interrupted);
+  bool is_interrupted() const;
 
  private:
   void request();
@@ -46,7 +47,7 @@ class PictureLoader : Pinned {
   std::function<std::string()> location_;
   mutable std::mutex mutex_;  // Guards the rest. No other lock is taken under it.
   std::condition_variable changed_;
-  PicturePtr picture_;
+  Background background_;
   uint64_t version_ = 0;
   uint64_t requested_ = 0;  // These three count the times that the property was set.
   uint64_t finished_ = 0;

@@ -54,12 +54,19 @@ inline void describe_composite(PropertyTable<CompositeSettings>& table) {
               G_MAXUINT32, kLive);
   table.real("block-size", "The height of mode=pixelate's blocks, in pixels of a 1080-line frame",
              &Settings::pixel_size, 1, 1080, kLive);
-  table.string("background", "The path or URI of the picture of mode=replace",
+  table.string("background",
+               "The path or URI of mode=replace's picture, or of a video, which loops",
                &Settings::background, kLive);
   table.real("light-wrap",
              "How much of the background's light spills over the outline in "
              "mode=replace",
              &Settings::light_wrap, 0, 1, kLive);
+  table.real("choke",
+             "Trims the people's outline, or widens it if negative, in pixels of a 1080-line frame",
+             &Settings::choke, -100, 100, kLive);
+  table.real("feather",
+             "Softens the outline by this much to each side, in pixels of a 1080-line frame",
+             &Settings::feather, 0, 100, kLive);
   table.flag("refine", "Fits the mask to the picture's edges", &Settings::refine, kLive);
   table.flag("invert", "Hides the people and keeps the scene", &Settings::invert, kLive);
   table.choice("target", "What is kept or hidden", &Settings::target, "GstCameoTarget", kTargets,

@@ -115,7 +115,6 @@ class Detect : public Analyser<Detect, DetectSettings, DetectState> {
   void configure(const VideoInfo& video) { state().finder.prepare(video.frame); }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
-    sync_values(buffer);
     const Settings chosen = settings();
     DetectState& current = state();
     const auto found = std::make_shared<Detections>(current.finder.detect(
@@ -134,6 +133,10 @@ class Detect : public Analyser<Detect, DetectSettings, DetectState> {
     attach_boxes(buffer, report.boxes(), current.arrivals);
     attach_objects(buffer, {found, frame.size, source, true});
   }
+
+  // Masks and poses are made from the objects.
+  static guint results() { return Needs::kAll; }
+  void rest() { state().finder.restart(); }
 
   void follow(GstEvent* event) { state().finder.follow(event); }
 };

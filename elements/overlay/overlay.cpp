@@ -62,6 +62,11 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     return std::make_unique<OverlayState>();
   }
 
+  Needs needs() const {
+    return {.uses = Needs::kObjects | Needs::kPoses |
+                    (settings().tint >> 24U != 0 ? Needs::kMasks : 0)};
+  }
+
  private:
   friend Filter;
 

@@ -91,11 +91,10 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
-    sync_values(buffer);
     const Settings current = settings();
     if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
     const auto found = state().finder.find(buffer, frame, source, seconds(),
-                                           {orientation(), effort_for(ask_needs(base()->srcpad))});
+                                           {orientation(), effort_for(downstream_needs())});
     vision::Tracked people = tracker().track(frame, orientation(), seconds(), *found, current);
     if (people.detected) stats().add("detections", 1);
 
@@ -111,6 +110,13 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
       attach_mask(buffer, {std::move(*people.mask), frame.size, name(), source});
     }
     attach_poses(buffer, {std::move(people.poses), frame.size, source});
+  }
+
+  Needs needs() const { return {.uses = reports() ? Needs::kObjects : 0}; }
+  guint results() const { return Needs::kPoses | (state().mask ? Needs::kMasks : 0); }
+  void rest() {
+    state().finder.restart();
+    if (state().tracker.peek() != nullptr) tracker().drop_tracks();
   }
 
   void follow(GstEvent* event) {

@@ -174,9 +174,8 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     SegmentState& current = state();
-    sync_values(buffer);
     const Settings chosen = settings();
-    const Needs needs = ask_needs(base()->srcpad);
+    const Needs& needs = downstream_needs();
     // A frame that a checker wants is owed to it until the model next runs.
     if (needs.verify_interval != 0 && current.frames % needs.verify_interval == 0) {
       current.owes_inference = true;
@@ -215,6 +214,12 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     attached.outline = std::move(outline);
     attach_analytics_mask(buffer, record.mask, frame.size);
     current.last = Reusable{record, wanted.orientation};
+  }
+
+  static guint results() { return Needs::kMasks; }
+  void rest() {
+    state().finder.restart();
+    state().forget_frames();
   }
 
   void follow(GstEvent* event) {

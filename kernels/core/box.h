@@ -28,6 +28,7 @@ struct Box {
   Point centre() const { return {(left + right) / 2, (top + bottom) / 2}; }
   bool contains(Point p) const { return p.x >= left && p.x < right && p.y >= top && p.y < bottom; }
 
+  bool operator==(const Box&) const = default;
   // These return the intersection, and the smallest box that holds both.
   Box operator&(const Box& other) const {
     const Box both{std::max(left, other.left), std::max(top, other.top),

@@ -43,7 +43,7 @@ class Reference(ScriptTest):
         return rows(shared + self.sections[element], heading)
 
     def test_has_every_element(self) -> None:
-        self.assertEqual(len(self.elements), 9)
+        self.assertEqual(len(self.elements), 10)
         self.assertCountEqual([name for name in self.sections if name.startswith("cameo")],
                               self.elements)
 

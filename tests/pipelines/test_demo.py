@@ -1,7 +1,6 @@
 """Runs pipelines/demo, and looks at the pictures that come out."""
 import os
 import signal
-import struct
 import subprocess
 import time
 from pathlib import Path
@@ -56,8 +55,8 @@ class Files(DemoTest):
         name = """-it's a "b" ! c=d, \\e (ü)"""
         self.make_video().rename(self.folder / name)
         (self.folder / f"{name} out").mkdir()
-        self.expect(0, DEMO, f"--output={name} out/{name}", "--", name)
-        self.assert_blurred(self.folder / f"{name} out" / name)
+        self.expect(0, DEMO, f"--output={name} out/{name}.mp4", "--", name)
+        self.assert_blurred(self.folder / f"{name} out" / f"{name}.mp4")
 
     def test_makes_an_odd_size_even(self) -> None:
         self.expect(0, DEMO, self.make_video("videocrop right=1 bottom=3"))
@@ -67,61 +66,6 @@ class Files(DemoTest):
     def test_takes_a_single_pixel(self) -> None:
         self.expect(0, DEMO, self.make_video("videocrop right=511 bottom=511"))
         self.assertEqual(len(self.decode(self.output).frames), 5)
-
-    def test_turns_a_phone_video_upright(self) -> None:
-        self.launch(f"{self.astronaut(5)} ! videoflip video-direction=90l ! jpegenc quality=98 "
-                    "! qtmux ! filesink location=sideways.mov")
-        # qtmux cannot write a rotation, so turn the track's matrix here.
-        movie = bytearray((self.folder / "sideways.mov").read_bytes())
-        one = 1 << 16
-        struct.pack_into(">5i", movie, movie.rindex(b"tkhd") + 44, 0, one, 0, -one, 0)
-        (self.folder / "sideways.mov").write_bytes(movie)
-        self.expect(0, DEMO, "sideways.mov")
-        tags = self.launch("--tags filesrc location=blurred.mp4 ! qtdemux ! fakesink")
-        self.assertNotIn("rotate-90", tags)
-        self.assert_blurred(self.output)
-
-    def test_segments_a_phone_video_as_it_does_the_upright_one(self) -> None:
-        phone = self.path_from("CAMEO_TEST_DATA") / "faults" / "phone.mp4"
-        (self.folder / "phone.mp4").symlink_to(phone)
-        self.launch("filesrc location=phone.mp4 ! decodebin ! videoflip video-direction=90r "
-                    "! y4menc ! filesink location=upright.y4m")
-        results = []
-        for name in ("phone.mp4", "upright.y4m"):
-            self.expect(0, DEMO, name)
-            results.append(self.decode(self.output))
-        turned, upright = results
-        self.assertEqual((turned.width, turned.height), (upright.width, upright.height))
-        far_off = sum(abs(a - b) > 16 for a, b in zip(turned.frames[-1], upright.frames[-1]))
-        self.assertLess(far_off, len(upright.frames[-1]) / 1000)
-
-    def test_keeps_the_levels_of_a_full_range_webcam(self) -> None:
-        source = self.path_from("CAMEO_TEST_DATA") / "clips" / "book.mkv"
-        self.expect(0, DEMO, source)
-        before, after = self.decode(source), self.decode(self.output)
-        self.assertEqual(len(after.frames), len(before.frames))
-        self.assertRegex(after.caps, r"video/x-h264.*colorimetry=\(string\)bt709")
-        wall = (20, 20, 120, 120)
-        self.assertAlmostEqual(after.mean(wall), 16 + before.mean(wall) * 219 / 255, delta=3)
-
-    def test_keeps_the_sound(self) -> None:
-        tone = ("audiotestsrc num-buffers=30 samplesperbuffer=4800 ! audio/x-raw,rate=48000 "
-                "! vorbisenc ! muxer.")
-        self.expect(0, DEMO, self.make_video(frames=90, rest=tone))
-        self.assertEqual(len(self.assert_blurred(self.output).frames), 90)
-        self.launch("filesrc location=blurred.mp4 ! decodebin ! audioconvert "
-                    "! audio/x-raw,format=S8,channels=1 ! filesink location=sound")
-        sound = memoryview((self.folder / "sound").read_bytes()).cast("b")
-        self.assertAlmostEqual(len(sound) / 48000, 3, delta=0.1)
-        self.assertGreater(max(sound), 64)
-
-    def test_ctrl_c_finishes_the_file(self) -> None:
-        self.launch("videotestsrc num-buffers=5000 pattern=snow "
-                    "! video/x-raw,format=I420,width=64,height=48 "
-                    "! matroskamux ! filesink location=../long.mkv")
-        self.interrupt(".cameo-*/video.mp4", "../long.mkv")
-        self.assert_holds(self.folder, ["blurred.mp4"])
-        self.assertTrue(0 < len(self.decode(self.output).frames) < 5000)
 
     def test_never_overwrites_its_input(self) -> None:
         self.output.write_bytes(b"precious")

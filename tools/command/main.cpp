@@ -17,6 +17,8 @@ int status_of(int argc, char** argv) {
 }
 
 constexpr std::array kSubcommands{
+    Subcommand{"apply", "Blur, replace or hide in a video or a picture", apply},
+    Subcommand{"live", "Do the same from a camera to a window or a virtual camera", live},
     Subcommand{"check", "Check video files, and give each a verdict", check},
     Subcommand{"inspect", "Explain a model, and say whether Cameo can run it", status_of<inspect>},
     Subcommand{"devices", "List the CPU and the Vulkan devices", status_of<devices>},

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 
 #include "kernels/core/error.h"
@@ -36,19 +37,35 @@ void print_table(const std::vector<Row>& rows, std::string_view sides, int inden
   }
 }
 
+void say(const std::string& line) {
+  std::cerr << text(on_terminal() ? kEraseLine : "", "cameo: ", line, "\n");
+}
+
 Progress::~Progress() {
   if (on_terminal()) std::cerr << kEraseLine;
 }
 
 void Progress::next(const std::string& what) {
-  constexpr size_t kLongestOnTerminal = 72;
-  const std::string line = text("[", ++done_, "/", steps_, "] ", what);
-  line_ = kEraseLine + line.substr(0, kLongestOnTerminal);
-  std::cerr << (on_terminal() ? line_ : line + "\n");
+  constexpr size_t kLongestOnTerminal = 60;
+  line_ = text("[", ++done_, "/", steps_, "] ", what);
+  if (on_terminal()) line_ = kEraseLine + line_.substr(0, kLongestOnTerminal);
+  begun_ = Clock::now();
+  tenths_ = 0;
+  std::cerr << line_ + (on_terminal() ? "" : "\n");
 }
 
-void Progress::advance(double done) const {
-  if (on_terminal()) std::cerr << line_ << ' ' << rounded(100 * done, 0) << '%';
+void Progress::advance(double done) {
+  const Clock::time_point now = Clock::now();
+  const int tenths = static_cast<int>(10 * done);
+  const bool due = on_terminal() ? now - shown_ > std::chrono::milliseconds(200)
+                                 : log_ == Log::tenths && tenths > tenths_;
+  if (!due || done <= 0) return;
+  shown_ = now;
+  tenths_ = tenths;
+  const auto left =
+      std::llround(std::chrono::duration<double>(now - begun_).count() * (1 - done) / done);
+  std::cerr << text(line_, ' ', rounded(100 * done, 0), "%, ", left / 60, ':', std::setw(2),
+                    std::setfill('0'), left % 60, " left", on_terminal() ? "" : "\n");
 }
 
 }  // namespace cameo::command

@@ -26,7 +26,9 @@ bool selftest(int argc, char** argv);
 bool bench(int argc, char** argv);
 bool report(int argc, char** argv);
 
-// It needs GStreamer, which cameo-portable lacks.
+// These need GStreamer, which cameo-portable lacks.
+int apply(int argc, char** argv);
+int live(int argc, char** argv);
 int check(int argc, char** argv);
 
 }  // namespace cameo::command

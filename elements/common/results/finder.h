@@ -12,7 +12,7 @@ namespace cameo {
 vision::DetectionModels standard_detectors(const EngineSettings& settings);
 
 inline vision::Effort effort_for(const Needs& needs) {
-  return needs.hiding ? vision::Effort::thorough : vision::Effort::sparing;
+  return needs.thorough ? vision::Effort::thorough : vision::Effort::sparing;
 }
 
 // It lasts for one run of the stream.

@@ -10,7 +10,8 @@
 namespace cameo {
 
 // `Impl` supplies configure(const VideoInfo&) and
-// analyse(GstBuffer*, const Frame&, GstCameoFrameId), whose buffer is writable.
+// analyse(GstBuffer*, const Frame&, GstCameoFrameId), whose buffer is writable. If it also has
+// rest(), that takes analyse()'s place while nobody uses the kinds of result that results() names.
 template <class Impl, class SettingsType, class State>
 class Analyser : public Filter<Impl, SettingsType, State> {
   using Base = Filter<Impl, SettingsType, State>;
@@ -25,7 +26,6 @@ class Analyser : public Filter<Impl, SettingsType, State> {
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     Base::bind_filter(klass);
-    Shell<Impl>::template bind<&Analyser::start>(klass->start);
     Shell<Impl>::template bind<&Analyser::set_caps>(klass->set_caps);
     Shell<Impl>::template bind<&Analyser::propose_allocation>(klass->propose_allocation);
     Shell<Impl>::template bind<&Analyser::prepare_output, GST_FLOW_ERROR>(
@@ -36,6 +36,16 @@ class Analyser : public Filter<Impl, SettingsType, State> {
   const VideoInfo& info() const { return info_; }
   // Returns the time from the last frame to the current one, which is above 0.
   double seconds() const { return seconds_; }
+  // Returns what the elements after this one need of the current frame.
+  const Needs& downstream_needs() const { return needs_; }
+  // Returns whether the results also go to a file or to the bus.
+  bool reports() const {
+    if constexpr (requires { this->settings().post_messages; }) {
+      const SettingsType chosen = this->settings();
+      return chosen.post_messages || !chosen.location.empty();
+    }
+    return false;
+  }
   std::string name() const { return own(gst_element_get_name(this->element())).get(); }
 
   bool set_caps(GstCaps* caps, GstCaps* /*output*/) {
@@ -60,37 +70,28 @@ class Analyser : public Filter<Impl, SettingsType, State> {
  private:
   Impl& impl() { return *static_cast<Impl*>(this); }
 
-  // A timestamp that is missing, repeated or backward counts as one frame's time later.
-  double seconds_since_last(GstBuffer* buffer) {
-    constexpr double kUsualRate = 30;
-    const GstClockTime pts = GST_BUFFER_PTS(buffer);
-    const GstClockTime last = std::exchange(last_pts_, pts);
-    if (GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(last) && pts > last) {
-      return static_cast<double>(pts - last) / GST_SECOND;
-    }
-    const GstVideoInfo& video = info_.gst;
-    return video.fps_n > 0 ? static_cast<double>(video.fps_d) / video.fps_n : 1 / kUsualRate;
-  }
-
-  bool start() {
-    last_pts_ = GST_CLOCK_TIME_NONE;
-    stream_id_ = new_stream_id();
-    return Base::start();
-  }
-
   GstFlowReturn transform(GstBuffer* buffer) {
     const GstClockTime begun = gst_util_get_timestamp();
+    seconds_ = this->seconds_since_last(buffer, info_.gst);
+    const GstCameoFrameId source = this->identify(buffer);
+    this->sync_values(buffer);
+    needs_ = ask_needs(this->base()->srcpad);
+    if constexpr (requires { &Impl::rest; }) {
+      if (!reports() && are_unused(impl().results(), needs_, this->base()->srcpad)) {
+        find_frame_meta(buffer)->passed_over = true;
+        impl().rest();
+        return GST_FLOW_OK;
+      }
+    }
     const Frame frame = view_frame(buffer, info_, Access::read);
     this->engine().follow(frame);
-    seconds_ = seconds_since_last(buffer);
-    impl().analyse(buffer, frame, identify_frame(buffer, {stream_id_, this->frame_number()}));
+    impl().analyse(buffer, frame, source);
     this->stats().add_frame(begun, GST_BUFFER_PTS(buffer));
     return GST_FLOW_OK;
   }
 
   VideoInfo info_{};
-  guint64 stream_id_ = 0;
-  GstClockTime last_pts_ = GST_CLOCK_TIME_NONE;
+  Needs needs_;
   double seconds_ = 0;
 };
 

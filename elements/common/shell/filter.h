@@ -3,14 +3,17 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include "elements/common/results/needs_query.h"
 #include "elements/common/shell/shell.h"
 #include "elements/common/stream/orientation.h"
 #include "elements/common/stream/pads.h"
+#include "lib/metas.h"
 
 namespace cameo {
 
 // `Impl` derives from this and supplies create_state(), which may throw. The State exists only
-// while streaming. It may supply follow(GstEvent*), for the events that come between frames.
+// while streaming. It may supply follow(GstEvent*), for the events that come between frames, and
+// needs(), for what it reads of the elements before it.
 template <class Impl, class SettingsType, class State>
 class Filter : public Element<SettingsType> {
  public:
@@ -53,10 +56,29 @@ class Filter : public Element<SettingsType> {
     if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(base_), time);
   }
 
+  // Returns the time from the last frame to this one, which is above 0. Call it once a frame. A
+  // timestamp that is missing, repeated or backward counts as one frame's time later.
+  double seconds_since_last(GstBuffer* buffer, const GstVideoInfo& video) {
+    constexpr double kUsualRate = 30;
+    const GstClockTime pts = GST_BUFFER_PTS(buffer);
+    const GstClockTime last = std::exchange(last_pts_, pts);
+    if (GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(last) && pts > last) {
+      return static_cast<double>(pts - last) / GST_SECOND;
+    }
+    return video.fps_n > 0 ? static_cast<double>(video.fps_d) / video.fps_n : 1 / kUsualRate;
+  }
+
+  // Returns the frame's identity, and gives it one if it has none. The buffer is writable.
+  GstCameoFrameId identify(GstBuffer* buffer) const {
+    return identify_frame(buffer, {stream_id_, frame_number()});
+  }
+
   bool start() try {
     const SettingsType chosen = this->settings();
     orientation_ = {};
     arrived_ = 0;
+    last_pts_ = GST_CLOCK_TIME_NONE;
+    stream_id_ = new_stream_id();
     this->engine().start(chosen);
     state_ = static_cast<Impl*>(this)->create_state(chosen);
     return true;
@@ -94,6 +116,9 @@ class Filter : public Element<SettingsType> {
     // Upstream stops later than this element, and may still be negotiating. A serialized query
     // holds the stream lock, which stopping waits for.
     if (GST_QUERY_IS_SERIALIZED(query) && !state_) return false;
+    if constexpr (requires { &Impl::needs; }) {
+      if (direction == GST_PAD_SINK) answer_needs(query, static_cast<Impl*>(this)->needs());
+    }
     return this->engine().query(query, this->settings(),
                                 [&] { return parent()->query(base_, direction, query); });
   }
@@ -125,6 +150,8 @@ class Filter : public Element<SettingsType> {
   std::unique_ptr<State> state_;
   OrientationTag orientation_;
   guint64 arrived_ = 0;
+  guint64 stream_id_ = 0;
+  GstClockTime last_pts_ = GST_CLOCK_TIME_NONE;
 };
 
 }  // namespace cameo

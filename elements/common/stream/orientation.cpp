@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "elements/common/stream/pads.h"
 #include "kernels/core/log.h"
 #include "lib/ref.h"
 
@@ -15,15 +16,10 @@ std::string stream_id_of(GstPad* pad) {
 
 // The sink pad that feeds a source pad. Of several, it is the one with the same stream.
 Ref<GstPad> feeder_of(GstPad* source) {
-  GstIterator* links = gst_pad_iterate_internal_links(source);
-  if (links == nullptr) return nullptr;
   Ref<GstPad> found;
-  GValue item = G_VALUE_INIT;
-  for (; gst_iterator_next(links, &item) == GST_ITERATOR_OK; g_value_unset(&item)) {
-    auto pad = own(GST_PAD(g_value_dup_object(&item)));
+  for (Ref<GstPad>& pad : internal_links_of(source)) {
     if (!found || stream_id_of(pad.get()) == stream_id_of(source)) found = std::move(pad);
   }
-  gst_iterator_free(links);
   return found;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "lib/ref.h"
 
@@ -27,6 +28,18 @@ inline bool is_flushing_seek(GstEvent* seek) {
   GstSeekFlags flags{};
   gst_event_parse_seek(seek, nullptr, nullptr, &flags, nullptr, nullptr, nullptr, nullptr);
   return (flags & GST_SEEK_FLAG_FLUSH) != 0;
+}
+
+// Returns the pads of the same element to which a pad passes things on.
+inline std::vector<Ref<GstPad>> internal_links_of(GstPad* pad) {
+  std::vector<Ref<GstPad>> pads;
+  GstIterator* links = gst_pad_iterate_internal_links(pad);
+  if (links == nullptr) return pads;
+  GValue item = G_VALUE_INIT;
+  for (; gst_iterator_next(links, &item) == GST_ITERATOR_OK; g_value_unset(&item))
+    pads.emplace_back(GST_PAD(g_value_dup_object(&item)));
+  gst_iterator_free(links);
+  return pads;
 }
 
 // Whatever `pad` passes on by default goes to `other` alone.

@@ -52,6 +52,15 @@ void Upsample::check() const {
   check_range(from.buffer, 0, mask_bytes(from.size) * channels);
 }
 
+void FilterMatte::check() const {
+  check_matte_memory(from);
+  check_matte_memory(to);
+  require(from.size == to.size && from.tiles != to.tiles && from.alphas != to.alphas,
+          "a matte is filtered into another of its size");
+  require(std::abs(step_x) <= 2 && std::abs(step_y) <= 2 && reach >= 0 && reach <= kFarthest,
+          "a matte's filter has no legal line");
+}
+
 ReadKey::Ramp ReadKey::ramp() const {
   const Levels levels = levels_of(*from.format, from.colorimetry);
   return {static_cast<int>(levels.black), static_cast<int>(levels.luma_span),

@@ -85,6 +85,31 @@ struct ReadKey {
   void inputs(const InputVisitor& visit) { visit(from); }
 };
 
+// Gives each pixel the least, the largest or the mean of the alphas on a line through it. The edge
+// of the picture repeats. A tile is an edge unless it comes out all 0 or all Matte::kFull.
+struct FilterMatte {
+  enum class Kind { least, largest, mean };
+  static constexpr int kStep = 16;
+  static constexpr int kFarthest = 1023 * kStep;  // A sum of alphas stays within 31 bits.
+
+  Matte from, to;
+  Kind kind = Kind::mean;
+  int step_x = 0, step_y = 0;  // From one pixel of the line to the next: -2 to 2.
+  // How far the line runs to each side, in kStep for a step. A part of a step lets the next two
+  // pixels count by that part.
+  int reach = 0;
+
+  int whole() const { return reach / kStep; }
+  int part() const { return reach % kStep; }
+  int weights() const { return kStep + 2 * reach; }
+  Size margin() const {
+    return {std::abs(step_x) * (whole() + 1), std::abs(step_y) * (whole() + 1)};
+  }
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit.all(from.tiles, from.alphas); }
+};
+
 // A frame, reduced to four floats for each cell of its pixels.
 struct LowResPlane {
   // A column of codes sums to 14 bits at most, and no cell lies across two tiles.
@@ -284,7 +309,8 @@ struct Convert {
 };
 
 #define CAMEO_COMPOSITE_KERNELS(ROW) \
-  ROW(Upsample) ROW(ReadKey) ROW(Downsample) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
+  ROW(Upsample)                      \
+  ROW(ReadKey) ROW(FilterMatte) ROW(Downsample) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
 CAMEO_COMPOSITE_KERNELS(CAMEO_DECLARE_KERNEL)
 
 }  // namespace cameo

@@ -222,6 +222,37 @@ void run(const ReadKey& key) {
       });
 }
 
+void run(const FilterMatte& filter) {
+  using Kind = FilterMatte::Kind;
+  constexpr int kStep = FilterMatte::kStep;
+  const Size size = filter.to.size;
+  const Alphas source{filter.from};
+  const auto given = pixels_of(source);
+  const auto join = [&](int a, int b) {
+    return filter.kind == Kind::mean    ? a + b
+           : filter.kind == Kind::least ? std::min(a, b)
+                                        : std::max(a, b);
+  };
+  const auto alpha = [&](int x, int y) {
+    const auto at = [&](int t) {
+      return given(std::clamp(x + t * filter.step_x, 0, size.width - 1),
+                   std::clamp(y + t * filter.step_y, 0, size.height - 1));
+    };
+    int inner = at(0);
+    for (int t = 1; t <= filter.whole(); ++t) inner = join(inner, join(at(-t), at(t)));
+    const int outer = join(inner, join(at(-filter.whole() - 1), at(filter.whole() + 1)));
+    const int weights = filter.kind == Kind::mean ? filter.weights() : kStep;
+    return (inner * kStep + (outer - inner) * filter.part() + weights / 2) / weights;
+  };
+  const auto tile = [&](const Box& box) {
+    if (summarise(box, alpha).largest == 0) return Tile::background;
+    return summarise(box, [&](int x, int y) { return Matte::kFull - alpha(x, y); }).largest == 0
+               ? Tile::person
+               : Tile::edge;
+  };
+  fill_matte(filter.to, tile, alpha);
+}
+
 void run(const Downsample& downsample) {
   const Frame& frame = downsample.frame;
   const auto weight_of = [&](const Box& box) {

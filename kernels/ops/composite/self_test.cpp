@@ -32,6 +32,16 @@ void self_test(Tag<ReadKey> /*kernel*/, Trial& trial) {
   trial.keep("GRAY8", matte, Trial::kTolerance);
 }
 
+void self_test(Tag<FilterMatte> /*kernel*/, Trial& trial) {
+  using Kind = FilterMatte::Kind;
+  for (const auto& [name, kind] :
+       {std::pair("least", Kind::least), {"largest", Kind::largest}, {"mean", Kind::mean}}) {
+    const Matte matte = trial.matte({});
+    trial.run(FilterMatte{person(trial), matte, kind, 1, -1, 41});
+    trial.keep(name, matte, Trial::kTolerance);
+  }
+}
+
 void self_test(Tag<Downsample> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats)
     trial.keep(format, background(trial, format).grid, 4, kCellTolerance);

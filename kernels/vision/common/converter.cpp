@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace cameo::vision {
 namespace {
@@ -18,16 +19,11 @@ Interval middle_of(int pixels, double part) {
   return {(pixels - length) / 2, length};
 }
 
-double shape_of(const FrameInfo& frame) {
-  return frame.pixel_aspect * frame.size.width / frame.size.height;
-}
-
 }  // namespace
 
 void Scaler::plan(const FrameInfo& from, const FrameInfo& to) {
-  const double wider = fit_ == Fit::cover ? shape_of(from) / shape_of(to) : 1;
-  Interval across = middle_of(from.size.width, 1 / wider);
-  Interval down = middle_of(from.size.height, wider);
+  Interval across{part_.left, part_.width()};
+  Interval down{part_.top, part_.height()};
   const auto halved = [](const Interval& span, int wanted) {
     return std::max(static_cast<int>(std::ceil(span.length / 2)), wanted);
   };
@@ -55,8 +51,17 @@ void Scaler::plan(const FrameInfo& from, const FrameInfo& to) {
 
 void Scaler::scale(const Frame& from, const Frame& to, Convert::Alpha alpha,
                    std::vector<Command>& commands) {
-  if (stages_.empty() || stages_.front().resampling->from != from ||
-      stages_.back().resampling->to != to) {
+  const double wider = fit_ == Fit::cover ? shape_of(from) / shape_of(to) : 1;
+  const Interval across = middle_of(from.size.width, 1 / wider);
+  const Interval down = middle_of(from.size.height, wider);
+  scale(from, {across.start, down.start, across.start + across.length, down.start + down.length},
+        to, alpha, commands);
+}
+
+void Scaler::scale(const Frame& from, const Box& part, const Frame& to, Convert::Alpha alpha,
+                   std::vector<Command>& commands) {
+  if (std::exchange(part_, part) != part || stages_.empty() ||
+      stages_.front().resampling->from != from || stages_.back().resampling->to != to) {
     plan(from, to);
   }
   Frame source = from;

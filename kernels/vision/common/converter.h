@@ -4,10 +4,16 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/core/box.h"
 #include "kernels/ops/composite/commands.h"
 #include "kernels/vision/common/masks.h"
 
 namespace cameo::vision {
+
+// Returns the width over the height, as it is displayed.
+inline double shape_of(const FrameInfo& frame) {
+  return frame.pixel_aspect * frame.size.width / frame.size.height;
+}
 
 enum class Fit {
   stretch,
@@ -23,6 +29,9 @@ class Scaler {
   // Adds the commands. Between two interlaced frames, each field is made from its own.
   void scale(const Frame& from, const Frame& to, Convert::Alpha alpha,
              std::vector<Command>& commands);
+  // Does that for a part of the picture, in pixels, which is stretched whatever the fit.
+  void scale(const Frame& from, const Box& part, const Frame& to, Convert::Alpha alpha,
+             std::vector<Command>& commands);
 
  private:
   struct Stage {
@@ -34,6 +43,7 @@ class Scaler {
 
   Backend& backend_;
   Fit fit_;
+  Box part_;
   std::vector<Stage> stages_;  // None reduces by more than two, so that filters stay short.
 };
 

@@ -2,6 +2,7 @@
 #include "kernels/ops/frames/commands.h"
 
 #include <algorithm>
+#include <numbers>
 #include <utility>
 
 namespace cameo::vision {
@@ -18,6 +19,15 @@ constexpr Format kKeyFormat{
 
 double in_rows(double nominal, const FrameInfo& picture) {
   return nominal * picture.size.height / kNominalLines;
+}
+
+// Returns it in rows. Hidden people are widened, until the whole feather lies outside them: it is a
+// square, whose corners reach further than its sides.
+double choke_of(const Effect& effect, const FrameInfo& frame) {
+  if (!effect.hides_people()) return in_rows(effect.choke, frame);
+  const double feather =
+      effect.feather > 0 ? std::numbers::sqrt2 * (in_rows(effect.feather, frame) + 2) : 0;
+  return in_rows(std::min(effect.choke, 0.0), frame) - feather;
 }
 
 Codes codes_in(const FrameInfo& frame, uint32_t argb) {
@@ -63,6 +73,7 @@ Compositor::Compositor(Backend& backend)
       masks_(backend),
       boxes_(backend),
       refiner_(backend),
+      shaper_(backend),
       defringer_(backend),
       matte_(backend),
       spill_(backend),
@@ -86,7 +97,9 @@ void Compositor::composite(const Frame& frame, const People& people, const Effec
   const bool masked = !keep_all && anybody(people);
   blend.invert = keep_all || (masked && (effect.invert || (people.cover && effect.hides_people())));
   if (masked) {
-    blend.alphas.matte = matte_of(frame, people, effect.refine, commands);
+    blend.alphas.matte =
+        shaper_.shape(matte_of(frame, people, effect.refine, commands), frame,
+                      choke_of(effect, frame), in_rows(effect.feather, frame), commands);
   } else if (!effect.bypass || to.key) {
     blend.alphas.matte = matte_.upsampled(nobody_, frame.size, commands);
   }

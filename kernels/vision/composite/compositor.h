@@ -8,6 +8,7 @@
 #include "kernels/vision/common/converter.h"
 #include "kernels/vision/composite/cover.h"
 #include "kernels/vision/composite/defringer.h"
+#include "kernels/vision/composite/edge_shaper.h"
 #include "kernels/vision/composite/mattes.h"
 #include "kernels/vision/composite/reduction.h"
 #include "kernels/vision/composite/refiner.h"
@@ -42,6 +43,10 @@ struct Effect {
   // 0 to 1: how much of the background's light spills over the people's outline, in
   // Mode::replace without `invert`.
   double light_wrap = 0;
+  // Both are in pixels of a 1080-line frame. One trims the people's outline, or widens it if it is
+  // negative, and the other softens it by this much to each side. Neither uncovers hidden people.
+  double choke = 0;
+  double feather = 0;
   bool refine = true;        // Fits masks to the picture's edges.
   bool invert = false;       // Keeps the scene and hides the people.
   bool premultiply = false;  // Mode::alpha multiplies colour by alpha.
@@ -105,6 +110,7 @@ class Compositor {
   MaskUnion masks_;
   BoxMask boxes_;
   Refiner refiner_;
+  EdgeShaper shaper_;
   Defringer defringer_;
   MatteMemory matte_, spill_;
   Reduction reduction_;

@@ -63,7 +63,7 @@ class Files {
         {save("empty.png", ""), "cannot be read"},
         {save("words.png", "These are some words in a file, and no picture.\n"), "cannot be read"},
         {save("half.png", encoded(speckles, ".png").substr(0, 4000)), "cannot be read"},
-        {save("moving.webp", from_base64(kAnimatedWebp)), "animated WebP"},
+        {save("moving.webp", from_base64(kAnimatedWebp).substr(0, 70)), "damaged WebP"},
         {save("half.heic", from_base64(kHeic).substr(0, 200)), "HEIC"},
         {save("vast.gif", from_base64(kGif).replace(6, 4, "\xff\xff\xff\xff")), "scale it down"},
         {save("vast.jpg", vast), "scale it down"}};

@@ -80,6 +80,20 @@ TEST_F(Hiding, KeepsALostPersonCoveredForAMomentOnly) {
   EXPECT_EQ(covered.back(), 0);
 }
 
+TEST_F(Hiding, AlsoCoversTheRegionsThatAnApplicationMarks) {
+  for (const char* target : {"target=people", "target=faces"}) {
+    Frame frame = frame_of(encode(stage(kRoom, {}), "RGB"));
+    gst_buffer_add_video_region_of_interest_meta(frame.buffer.get(), "hide", kLeft.x, kLeft.y,
+                                                 kLeft.width, kLeft.height);
+    gst_buffer_add_video_region_of_interest_meta(frame.buffer.get(), "car", kRight.x, kRight.y,
+                                                 kRight.width, kRight.height);
+    const cv::Mat1b covered =
+        hidden(process(kCpu.segment() + " ! " + hiding(target), std::move(frame)));
+    EXPECT_EQ(part_of(covered, kLeft), 1) << target;
+    EXPECT_EQ(part_of(covered, kRight), 0) << target;
+  }
+}
+
 TEST_F(Hiding, KeepsPeopleCoveredThroughAFlash) {
   Pipeline pipeline(fed(kCpu.segment() + " ! " + hiding()));
   const cv::Mat3b rgb = stage(kRoom, {kLeft});

@@ -20,7 +20,8 @@ std::string describe(const Backend& backend, const std::string& pose, const Scra
          on + backend.segment() + " ! " +
          pose_on(backend, "model=lite mask=true location=/dev/null post-messages=true " + pose) +
          " ! cameoinfer model=" + in_quotes(means.save(scratch.path("means.tflite"))) + on +
-         backend.composite("stall-timeout=1") + " ! cameooverlay name=overlay" + on +
+         "cameoframe" + on + backend.composite("stall-timeout=1 choke=8 feather=8") +
+         " ! cameooverlay name=overlay" + on +
          "cameocheck name=check verify-interval=50 location=/dev/null summary-interval=1" + on +
          "cameoexport" + on + "fakesink name=out sync=false enable-last-sample=false";
 }

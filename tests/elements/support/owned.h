@@ -14,6 +14,7 @@ struct Release {
   void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
   void operator()(GstElement* element) const { gst_object_unref(element); }
   void operator()(GstMessage* message) const { gst_message_unref(message); }
+  void operator()(GstObject* object) const { gst_object_unref(object); }
   void operator()(GstPad* pad) const { gst_object_unref(pad); }
   void operator()(GstQuery* query) const { gst_query_unref(query); }
   void operator()(GstSample* sample) const { gst_sample_unref(sample); }

@@ -7,4 +7,6 @@ int check(int /*argc*/, char** /*argv*/) {
   throw std::runtime_error("this program has no GStreamer. Use cameo, and not cameo-portable.");
 }
 
+int live(int argc, char** argv) { return check(argc, argv); }
+
 }  // namespace cameo::command

@@ -1,15 +1,13 @@
 // `cameo check`: its arguments, its files and its verdicts.
-#include <glib.h>
-
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <set>
 #include <utility>
 
 #include "kernels/core/error.h"
 #include "tools/command/media/file_check.h"
-#include "tools/command/media/player.h"
+#include "tools/command/media/files.h"
+#include "tools/command/media/gstreamer.h"
 #include "tools/command/options.h"
 #include "tools/command/report/html.h"
 #include "tools/command/report/page.h"
@@ -37,29 +35,11 @@ The exit status is 0 if all pass, 3 if one fails, 1 if one cannot be read, and 2
 
 constexpr int kFailed = 3;
 
-class ScratchFolder : Pinned {
- public:
-  ScratchFolder() {
-    const auto made = own(g_dir_make_tmp("cameo-XXXXXX", nullptr));
-    if (!made)
-      throw Error(Fault::output, "cannot make a folder in ", g_get_tmp_dir(),
-                  ". Set TMPDIR to another.");
-    path = made.get();
-  }
-  ~ScratchFolder() {
-    std::error_code left;
-    fs::remove_all(path, left);
-  }
-
-  fs::path path;
-};
-
 bool is_named_as_video(const fs::path& path) {
   static const std::set<std::string> kEndings{
       ".3gp",  ".asf", ".avi", ".dv",  ".flv", ".m2t", ".m2ts", ".m4v",  ".mkv", ".mov", ".mp4",
       ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts",  ".vob",  ".webm", ".wmv", ".y4m"};
-  return kEndings.contains(own(g_ascii_strdown(path.extension().c_str(), -1)).get()) &&
-         !path.filename().string().starts_with('.');
+  return kEndings.contains(ending_of(path)) && !path.filename().string().starts_with('.');
 }
 
 // A folder without videos stays in the list, to be reported.
@@ -80,9 +60,7 @@ std::vector<std::string> files_in(const std::vector<std::string>& words) {
 }
 
 bool starts_with(const std::string& path, std::string_view start) {
-  std::string head(start.size(), '\0');
-  return fs::is_regular_file(path) && std::ifstream(path).read(head.data(), std::ssize(head)) &&
-         head == start;
+  return head_of(path, start.size()) == start;
 }
 
 FileCheck check_with_progress(const std::string& path, const CheckOptions& options,

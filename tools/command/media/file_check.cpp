@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/core/error.h"
+#include "tools/command/media/files.h"
 #include "tools/command/media/player.h"
 #include "tools/command/media/timing.h"
 
@@ -46,9 +47,7 @@ constexpr int64_t kUsualEnding = 500 * GST_MSECOND;
 
 // GStreamer 1.22's qtdemux leaves as much out at the end as an edit list skips at the start.
 std::string unread_end(const std::string& path, const Timing& timing) {
-  std::string start(8, '\0');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  if (!start.ends_with("ftyp") || timing.skipped < kUsualEnding / 2) return "";
+  if (!head_of(path, 8).ends_with("ftyp") || timing.skipped < kUsualEnding / 2) return "";
   return text("The file was trimmed without recoding, and this GStreamer does not read its last ",
               rounded(static_cast<double>(timing.skipped) / GST_SECOND, 1),
               " s. To check those, recode it.");

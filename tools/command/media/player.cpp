@@ -2,26 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <utility>
 
 #include "kernels/core/error.h"
-#include "kernels/vision/install_paths.h"
 
 namespace cameo::command {
 namespace {
-
-namespace fs = std::filesystem;
-
-bool has_plugin() { return own(gst_element_factory_find("cameocheck")) != nullptr; }
-
-std::string cause_in(GstMessage* message) {
-  GError* error = nullptr;
-  gst_message_parse_error(message, &error, nullptr);
-  std::string cause = error->message;
-  g_error_free(error);
-  return cause;
-}
 
 std::string media_type_of(const GstCaps* caps) {
   return caps != nullptr && gst_caps_get_size(caps) > 0
@@ -30,21 +16,6 @@ std::string media_type_of(const GstCaps* caps) {
 }
 
 }  // namespace
-
-void start_gstreamer() {
-  gst_init(nullptr, nullptr);
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path installed =
-      fs::path(CAMEO_PLUGIN_FILE).lexically_proximate(fs::path(CAMEO_COMMAND_FILE).parent_path());
-  for (const fs::path& file : {folder / "../plugin/libgstcameo.so", folder / installed}) {
-    if (!has_plugin()) own(gst_plugin_load_file(file.c_str(), nullptr));
-  }
-  if (!has_plugin()) {
-    throw Error(Fault::not_found,
-                "GStreamer has not found Cameo's plugin. Install gstreamer1.0-cameo, or set "
-                "GST_PLUGIN_PATH to the folder of libgstcameo.so.");
-  }
-}
 
 Player::Player(const std::string& path, const char* opener, OnStream on_stream)
     : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))),
@@ -74,13 +45,9 @@ Player::Player(const std::string& path, const char* opener, OnStream on_stream)
 Player::~Player() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
 
 GstElement* Player::add(const char* factory, const char* name) {
-  GstElement* element = gst_element_factory_make(factory, name);
-  if (element == nullptr) {
-    throw Error(Fault::not_found, "GStreamer has no ", factory,
-                ". Install gstreamer1.0-plugins-base.");
-  }
-  gst_bin_add(GST_BIN(pipeline_.get()), element);
-  return element;
+  const Ref<GstElement> element = make_element(factory, name);
+  gst_bin_add(GST_BIN(pipeline_.get()), element.get());
+  return element.get();
 }
 
 GstElement* Player::add_sink() {
@@ -160,7 +127,7 @@ std::string Player::play(const std::function<void(double)>& progress) {
 
 void feed(GstPad* pad, GstElement* element) {
   gst_element_sync_state_with_parent(element);
-  gst_pad_link(pad, own(gst_element_get_static_pad(element, "sink")).get());
+  gst_pad_link(pad, pad_of(element, "sink").get());
 }
 
 }  // namespace cameo::command

@@ -7,13 +7,9 @@
 #include <vector>
 
 #include "kernels/core/buffer.h"
-#include "lib/ref.h"
+#include "tools/command/media/gstreamer.h"
 
 namespace cameo::command {
-
-// Starts GStreamer, and loads the plugin that belongs to this command unless it has one. Throws if
-// there is none.
-void start_gstreamer();
 
 class Player : Pinned {
  public:

@@ -1,5 +1,6 @@
-// Makes mattes of masks and of keys.
+// Makes mattes of masks, of keys and of other mattes.
 #include "kernels/ops/composite/commands.h"
+#include "kernels/ops/composite/filter_matte.spv.h"
 #include "kernels/ops/composite/read_key.spv.h"
 #include "kernels/ops/composite/sort_tiles.spv.h"
 #include "kernels/ops/composite/upsample.spv.h"
@@ -65,6 +66,36 @@ void record(Recorder& recorder, const ReadKey& key) {
                             .end_row = end,
                             .base = bands[0].base}},
         words_in(matte, end - begin));
+  });
+}
+
+void record(Recorder& recorder, const FilterMatte& filter) {
+  constexpr int kInvocationsForATile = 64;
+  const Size size = filter.to.size;
+  const Size count = filter.to.tile_count();
+  const auto bands_of = [&](int begin, int end) {
+    const int first = begin * Matte::kTile;
+    const int last = std::min(end * Matte::kTile, size.height) - 1;
+    const int margin = filter.margin().height;
+    return Bands{alpha_band({filter.to}, first, last),
+                 alpha_band({filter.from}, std::max(first - margin, 0),
+                            std::min(last + margin, size.height - 1))};
+  };
+  in_bands(recorder, count.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    recorder.dispatch(FilterMatteShader{.buffers{.output = bands[0].range,
+                                                 .output_tiles = tile_range(filter.to),
+                                                 .tiles = tile_range(filter.from),
+                                                 .alphas = bands[1].range},
+                                        .push{.size = size,
+                                              .step_x = filter.step_x,
+                                              .step_y = filter.step_y,
+                                              .kind = static_cast<int>(filter.kind),
+                                              .reach = filter.reach,
+                                              .first_tile = begin * count.width,
+                                              .end_tile = end * count.width,
+                                              .from_base = bands[1].base,
+                                              .to_base = bands[0].base}},
+                      static_cast<size_t>(end - begin) * count.width * kInvocationsForATile);
   });
 }
 

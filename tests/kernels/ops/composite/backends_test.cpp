@@ -133,6 +133,20 @@ class CompositeCommands : public PictureTest {
     EXPECT_EQ(distance(alphas_in(actual), alphas_in(expected)), 0) << description_;
   }
 
+  void verify_filter(int seed) {
+    const auto [actual, expected] = on_both(seed, [&](Backend& runner, PictureCase& test) {
+      Random& random = test.random;
+      const Matte from = random_alphas(test, random_frame_size(random, {4, 4}), {1, 1}).matte;
+      Matte to = blank_matte(runner, from.size);
+      runner.submit(FilterMatte{from, to, static_cast<FilterMatte::Kind>(seed % 3),
+                                random.integer(-2, 2), random.integer(-2, 2),
+                                random.integer(0, random.one_in(4) ? 300 : 60)});
+      return to;
+    });
+    EXPECT_TRUE(same_bytes(bytes_of(actual.tiles), bytes_of(expected.tiles))) << description_;
+    EXPECT_EQ(distance(alphas_in(actual), alphas_in(expected)), 0) << description_;
+  }
+
   void verify_key(int seed, const Format& format, Size size) {
     const auto [actual, expected] = on_both(seed, [&](Backend& runner, PictureCase& test) {
       const Frame key = test.source(test.info(format, size));
@@ -227,6 +241,10 @@ TEST_P(CompositeCommands, ReadKey) {
     Random random(seed);
     verify_key(seed, format_for(seed), random_size(random));
   });
+}
+
+TEST_P(CompositeCommands, FilterMatte) {
+  for_each_seed(60, [&](int seed) { verify_filter(seed); });
 }
 
 TEST_P(CompositeCommands, Downsample) {

@@ -57,6 +57,24 @@ class ReferenceComposite : public testing::Test {
   std::unique_ptr<Backend> host_ = reference::create_backend();
 };
 
+TEST_F(ReferenceComposite, FiltersAMatteAsOpenCvDoes) {
+  using Kind = FilterMatte::Kind;
+  const Matte from = matte_of(random_floats({37, 21}, 0, 1));
+  const auto filtered = [&](Kind kind, int step_x, int step_y, int reach) {
+    const Matte to = blank_matte(host(), from.size);
+    run(FilterMatte{from, to, kind, step_x, step_y, reach});
+    return alphas_in(to);
+  };
+  cv::Mat1f expected;
+  cv::erode(alphas_in(from), expected, cv::Mat1b::eye(5, 5), {-1, -1}, 1, cv::BORDER_REPLICATE);
+  EXPECT_EQ(distance(filtered(Kind::least, 1, 1, 32), expected), 0);
+  cv::dilate(alphas_in(from), expected, cv::Mat1b({3, 1}, {1, 1, 1}));
+  EXPECT_LE(distance(filtered(Kind::largest, 0, 1, 8), (expected + alphas_in(from)) / 2), 0.5);
+  cv::filter2D(alphas_in(from), expected, -1, row({0.25, 1, 1, 1, 0.25}) / 3.5, {-1, -1}, 0,
+               cv::BORDER_REPLICATE);
+  EXPECT_LE(distance(filtered(Kind::mean, 1, 0, 20), expected), 0.51);
+}
+
 TEST_F(ReferenceComposite, UpsamplesAsOpenCvDoes) {
   const cv::Mat1f mask = random_floats({7, 9}, 0, 1);
   const Matte matte = blank_matte(host(), {50, 37});

@@ -1,4 +1,4 @@
-#include "elements/composite/picture_header.h"
+#include "kernels/core/picture_header.h"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,16 @@ namespace cameo {
 namespace {
 
 using namespace std::string_view_literals;
+
+// By the value of EXIF's tag, from 1.
+constexpr std::array<Orientation, 8> kExifOrientations{{{false, false, false},
+                                                        {false, true, false},
+                                                        {false, true, true},
+                                                        {false, false, true},
+                                                        {true, false, false},
+                                                        {true, false, true},
+                                                        {true, true, true},
+                                                        {true, true, false}}};
 
 std::string_view part(std::string_view bytes, size_t at, size_t count) {
   return at <= bytes.size() ? bytes.substr(at, count) : std::string_view();
@@ -43,18 +53,22 @@ std::string_view find_webp_chunk(std::string_view file, std::string_view name) {
   return {};
 }
 
+std::string_view find_png_chunk(std::string_view file, std::string_view name) {
+  if (!file.starts_with("\x89PNG")) return {};
+  for (size_t at = 8; at < file.size(); at += 12 + std::min(number(file, at, 4), file.size())) {
+    if (part(file, at + 4, 4) == name) return part(file, at + 8, number(file, at, 4));
+  }
+  return {};
+}
+
 // EXIF is a TIFF structure.
 std::string_view find_tiff(std::string_view file) {
   static constexpr std::string_view kLabel = "Exif\0\0"sv;
   if (is_tiff(file)) return file;
-  if (file.starts_with("\x89PNG")) {
-    for (size_t at = 8; at < file.size(); at += 12 + std::min(number(file, at, 4), file.size())) {
-      if (part(file, at + 4, 4) == "eXIf") return part(file, at + 8, number(file, at, 4));
-    }
-  }
   std::string_view exif = find_segment(file, [](size_t marker, std::string_view content) {
     return marker == 0xe1 && content.starts_with(kLabel);
   });
+  if (exif.empty()) exif = find_png_chunk(file, "eXIf");
   if (exif.empty()) exif = find_webp_chunk(file, "EXIF");
   return exif.starts_with(kLabel) ? exif.substr(kLabel.size()) : exif;
 }
@@ -74,15 +88,16 @@ bool is_cmyk_jpeg(std::string_view file) {
 
 bool is_animated_webp(std::string_view file) { return !find_webp_chunk(file, "ANIM").empty(); }
 
-size_t pixels_of_gif(std::string_view file) {
-  return file.starts_with("GIF8") ? number(file, 6, 2, false) * number(file, 8, 2, false) : 0;
+bool is_animated_png(std::string_view file) { return number(find_png_chunk(file, "acTL"), 0, 4) > 1; }
+
+bool is_heif(std::string_view file) {
+  static constexpr std::array kBrands{"heic"sv, "heix"sv, "mif1"sv, "avif"sv};
+  return part(file, 4, 4) == "ftyp" && std::ranges::count(kBrands, part(file, 8, 4)) > 0;
 }
 
-std::optional<GstVideoOrientationMethod> exif_orientation(std::string_view file) {
-  static constexpr std::array kMethods{GST_VIDEO_ORIENTATION_IDENTITY, GST_VIDEO_ORIENTATION_HORIZ,
-                                       GST_VIDEO_ORIENTATION_180,      GST_VIDEO_ORIENTATION_VERT,
-                                       GST_VIDEO_ORIENTATION_UL_LR,    GST_VIDEO_ORIENTATION_90R,
-                                       GST_VIDEO_ORIENTATION_UR_LL,    GST_VIDEO_ORIENTATION_90L};
+bool has_exif(std::string_view file) { return !find_tiff(file).empty(); }
+
+std::optional<Orientation> exif_orientation(std::string_view file) {
   constexpr size_t kOrientationTag = 0x112;
   constexpr size_t kEntryBytes = 12;
   const std::string_view tiff = find_tiff(file);
@@ -93,11 +108,18 @@ std::optional<GstVideoOrientationMethod> exif_orientation(std::string_view file)
   for (size_t i = 0; i < read(directory, 2); ++i) {
     const size_t entry = directory + 2 + i * kEntryBytes;
     const size_t value = read(entry + 8, 2);
-    if (read(entry, 2) == kOrientationTag && value >= 1 && value <= kMethods.size()) {
-      return kMethods[value - 1];
+    if (read(entry, 2) == kOrientationTag && value >= 1 && value <= kExifOrientations.size()) {
+      return kExifOrientations[value - 1];
     }
   }
   return std::nullopt;
+}
+
+std::string exif_segment(const Orientation& orientation) {
+  // The marker and the length, a big-endian TIFF header, and a directory with one 16-bit entry.
+  std::string segment("\xff\xe1\0\x22" "Exif\0\0" "MM\0*\0\0\0\x08" "\0\x01\x01\x12\0\x03\0\0\0\x01\0"sv);
+  segment += static_cast<char>(std::ranges::find(kExifOrientations, orientation) - kExifOrientations.begin() + 1);
+  return segment.append(6, '\0');
 }
 
 }  // namespace cameo

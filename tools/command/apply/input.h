@@ -1,0 +1,70 @@
+// Reads a video or a picture, with FFmpeg.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "kernels/core/orientation.h"
+#include "tools/command/apply/ffmpeg.h"
+#include "tools/command/media/files.h"
+
+namespace cameo::command {
+
+// Times count from the start of the file, in each stream's own time base.
+class InputFile : Pinned {
+ public:
+  // Decodes the first frame. Throws if there is none.
+  explicit InputFile(const std::filesystem::path& path);
+
+  const AVFormatContext& file() const { return *file_; }
+  const AVStream& video() const { return *video_; }
+  const AVFrame& first() const { return *first_; }
+  Orientation orientation() const { return orientation_; }
+  AVRational frame_rate() const { return frame_rate_; }
+  AVRational time_base() const { return still_ ? av_inv_q(frame_rate_) : video_->time_base; }
+  AVRational pixel_aspect() const;
+  bool is_still() const { return still_; }
+  // The picture has EXIF data, which may hold a small copy of it.
+  bool has_exif() const { return has_exif_; }
+  bool is_heif() const { return decoded_.has_value(); }
+  // Returns where the times start, in AV_TIME_BASE.
+  int64_t start() const { return file_->start_time != AV_NOPTS_VALUE ? file_->start_time : 0; }
+
+  // Gives every frame, with a time that rises and a duration, and the other streams' packets. A
+  // still comes for three seconds. It may be called once.
+  void read(const OnFrame& on_frame, const OnPacket& on_packet);
+  // Returns the part that has been read, from 0 to 1.
+  double progress() const;
+  // Says what read() has found wrong, or nothing.
+  std::string damage() const;
+
+ private:
+  bool read_packet();
+  void retime(AVPacket& packet);
+  void take_frame(AVFrame& frame);
+
+  std::optional<ScratchFolder> decoded_;
+  Av<AVFormatContext> file_;
+  AVStream* video_ = nullptr;
+  Av<AVCodecContext> decoder_;
+  Av<AVFrame> first_;
+  Orientation orientation_;
+  AVRational frame_rate_{};
+  bool still_ = false;
+  bool has_exif_ = false;
+
+  std::deque<Av<AVFrame>> frames_;
+  std::deque<Av<AVPacket>> packets_;
+  bool ended_ = false;
+  int64_t shift_ = 0;  // These three are in AV_TIME_BASE.
+  int64_t reached_ = 0;
+  std::map<int, int64_t> stream_ends_;  // By the stream's index.
+  std::optional<int64_t> last_time_;    // Of the last frame.
+  int64_t last_duration_ = 0;
+  double still_progress_ = 0;
+  int64_t damaged_ = 0;
+};
+
+}  // namespace cameo::command
