@@ -54,6 +54,7 @@ if not json_dep.found()
   subdir_done()
 endif
 
-foreach folder : ['sanitizers', 'elements', 'guest', 'bench', 'fuzz', 'runtimes', 'tools', 'install']
+foreach folder : ['sanitizers', 'elements', 'guest', 'bench', 'fuzz', 'runtimes', 'tools', 'install',
+                  'profiles', 'vulkan']
   subdir(folder)
 endforeach

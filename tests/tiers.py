@@ -18,7 +18,7 @@ class Tier:
 FULL = Tier(scripts=(
     "tools/lint", "tests/elements/soak/run", "tests/guest/run", "tests/converted/run",
     "tests/conda/run", "tests/arm/run", "tests/install/run", "tests/sanitizers/run address",
-    "tests/sanitizers/run thread", "tests/fuzz/run"))
+    "tests/sanitizers/run thread", "tests/fuzz/run", "tests/vulkan/run"))
 
 # SwiftShader compiles every shader anew in each process, and the large models take seconds a frame
 # on either software driver. So SwiftShader runs each kernel, and the elements in one smoke test.
