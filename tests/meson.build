@@ -55,6 +55,6 @@ if not json_dep.found()
 endif
 
 foreach folder : ['sanitizers', 'elements', 'guest', 'bench', 'fuzz', 'runtimes', 'tools', 'install',
-                  'profiles', 'vulkan']
+                  'vulkan']
   subdir(folder)
 endforeach
