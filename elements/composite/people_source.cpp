@@ -40,8 +40,9 @@ vision::People PeopleSource::from_masks(GstBuffer* buffer, Size frame,
   }
   if (std::vector<Mask> masks = masks_on(buffer, frame); !masks.empty() && !faces) {
     masks_ = std::move(masks);
-    cover_.reset();
-    return {masks_};
+    cover_ = marked_for_hiding(buffer, frame);
+    if (cover_->empty() || !settings.hides_people() || settings.bypass) cover_.reset();
+    return {.masks = masks_, .cover = cover_};
   }
   // It was on its way when the bypass ended, which is nobody's fault.
   if (const FrameMeta* meta = find_frame_meta(buffer); meta != nullptr && meta->passed_over) {

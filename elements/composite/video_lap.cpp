@@ -46,16 +46,19 @@ class VideoLap : public Lap {
   }
 
  private:
-  Step step_of(GstSample* sample) const {
+  Step step_of(GstSample* sample) {
     GstBuffer* buffer = gst_sample_get_buffer(sample);
     const PicturePtr picture = upright_picture(
         own(gst_buffer_ref(buffer)), gst_sample_get_caps(sample),
         tagged_orientation(own(gst_element_get_static_pad(sink_.get(), "sink")).get()));
-    return {picture, display_time_of(*gst_sample_get_segment(sample), buffer->pts, buffer->duration,
-                                     picture->info.gst)};
+    // After the first frame, matroskademux moves its segment's start back to that of the sound.
+    const GstSegment& segment = *gst_sample_get_segment(sample);
+    if (!segment_ || segment.base != segment_->base) segment_ = segment;
+    return {picture, display_time_of(*segment_, buffer->pts, buffer->duration, picture->info.gst)};
   }
 
   Ref<GstElement> pipeline_, sink_;
+  std::optional<GstSegment> segment_;
 };
 
 }  // namespace

@@ -224,12 +224,15 @@ class LookBack(JobTest):
             f"filesrc location=in.mkv ! decodebin ! cameosegment ! cameocomposite {properties} "
             "! y4menc ! filesink location=live.y4m").split())
 
-    def test_covers_somebody_who_comes_from_afar_before_they_are_found(self):
+    def film_somebody_who_comes_from_afar(self):
         # She appears after two seconds, too small for any detector, and grows for three.
         self.ffmpeg(f"-f lavfi -i color=0x968c7d:s=640x360:r=10:d=6 -loop 1 -r 10 -i "
                     f"'{self.path_from('CAMEO_TEST_ASTRONAUT')}' -filter_complex \"[1]scale=w="
                     "'14+min(pow(max(t-2,0),3)*6,200)':h=ow:eval=frame[her];[0][her]overlay=x=420-w"
                     "*0.44:y=120-h*0.25:enable='gte(t,2)':shortest=1\" -c:v ffv1 in.mkv")
+
+    def test_covers_somebody_who_comes_from_afar_before_they_are_found(self):
+        self.film_somebody_who_comes_from_afar()
         face, wall = "crop=2:2:419:119", "crop=200:360:0:0"
         for target in ("invert=true", "target=faces"):
             properties = f"mode=color color=0xff000000 {target}"
@@ -239,6 +242,22 @@ class LookBack(JobTest):
             self.assertEqual(max(self.means("out.mkv", face)[20:]), 0, target)
             self.assertGreater(self.means("out.mkv", face)[0], 100)
             self.assertEqual(self.means("out.mkv", wall), self.means("in.mkv", wall))
+
+    def test_covers_them_across_a_flash_and_without_zoom(self):
+        self.film_somebody_who_comes_from_afar()
+        self.ffmpeg("-i in.mkv -vf \"eq=brightness=0.15:enable='eq(n,35)'\" -c:v ffv1 flash.mkv")
+        for given in ("flash.mkv out.mkv", "in.mkv out.mkv zoom=false"):
+            self.apply(f"{given} mode=color color=0xff000000 invert=true")
+            self.assertEqual(max(self.means("out.mkv", "crop=2:2:419:119")[20:]), 0, given)
+
+    def test_hides_every_face_that_a_pan_brings_into_view(self):
+        self.ffmpeg("-loop 1 -r 30 -i data/stills/three_people.jpg -vf \"scale=-2:360,setsar=1,pad="
+                    "iw+640:360:640:0:0x968c7d,crop=640:360:'min(n*12,iw-640)':0,format=yuv420p\" "
+                    "-frames:v 50 -c:v ffv1 in.mkv")
+        self.apply("in.mkv out.mkv mode=color color=0xff000000 target=faces")
+        # Model-labelled: the middle of each face, once the pan has ended in frame 37.
+        for face in ("282:60", "362:190", "568:66"):
+            self.assertEqual(max(self.means("out.mkv", f"crop=2:2:{face}")[37:]), 0, face)
 
     def test_leaves_an_empty_room_alone_until_just_before_somebody_enters(self):
         self.ffmpeg("-t 9 -i data/clips/one-by-one-person-detection.mp4 -c:v ffv1 in.mkv")

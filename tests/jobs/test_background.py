@@ -24,6 +24,11 @@ class Loop(JobTest):
             laps = 60 if name == "a.mkv" else 4
             self.assertEqual(self.numbers(name, 7 * laps), list(range(7)) * laps, name)
 
+    def test_loops_evenly_when_the_sound_starts_before_the_picture(self):
+        self.ffmpeg(f"-t 0.4 {COUNTER.format(25)} -f lavfi -i sine=d=0.4 -pix_fmt yuv420p -c:a aac "
+                    "a.mkv")
+        self.assertEqual(self.numbers("a.mkv", 40, 25), list(range(10)) * 4)
+
     def test_plays_at_its_own_rate(self):
         self.ffmpeg(f"{COUNTER.format(60)} -frames:v 10 -pix_fmt yuv420p fast.mkv")
         self.assertEqual(self.numbers("fast.mkv", 15), [0, 2, 4, 6, 8] * 3)

@@ -20,6 +20,8 @@ constexpr double kCreditInRoom = 0.6;
 constexpr double kRefreshSeconds = 0.15;
 constexpr double kRemeasureSeconds = 1;
 constexpr double kSuspectSeconds = 0.4;
+// A change of this fraction of the picture may be a move of the camera.
+constexpr double kPanPart = 0.25;
 
 // Without a face, a head is taken to be anywhere across the top of the box.
 Box head_of(const Track& track) {
@@ -72,6 +74,7 @@ Detections ObjectTracker::track(Detectors& detectors, const Frame& frame, double
     tracks_.start_scene(to_new_scene);
     scene_ = scene;
     suspects_.clear();
+    closer_looks_.clear();
     credit_ = 0;
     search_in_full(search, options.effort);
     tracks_.update(search, wanted_.min_confidence, changes_);
@@ -150,7 +153,14 @@ void ObjectTracker::search_where_needed(Search& search, Effort effort) {
   std::vector<ChangeMap::Area> areas = changes_.changed_areas(known_boxes());
   const auto suspect = std::ranges::find(suspects_, true, &Suspect::wants_search);
   if (suspect != suspects_.end()) areas.insert(areas.begin(), {suspect->box, false});
-  if (due.empty() && areas.empty()) return;
+  const bool idle = due.empty() && areas.empty();
+  // They take turns with the other searches.
+  looked_closer_ = !closer_looks_.empty() && (idle || !looked_closer_);
+  if (looked_closer_) {
+    search_window(search, closer_looks_.front(), areas);
+    closer_looks_.erase(closer_looks_.begin());
+  }
+  if (looked_closer_ || idle) return;
 
   const bool for_change =
       !areas.empty() && (due.empty() || change_waiting_ + kRefreshSeconds >= due[0]->unsearched);
@@ -182,8 +192,20 @@ void ObjectTracker::search_where_needed(Search& search, Effort effort) {
   }
 
   const Box window = window_for(focus, scene_, needs);
+  search_window(search, window, areas);
+  if (for_change && window == Box::of(scene_) && areas[0].marked &&
+      areas[0].box.area() > kPanPart * scene_.area()) {
+    for (const Box& tile : covering_windows(scene_)) {
+      if (tile != window && std::ranges::count(closer_looks_, tile) == 0)
+        closer_looks_.push_back(tile);
+    }
+  }
+}
+
+void ObjectTracker::search_window(Search& search, const Box& window,
+                                  std::span<const ChangeMap::Area> areas) {
   CAMEO_LOG(debug, "The detectors search ", window.width(), "x", window.height(), " at ",
-            window.left, ",", window.top, for_change ? " for a change" : " for a track");
+            window.left, ",", window.top);
   credit_ = std::max(credit_, 0.0) - kFullSearchCost;
   search.add_window(window);
   tracks_.update(search, wanted_.min_confidence, changes_);

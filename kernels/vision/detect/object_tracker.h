@@ -50,6 +50,7 @@ class ObjectTracker {
 
   void search_in_full(Search& search, Effort effort) const;
   void search_where_needed(Search& search, Effort effort);
+  void search_window(Search& search, const Box& window, std::span<const ChangeMap::Area> areas);
   void clear_changes(const Search& search, const Box& window,
                      std::span<const ChangeMap::Area> areas);
   std::vector<Box> known_boxes() const;
@@ -67,8 +68,11 @@ class ObjectTracker {
   Size scene_;
   Orientation orientation_;
   std::vector<Suspect> suspects_;
-  double credit_ = 0;          // In runs of the face detector.
-  double change_waiting_ = 0;  // Seconds since a changed area last had the search.
+  // One look at the whole picture misses people. These windows are still to follow it.
+  std::vector<Box> closer_looks_;
+  bool looked_closer_ = false;  // On the last frame.
+  double credit_ = 0;           // In runs of the face detector.
+  double change_waiting_ = 0;   // Seconds since a changed area last had the search.
   std::optional<uint32_t> main_id_;
 };
 

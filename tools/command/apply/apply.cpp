@@ -70,12 +70,6 @@ void check_properties(const Effect& effect, const Container& container) {
     throw Misuse("mode=replace needs background=FILE");
 }
 
-bool hides_people(const Effect& effect) {
-  const std::string mode = effect.value_of("mode");
-  return (effect.value_of("invert") == "true" || effect.value_of("target") == "faces") &&
-         mode != "mask" && mode != "alpha" && effect.value_of("bypass") == "false";
-}
-
 // Gives the frames in the plan's form.
 void read_frames(InputFile& input, const VideoPlan& plan, Progress& progress,
                  const OnFrame& on_frame, const OnPacket& on_packet) try {
@@ -158,7 +152,7 @@ Outcome composite(const fs::path& from, const fs::path& to, const Container& con
   });
   for (const std::string& loss : outcome.losses) say(text("not kept: ", loss, "."));
 
-  const bool looks_back = hides_people(effect) && !input.is_still() && !container.is_picture();
+  const bool looks_back = effect.hides_people() && !input.is_still() && !container.is_picture();
   Progress progress(looks_back ? 2 : 1, Progress::Log::tenths);
   std::optional<LookBack> look_back;
   if (looks_back) {

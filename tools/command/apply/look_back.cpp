@@ -12,8 +12,9 @@ constexpr int kPlainChange = 10;  // Codes by which a cell differs beyond noise.
 constexpr double kLeastSeconds = 1;
 // They are followed back through movement for this long, and for as long as they stood still.
 constexpr double kMovingSeconds = 5;
-constexpr double kStillPart = 0.75;    // Of the cells in their box.
-constexpr double kCutPart = 0.7;       // Of all cells.
+constexpr double kStillPart = 0.75;  // Of the cells in their box.
+constexpr double kCutPart = 0.7;     // Of all cells.
+constexpr double kFlashSeconds = 0.5;
 constexpr double kWalkingSpeed = 0.8;  // In their own height a second.
 constexpr double kFarthest = 1.5;      // The same.
 
@@ -63,9 +64,24 @@ Box head_of(const LookBack::Sighting& person) {
 
 }  // namespace
 
-void LookBack::add(double seconds, std::vector<uint8_t> cells, std::span<const Sighting> people) {
-  if (!past_.empty() && difference(past_.back().cells, cells, Box::of({1, 1})).part() > kCutPart)
+// A flash looks like two cuts, with the same scene before and after.
+void LookBack::follow_cuts(double seconds, std::span<const uint8_t> cells) {
+  const auto continues = [&](const std::deque<Moment>& scene) {
+    return difference(scene.back().cells, cells, Box::of({1, 1})).part() <= kCutPart;
+  };
+  if (!before_cut_.empty() && seconds > before_cut_.back().seconds + kFlashSeconds)
+    before_cut_.clear();
+  if (!before_cut_.empty() && continues(before_cut_)) {
+    past_ = std::exchange(before_cut_, {});
+    present_ = present_before_cut_;
+  } else if (!past_.empty() && !continues(past_)) {
+    if (before_cut_.empty()) std::tie(before_cut_, present_before_cut_) = std::tie(past_, present_);
     past_.clear();
+  }
+}
+
+void LookBack::add(double seconds, std::vector<uint8_t> cells, std::span<const Sighting> people) {
+  follow_cuts(seconds, cells);
   Moment& now = past_.emplace_back(Moment{frames_++, seconds, std::move(cells)});
   std::set<uint32_t> present;
   for (const Sighting& person : people) {

@@ -38,6 +38,7 @@ class LookBack {
     std::vector<Box> known;  // The people who were found in it.
   };
 
+  void follow_cuts(double seconds, std::span<const uint8_t> cells);
   std::pair<double, double> signs_of(const Sighting& newcomer) const;
   // Returns where a part of somebody may have been, this long before.
   Box reach_of(const Box& part, const Sighting& person, double seconds) const;
@@ -49,6 +50,9 @@ class LookBack {
   int64_t frames_ = 0;
   std::deque<Moment> past_;  // Back to the last cut. Older ones lie further apart.
   std::set<uint32_t> present_;
+  // The same two, while the last cut may still prove to be a flash.
+  std::deque<Moment> before_cut_;
+  std::set<uint32_t> present_before_cut_;
   // Each holds from its frame up to the next one's.
   std::map<int64_t, std::vector<Box>> covers_;
 };

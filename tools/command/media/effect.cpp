@@ -90,11 +90,20 @@ Effect::Effect(std::span<const std::string> assignments) : bin_(make_element("bi
       })) {
     elements_.erase(elements_.begin());
   }
-  for (GstElement* element : elements_) gst_bin_add(GST_BIN(bin()), element);
-  for (size_t i = 1; i < elements_.size(); ++i)
-    gst_element_link_pads(elements_[i - 1], "src", elements_[i], "sink");
-  gst_element_add_pad(bin(), gst_ghost_pad_new("sink", pad_of(elements_.front(), "sink").get()));
-  gst_element_add_pad(bin(), gst_ghost_pad_new("src", pad_of(elements_.back(), "src").get()));
+  std::vector<GstElement*> chain = elements_;
+  // Hiding goes by detections, and without zoom the segmenter makes none.
+  gboolean zooms = FALSE;
+  g_object_get(segmenter.get(), "zoom", &zooms, nullptr);
+  const Ref<GstElement> detector = make_element("cameodetect");
+  if (!zooms && hides_people()) {
+    share_device(detector.get());
+    chain.insert(chain.end() - 2, detector.get());
+  }
+  for (GstElement* element : chain) gst_bin_add(GST_BIN(bin()), element);
+  for (size_t i = 1; i < chain.size(); ++i)
+    gst_element_link_pads(chain[i - 1], "src", chain[i], "sink");
+  gst_element_add_pad(bin(), gst_ghost_pad_new("sink", pad_of(chain.front(), "sink").get()));
+  gst_element_add_pad(bin(), gst_ghost_pad_new("src", pad_of(chain.back(), "src").get()));
 }
 
 void Effect::assign(const std::string& assignment, bool playing) const {
@@ -128,6 +137,12 @@ std::string Effect::value_of(const char* property) const {
   const auto typed = own(G_VALUE_HOLDS_STRING(&value.held) ? g_value_dup_string(&value.held)
                                                            : gst_value_serialize(&value.held));
   return typed ? typed.get() : "";
+}
+
+bool Effect::hides_people() const {
+  const std::string mode = value_of("mode");
+  return (value_of("invert") == "true" || value_of("target") == "faces") && mode != "mask" &&
+         mode != "alpha" && value_of("bypass") == "false";
 }
 
 void Effect::share_device(GstElement* element) const {

@@ -22,6 +22,7 @@ class Effect {
   void change(const std::string& assignment) const { assign(assignment, true); }
   // Returns a property's value, in the form in which it is typed.
   std::string value_of(const char* property) const;
+  bool hides_people() const;
   // Gives another of Cameo's elements the same choice of device.
   void share_device(GstElement* element) const;
 
