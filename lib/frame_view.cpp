@@ -19,13 +19,20 @@ void check_file(GstMemory* memory) {
   }
 }
 
+// Under DMA_DRM caps, a video meta may have that format too, which says nothing of its pixels.
+bool has_format(const GstVideoMeta& meta, const VideoInfo& info) {
+  if (meta.format == GST_VIDEO_INFO_FORMAT(&info.gst)) return true;
+  return g_strcmp0(gst_video_format_to_string(meta.format), "DMA_DRM") == 0 &&
+         meta.n_planes == GST_VIDEO_INFO_N_PLANES(&info.gst);
+}
+
 // Where a memory's bytes start.
 Plane open_memory(Ref<GstMemory> memory, Access access) {
   if (BufferPtr buffer = memory ? gpu_buffer_of(memory.get()) : nullptr) {
     return {std::move(buffer), memory->offset};
   }
   const auto mapping = std::make_shared<Mapping>(std::move(memory), access);
-  return {borrow_host(mapping->info.data, mapping->info.size, mapping)};
+  return {borrow_host(mapping->info.data, mapping->info.size, mapping, access)};
 }
 
 void read_interlace(GstBuffer* buffer, const GstVideoInfo& info, FrameInfo& frame) {
@@ -133,9 +140,9 @@ bool Layout::is_direct() const {
 Layout layout_of(GstBuffer* buffer, const VideoInfo& info) {
   const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
   const Size size = info.frame.size;
-  if (meta != nullptr && (meta->format != GST_VIDEO_INFO_FORMAT(&info.gst) ||
-                          meta->width < static_cast<guint>(size.width) ||
-                          meta->height < static_cast<guint>(size.height))) {
+  if (meta != nullptr &&
+      (!has_format(*meta, info) || meta->width < static_cast<guint>(size.width) ||
+       meta->height < static_cast<guint>(size.height))) {
     throw Error(Fault::frame, "A buffer's video meta says ", meta->width, "x", meta->height, " ",
                 gst_video_format_to_string(meta->format), ", but its caps say ", size.width, "x",
                 size.height, " ", info.frame.format->name,

@@ -55,6 +55,6 @@ if not json_dep.found()
 endif
 
 foreach folder : ['sanitizers', 'elements', 'guest', 'bench', 'fuzz', 'runtimes', 'tools', 'install',
-                  'vulkan']
+                  'profiles', 'vulkan']
   subdir(folder)
 endforeach

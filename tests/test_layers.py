@@ -34,6 +34,7 @@ ALLOWED = {
     **{f"kernels/vision/{task}": {"kernels/vision/common", "kernels/vision/install_paths.h", *NN}
        for task in ("check", "common", "composite", "detect", "frame", "infer", "pose",
                     "segment")},
+    "kernels/vision/device": {*VISION, *BACKENDS},
     "lib": {"gst", *CORE},
     "lib/gst": {"gst", "vulkan"},
     "lib/vulkan_api.cpp": {"gst", "lib", "kernels/gpu/shared_buffer.h", *CORE},

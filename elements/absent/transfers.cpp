@@ -19,6 +19,8 @@ DmaBufPool::DmaBufPool(const std::shared_ptr<Gpu>& /*gpu*/, const VideoInfo& inf
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
-DmaBufPool::Target DmaBufPool::take() { return {}; }
+Ref<GstBuffer> DmaBufPool::copy(Backend& /*backend*/, const Frame& /*frame*/, bool /*fenced*/) {
+  return {};
+}
 
 }  // namespace cameo

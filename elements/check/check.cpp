@@ -93,6 +93,7 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
 
   explicit Check(GstBaseTransform* base) : Filter(base) {
     gst_base_transform_set_passthrough(base, TRUE);
+    wait_for_gpu_on_own_thread();
     Journal::declare(stats());
   }
 

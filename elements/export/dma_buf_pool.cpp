@@ -5,8 +5,9 @@
 
 #include "elements/common/memory/pools.h"
 #include "elements/common/shell/log.h"
-#include "kernels/core/descriptor.h"
 #include "kernels/gpu/external.h"
+#include "kernels/ops/frames/commands.h"
+#include "kernels/ops/frames/vulkan/images.h"
 
 namespace cameo {
 namespace {
@@ -99,16 +100,22 @@ DmaBufPool::DmaBufPool(const std::shared_ptr<Gpu>& gpu, const VideoInfo& info, b
   require(gst_buffer_pool_set_config(pool_.get(), config), "a pool refuses its size");
 }
 
-DmaBufPool::Target DmaBufPool::take() {
-  Target target{acquire(pool_.get()), {info_.frame, {}}};
-  GstMemory* memory = gst_buffer_peek_memory(target.buffer.get(), 0);
-  wait_for_fences(gst_dmabuf_memory_get_fd(memory), Access::write);
+Ref<GstBuffer> DmaBufPool::copy(Backend& backend, const Frame& frame, bool fenced) {
+  auto& images = dynamic_cast<vulkan::ImageBackend&>(backend);
+  Ref<GstBuffer> result = acquire(pool_.get());
+  GstMemory* memory = gst_buffer_peek_memory(result.get(), 0);
+  const int fd = gst_dmabuf_memory_get_fd(memory);
+  images.await(fd, Access::write);
+  Frame to{info_.frame, {}};
+  to.interlaced = frame.interlaced;
   const auto& buffer =
       *static_cast<BufferPtr*>(gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), buffer_quark()));
   for (int plane = 0; plane < info_.frame.format->plane_count(); ++plane) {
-    target.frame.planes[plane] = {buffer, info_.gst.offset[plane], info_.gst.stride[plane]};
+    to.planes[plane] = {buffer, info_.gst.offset[plane], info_.gst.stride[plane]};
   }
-  return target;
+  backend.submit(CopyFrame{frame, to});
+  fenced ? images.signal(fd) : backend.drain();
+  return result;
 }
 
 }  // namespace cameo

@@ -15,13 +15,9 @@ class DmaBufPool {
   // GPU cannot export.
   DmaBufPool(const std::shared_ptr<Gpu>& gpu, const VideoInfo& info, bool padded);
 
-  struct Target {
-    Ref<GstBuffer> buffer;  // One linear DMA-BUF, with GstVideoMeta.
-    Frame frame;            // The same bytes, for commands to write.
-  };
-
-  // Waits until other devices have finished reading the buffer's former frame.
-  Target take();
+  // Returns a copy of the frame, as one linear DMA-BUF with GstVideoMeta. It is finished, unless it
+  // may be `fenced` and has got a fence.
+  Ref<GstBuffer> copy(Backend& backend, const Frame& frame, bool fenced);
 
  private:
   VideoInfo info_;

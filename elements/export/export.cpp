@@ -8,7 +8,6 @@
 #include "elements/common/shell/filter.h"
 #include "elements/elements.h"
 #include "elements/export/dma_buf_pool.h"
-#include "kernels/ops/frames/commands.h"
 #include "lib/frame_view.h"
 
 namespace cameo {
@@ -38,6 +37,25 @@ std::vector<MemoryKind> kinds_for(const ExportSettings& settings) {
   if (settings.memory == Memory::system || settings.backend == BackendChoice::cpu)
     return {MemoryKind::system};
   return {MemoryKind::system, MemoryKind::vulkan_image, MemoryKind::dma_drm, MemoryKind::dma_buf};
+}
+
+// Returns whether the element that gets a pad's DMA-BUFs is sure to wait for their fences.
+// Video4Linux does not, VA and GL leave it to the driver, and nothing is known of an application.
+bool honours_fences(GstPad* source) {
+  static constexpr std::array<std::string_view, 3> kPlugins{"cameo", "kms", "waylandsink"};
+  for (auto sink = own(gst_pad_get_peer(source)); sink;) {
+    const auto element = own(gst_pad_get_parent_element(sink.get()));
+    GstElementFactory* factory =
+        element && !GST_IS_BIN(element.get()) ? gst_element_get_factory(element.get()) : nullptr;
+    const char* plugin = factory != nullptr
+                             ? gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory))
+                             : nullptr;
+    if (plugin != nullptr && !g_str_equal(plugin, "coreelements"))
+      return std::ranges::count(kPlugins, plugin) > 0;
+    const std::vector<Ref<GstPad>> onward = internal_links_of(sink.get());
+    sink = own(onward.size() == 1 ? gst_pad_get_peer(onward[0].get()) : nullptr);
+  }
+  return false;
 }
 
 class Export : public Filter<Export, ExportSettings, ExportState> {
@@ -172,19 +190,16 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     return alias_frame(buffer.get(), alias_by_mapping);
   }
 
-  // Downstream expects a finished frame or an implicit fence, and Vulkan 1.1 cannot attach one.
   Ref<GstBuffer> to_dma_buf(GstBuffer* input, const Frame& frame) {
     ExportState& current = state();
     if (!current.dma_bufs) {
       current.dma_bufs.emplace(engine().gpu(), current.frames->info(),
                                current.downstream.takes_video_meta);
     }
-    DmaBufPool::Target target = current.dma_bufs->take();
-    target.frame.interlaced = frame.interlaced;
-    engine().backend().submit(CopyFrame{frame, target.frame});
-    engine().backend().drain();
-    copy_metadata(input, target.buffer.get(), frame.size);
-    return std::move(target.buffer);
+    Ref<GstBuffer> output =
+        current.dma_bufs->copy(engine().backend(), frame, honours_fences(base()->srcpad));
+    copy_metadata(input, output.get(), frame.size);
+    return output;
   }
 
   Ref<GstBuffer> to_images(GstBuffer* input, const Frame& frame) {

@@ -117,6 +117,7 @@ class FrameElement : public Filter<FrameElement, FrameSettings, FrameState> {
 
   explicit FrameElement(GstBaseTransform* base) : Filter(base) {
     gst_base_transform_set_qos_enabled(base, TRUE);
+    wait_for_gpu_on_own_thread();
     stats().add("searches", 0);
   }
 

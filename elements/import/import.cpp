@@ -1,6 +1,7 @@
 // cameoimport: puts frames on the GPU once for a whole chain, without a copy where it can.
 #include <optional>
 
+#include "elements/common/memory/buffers.h"
 #include "elements/common/memory/frame_maker.h"
 #include "elements/common/memory/memory_caps.h"
 #include "elements/common/shell/filter.h"
@@ -16,6 +17,8 @@ enum class ImportMode { automatic, zero_copy, copy };
 
 struct ImportSettings : EngineSettings {
   ImportMode mode = ImportMode::automatic;
+
+  bool is_only_for_gpus() const { return mode == ImportMode::zero_copy; }
 };
 
 struct ImportState {
@@ -193,6 +196,12 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   Ref<GstBuffer> passed(Ref<GstBuffer> buffer, const char* path) {
     note_path(path);
     FrameMaker& frames = *state().frames;
+    // The caps are plain from here on, and a stock element maps a frame only in their format.
+    if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer.get());
+        meta != nullptr && meta->format != frames.info().gst.finfo->format) {
+      buffer = share_frame(buffer.get());
+      gst_buffer_get_video_meta(buffer.get())->format = frames.info().gst.finfo->format;
+    }
     if (transparent() || state().downstream.can_read(buffer.get(), frames.info())) {
       return buffer;
     }

@@ -73,15 +73,22 @@ Ref<GstMemory> lend(const std::shared_ptr<void>& import, size_t offset, size_t s
   return wrap_gpu_buffer({loan, loan->buffer.get()}, offset, size, nullptr);
 }
 
-Ref<GstMemory> lend_file(GstMemory* memory, const std::shared_ptr<GstBuffer>& owner,
-                         const std::shared_ptr<Gpu>& gpu, Way way) {
+vulkan::ImageBackend& backend_of(const ImportRequest& request) {
+  return dynamic_cast<vulkan::ImageBackend&>(request.engine.backend());
+}
+
+Ref<GstMemory> lend_file(const ImportRequest& request, GstMemory* memory,
+                         const std::shared_ptr<GstBuffer>& owner, Way way) {
+  const auto gpu = request.engine.gpu();
   const int fd = gst_fd_memory_get_fd(memory);
   const size_t size = memory->offset + memory->size;
   const auto import = cached_import(memory, gpu, {way, nullptr, size}, [&] {
     return (way == Way::dma_buf ? vulkan::import_dma_buf : vulkan::import_file)(
         vulkan::device_of(*gpu), fd, size);
   });
-  wait_for_fences(fd, Access::read);
+  // Pages that are imported as the host's are not the driver's to wait for.
+  way == Way::dma_buf ? backend_of(request).await(fd, Access::read)
+                      : wait_for_fences(fd, Access::read);
   return lend(import, memory->offset, memory->size, owner);
 }
 
@@ -127,8 +134,8 @@ Ref<GstBuffer> read_images(const ImportRequest& request, std::vector<vulkan::Ima
     images[plane].origin = {viewport.x >> texels.shift_x, viewport.y >> texels.shift_y, 0};
   }
   Ref<GstBuffer> output = request.new_frame();
-  dynamic_cast<vulkan::ImageBackend&>(request.engine.backend())
-      .read_images(images, view_frame(output.get(), request.info, Access::write), std::move(owner));
+  backend_of(request).read_images(images, view_frame(output.get(), request.info, Access::write),
+                                  std::move(owner));
   return output;
 }
 
@@ -142,7 +149,7 @@ Ref<GstBuffer> from_dma_buf(const ImportRequest& request) {
     return nullptr;
   require_direct(request);
   return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
-    return lend_file(memory, owner, gpu, Way::dma_buf);
+    return lend_file(request, memory, owner, Way::dma_buf);
   });
 }
 
@@ -168,7 +175,7 @@ Ref<GstBuffer> from_dma_buf_image(const ImportRequest& request) {
     held->imports.push_back(cached_import(place.memory, gpu, {Way::image, nullptr, 0, plane}, [&] {
       return std::make_shared<vulkan::ImportedImage>(vulkan::device_of(*gpu), fd, plane);
     }));
-    wait_for_fences(fd, Access::read);
+    backend_of(request).await(fd, Access::read);
     images.push_back(
         {.image = static_cast<vulkan::ImportedImage*>(held->imports.back().get())->get(),
          .dma_buf = true});
@@ -211,7 +218,7 @@ Ref<GstBuffer> from_host_pointer(const ImportRequest& request) {
   if (!gpu || request.modifier != kLinearModifier) return nullptr;
   require_direct(request);
   return alias_frame(request.buffer, [&](GstMemory* memory, const auto& owner) {
-    return gst_is_fd_memory(memory) ? lend_file(memory, owner, gpu, Way::host)
+    return gst_is_fd_memory(memory) ? lend_file(request, memory, owner, Way::host)
                                     : lend_pages(memory, owner, gpu);
   });
 }

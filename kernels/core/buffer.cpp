@@ -13,14 +13,19 @@ namespace {
 
 class HostBuffer final : public Buffer {
  public:
-  HostBuffer(void* data, size_t size, std::shared_ptr<void> owner)
-      : Buffer(size), data_(static_cast<uint8_t*>(data)), owner_(std::move(owner)) {}
+  HostBuffer(void* data, size_t size, std::shared_ptr<void> owner, bool constant)
+      : Buffer(size),
+        data_(static_cast<uint8_t*>(data)),
+        owner_(std::move(owner)),
+        constant_(constant) {}
 
   uint8_t* map(Access /*access*/) override { return data_; }
+  bool is_constant() const override { return constant_; }
 
  private:
   uint8_t* data_;
   std::shared_ptr<void> owner_;
+  bool constant_;
 };
 
 }  // namespace
@@ -50,8 +55,8 @@ BufferPtr allocate_host(size_t size) {
               " bytes could not be allocated. Free some, or use smaller frames or models.");
 }
 
-BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner) {
-  return std::make_shared<HostBuffer>(data, size, std::move(owner));
+BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner, Access access) {
+  return std::make_shared<HostBuffer>(data, size, std::move(owner), access == Access::read);
 }
 
 }  // namespace cameo

@@ -25,8 +25,9 @@ class Pinned {
 // The coarsest alignment that Vulkan may ask of a binding. Every tensor starts at a multiple of it.
 inline constexpr size_t kBindingAlignment = 256;
 
-// Access for writing also allows reading.
-enum class Access { read, write };
+// Access for writing also allows reading. Only Buffer::map() takes `write_only`, which may give
+// memory that is very slow to read.
+enum class Access { read, write, write_only };
 
 class Buffer : Pinned {
  public:
@@ -48,6 +49,9 @@ class Buffer : Pinned {
   // Returns the device that holds the buffer, or null for host memory.
   virtual std::shared_ptr<Gpu> gpu() const { return nullptr; }
 
+  // Returns whether its bytes stay as they are for as long as it lives.
+  virtual bool is_constant() const { return false; }
+
   const float* read_floats() { return reinterpret_cast<const float*>(map(Access::read)); }
   float* write_floats() { return reinterpret_cast<float*>(map(Access::write)); }
 
@@ -62,6 +66,7 @@ using Allocator = std::function<BufferPtr(size_t)>;
 BufferPtr allocate_host(size_t size);
 
 // Wraps host memory without a copy. The buffer holds `owner` for as long as it lives.
-BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner = nullptr);
+BufferPtr borrow_host(void* data, size_t size, std::shared_ptr<void> owner = nullptr,
+                      Access access = Access::write);
 
 }  // namespace cameo

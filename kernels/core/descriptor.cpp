@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <system_error>
 
 #include "kernels/core/error.h"
@@ -22,7 +23,8 @@ int duplicate(int fd) {
   if (copy < 0) {
     throw Error(Fault::memory, "A frame's file descriptor cannot be duplicated: ",
                 std::generic_category().message(errno),
-                ". Raise the limit on open files, or set cameoimport mode=copy.");
+                errno == EBADF ? ". The element upstream has sent none that is open."
+                               : ". Raise the limit on open files, or set cameoimport mode=copy.");
   }
   return copy;
 }
@@ -42,10 +44,41 @@ size_t size_of_file(int fd) {
   return size > 0 ? size : 0;
 }
 
+namespace {
+
+bool becomes_ready(int fd, Access access, int seconds) {
+  pollfd request{fd, static_cast<int16_t>(access == Access::read ? POLLIN : POLLOUT), 0};
+  return TEMP_FAILURE_RETRY(poll(&request, 1, 1000 * seconds)) != 0;
+}
+
+}  // namespace
+
+std::unique_ptr<Descriptor> take_fences(int fd, Access access) {
+  if (becomes_ready(fd, access, 0)) return nullptr;
+  dma_buf_export_sync_file fences{
+      static_cast<uint32_t>(access == Access::read ? DMA_BUF_SYNC_READ : DMA_BUF_SYNC_WRITE), -1};
+  if (TEMP_FAILURE_RETRY(ioctl(fd, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &fences)) == 0)
+    return std::make_unique<Descriptor>(fences.fd);
+  wait_for_fences(fd, access);
+  return nullptr;
+}
+
+bool attach_fence(int fd, int sync_file) {
+  dma_buf_import_sync_file fence{DMA_BUF_SYNC_WRITE, sync_file};
+  return TEMP_FAILURE_RETRY(ioctl(fd, DMA_BUF_IOCTL_IMPORT_SYNC_FILE, &fence)) == 0;
+}
+
+bool is_filled_by_cpu(int fd) {
+  std::ifstream facts(text("/proc/self/fdinfo/", fd));
+  for (std::string word; facts >> word;) {
+    if (word == "videobuf2_vmalloc") return true;
+  }
+  return false;
+}
+
 void wait_for_fences(int fd, Access access) {
   constexpr int kTimeoutSeconds = 10;
-  pollfd request{fd, static_cast<int16_t>(access == Access::write ? POLLOUT : POLLIN), 0};
-  if (TEMP_FAILURE_RETRY(poll(&request, 1, 1000 * kTimeoutSeconds)) == 0) {
+  if (!becomes_ready(fd, access, kTimeoutSeconds)) {
     throw Error(Fault::device, "Another device has kept a DMA-BUF busy for ", kTimeoutSeconds,
                 " seconds. Look for a hung decoder, encoder or display in the kernel's log.");
   }

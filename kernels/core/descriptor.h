@@ -30,6 +30,16 @@ size_t size_of_file(int fd);
 // Any other file is ready at once. Throws if a device takes unreasonably long.
 void wait_for_fences(int fd, Access access);
 
+// Returns a sync file of those fences. It is null if there is nothing to wait for, and before Linux
+// 6.0, where it waits for them instead.
+std::unique_ptr<Descriptor> take_fences(int fd, Access access);
+// Makes a sync file a DMA-BUF's fence for writing. Returns false before Linux 6.0.
+bool attach_fence(int fd, int sync_file);
+
+// Returns whether a DMA-BUF is a USB camera's, or any other in Video4Linux's virtual memory.
+// Nothing cleans the CPU's caches of those.
+bool is_filled_by_cpu(int fd);
+
 // A shared mapping of a file's first bytes, which Cameo only reads.
 class FileMapping : Pinned {
  public:

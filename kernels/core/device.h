@@ -22,6 +22,8 @@ class Gpu : Pinned {
 
   // Returns memory for frames, with any content.
   virtual BufferPtr allocate(size_t size) = 0;
+  // Returns whether the host can work in such memory without a copy of its own.
+  virtual bool has_cached_memory() const = 0;
 };
 
 }  // namespace cameo

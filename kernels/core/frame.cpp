@@ -76,7 +76,7 @@ std::array<Rows, kMaxPlanes> map_planes(const Frame& frame, Access access) {
 
 void copy_rows(const Frame& from, const Frame& to) {
   const auto source = map_planes(from, Access::read);
-  const auto target = map_planes(to, Access::write);
+  const auto target = map_planes(to, Access::write_only);
   for (int index = 0; index < to.format->plane_count(); ++index) {
     const int row_bytes = to.format->layout(index).row_bytes(to.size);
     const int rows = std::min(from.rows(index), to.rows(index));

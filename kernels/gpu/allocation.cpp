@@ -1,7 +1,7 @@
 #include "kernels/gpu/allocation.h"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "kernels/core/error.h"
 #include "kernels/core/geometry.h"
@@ -11,17 +11,21 @@ namespace cameo::vulkan {
 // Drivers list their faster types first.
 uint32_t memory_type(const Device& device, uint32_t allowed, VkMemoryPropertyFlags needed,
                      VkMemoryPropertyFlags wanted) {
-  const VkPhysicalDeviceMemoryProperties& memory = device.memory();
   for (const VkMemoryPropertyFlags flags : {needed | wanted, needed}) {
-    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
-      if ((allowed >> type & 1U) != 0 &&
-          (memory.memoryTypes[type].propertyFlags & flags) == flags) {
-        return type;
-      }
-    }
+    if (const uint32_t types = allowed & device.types_with(flags); types != 0)
+      return std::countr_zero(types);
   }
   throw Error(Fault::device, "The Vulkan device ", device.name(),
               " has no suitable type of memory. Update its driver, or set backend=cpu.");
+}
+
+uint32_t host_memory_type(const Device& device, uint32_t allowed) {
+  constexpr VkMemoryPropertyFlags kCached =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  if ((allowed & device.types_with(kCached)) != 0)
+    return memory_type(device, allowed, kCached, VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  return memory_type(device, allowed,
+                     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 0);
 }
 
 Allocation::Allocation(const Device& device, size_t size, VkExternalMemoryHandleTypeFlags external)
@@ -40,21 +44,15 @@ Allocation::Allocation(const Device& device, size_t size, VkExternalMemoryHandle
 Allocation::Allocation(const Device& device, size_t size, Place place)
     : Allocation(device, size, VkExternalMemoryHandleTypeFlags{0}) {
   const VkMemoryRequirements needs = requirements();
-  const uint32_t type =
-      place == Place::device
-          ? memory_type(device, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
-          : memory_type(device, needs.memoryTypeBits,
-                        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                        VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+  const uint32_t type = place == Place::device ? memory_type(device, needs.memoryTypeBits, 0,
+                                                             VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
+                                               : host_memory_type(device, needs.memoryTypeBits);
   bind({device_, vkAllocateMemory,
         VkMemoryAllocateInfo{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type},
         text("allocate ", size, " bytes").c_str()});
-  if (place == Place::host) {
-    void* data = nullptr;
-    check(vkMapMemory(device_, memory_.get(), 0, VK_WHOLE_SIZE, 0, &data), "map memory");
-    // A frame's padding may end up in a file.
-    mapped_ = static_cast<uint8_t*>(std::memset(data, 0, size));
-  }
+  if (place == Place::host)
+    host_ = std::make_unique<HostMapping>(device_, memory_.get(), size,
+                                          device.memory().memoryTypes[type].propertyFlags);
 }
 
 VkMemoryRequirements Allocation::requirements() const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/gpu/device.h"
+#include "kernels/gpu/host_mapping.h"
 
 namespace cameo::vulkan {
 
@@ -14,11 +15,14 @@ using Memory = Handle<VkDeviceMemory, vkFreeMemory>;
 uint32_t memory_type(const Device& device, uint32_t allowed, VkMemoryPropertyFlags needed,
                      VkMemoryPropertyFlags wanted);
 
+// The allowed type that is best for the host: cached if any is, and then coherent.
+uint32_t host_memory_type(const Device& device, uint32_t allowed);
+
 class Allocation {
  public:
   enum class Place {
     device,  // The fastest for shaders; not mapped.
-    host,    // Mapped and coherent, and cached where the device offers that.
+    host,    // Mapped, and cached where the device offers that.
   };
 
   static constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -35,13 +39,14 @@ class Allocation {
 
   explicit operator bool() const { return get() != VK_NULL_HANDLE; }
   VkBuffer get() const { return buffer_.get(); }
-  uint8_t* mapped() const { return mapped_; }
+  // Returns null unless it is in Place::host.
+  HostMapping* host() const { return host_.get(); }
 
  private:
   VkDevice device_ = VK_NULL_HANDLE;
   Memory memory_;
   Handle<VkBuffer, vkDestroyBuffer> buffer_;
-  uint8_t* mapped_ = nullptr;
+  std::unique_ptr<HostMapping> host_;
 };
 
 }  // namespace cameo::vulkan

@@ -1,23 +1,24 @@
 #include "kernels/gpu/buffer.h"
 
 #include "kernels/core/error.h"
+#include "kernels/core/geometry.h"
 
 namespace cameo::vulkan {
 
-DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size,
+DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size, Allocation::Place place,
                            std::shared_ptr<Counters> counters)
     : SharedBuffer(size),
       device_(std::move(device)),
       counters_(std::move(counters)),
-      working_(*device_, size,
-               device_->discrete() ? Allocation::Place::device : Allocation::Place::host),
-      needs_clearing_(device_->discrete()) {}
+      working_(*device_, size, place),
+      needs_clearing_(place == Allocation::Place::device) {}
 
 DeviceBuffer::DeviceBuffer(std::shared_ptr<Device> device, size_t size, External external)
     : SharedBuffer(size),
       device_(std::move(device)),
       read_external_(external.read),
       dma_buf_(external.dma_buf),
+      tail_(external.tail),
       needs_clearing_(external.exported) {
   if (external.across_bus) working_ = {*device_, size, Allocation::Place::device};
   (external.across_bus ? staging_ : working_) = std::move(external.allocation);
@@ -31,35 +32,46 @@ uint8_t* DeviceBuffer::map(Access access) {
   }
   const std::lock_guard map_lock(map_mutex_);
   auto lock = device_->lock();
-  if (working_.mapped() == nullptr && !staging_)
-    staging_ = {*device_, size(), Allocation::Place::host};
+  if (host() == nullptr) staging_ = {*device_, size(), Allocation::Place::host};
   const bool reads_back = newer_ == Side::gpu;
-  const auto conflict = access == Access::write ? last_use_ : last_write_;
+  const bool fetches = reads_back && staging_ && !has_come_back_;
+  const auto conflict = access == Access::read ? last_write_ : last_use_;
   lock.unlock();
 
   if (conflict.valid()) check(conflict.get(), "finish its work");
-  if (reads_back && staging_) {
+  if (fetches)
     device_->run_now([&](VkCommandBuffer commands) { record_copy(commands, working_, staging_); });
-  }
+  if (reads_back) host()->expire();
   if (reads_back && counters_) counters_->readback_bytes += size();
+  uint8_t* bytes = host()->open(access);
 
   lock.lock();
-  if (reads_back) newer_ = Side::neither;
-  if (access == Access::write) {
+  if (reads_back) {
+    newer_ = Side::neither;
+    was_read_ = true;
+  }
+  if (access != Access::read) {
     newer_ = Side::host;
     needs_clearing_ = false;
   }
-  return staging_ ? staging_.mapped() : working_.mapped();
+  return bytes;
 }
 
 void DeviceBuffer::renew() {
+  const uint8_t* end = tail_.empty() ? nullptr : read_external_() + size();
   const auto lock = device_->lock();
+  std::copy(end - tail_.size(), end, tail_.begin());
   newer_ = Side::host;
+}
+
+void DeviceBuffer::flush() const {
+  if (newer_ == Side::host && host() != nullptr) host()->flush();
 }
 
 bool DeviceBuffer::try_publish(const Fail& fail) noexcept try {
   const std::lock_guard map_lock(map_mutex_);
   auto lock = device_->lock();
+  flush();
   if (!needs_upload()) return true;
   lock.unlock();
   device_->run_now([&](VkCommandBuffer commands) { record_upload(commands); });
@@ -90,7 +102,7 @@ void DeviceBuffer::wait() {
 
 void DeviceBuffer::record_acquire(VkCommandBuffer commands, VkPipelineStageFlags stages,
                                   VkAccessFlags access) const {
-  if (has_epilogue()) record_handover(commands, working_, true);
+  if (is_foreign()) record_handover(commands, working_, true);
   const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                 VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT, access};
   vkCmdPipelineBarrier(commands,
@@ -99,18 +111,28 @@ void DeviceBuffer::record_acquire(VkCommandBuffer commands, VkPipelineStageFlags
 }
 
 void DeviceBuffer::record_release(VkCommandBuffer commands) const {
-  if (has_epilogue()) record_handover(commands, working_, false);
+  if (is_foreign()) record_handover(commands, working_, false);
 }
 
-void DeviceBuffer::record_prologue(VkCommandBuffer commands) const {
-  if (has_epilogue()) record_handover(commands, working_, true);
+void DeviceBuffer::record_prologue(VkCommandBuffer commands, Access /*access*/) const {
+  if (is_foreign()) record_handover(commands, working_, true);
   if (needs_clearing_) vkCmdFillBuffer(commands, get(), 0, VK_WHOLE_SIZE, 0);
   if (needs_upload()) record_upload(commands);
+}
+
+void DeviceBuffer::record_epilogue(VkCommandBuffer commands, Access access) const {
+  record_release(commands);
+  if (comes_back(access)) record_copy(commands, working_, staging_);
 }
 
 void DeviceBuffer::record_upload(VkCommandBuffer commands) const {
   if (dma_buf_) record_handover(commands, staging_, true);
   record_copy(commands, staging_, working_);
+  if (!tail_.empty()) {
+    std::vector<uint8_t> words = tail_;
+    words.resize(round_up(words.size(), sizeof(uint32_t)));
+    vkCmdUpdateBuffer(commands, get(), size() - tail_.size(), words.size(), words.data());
+  }
   if (dma_buf_) record_handover(commands, staging_, false);
 }
 
@@ -134,7 +156,7 @@ void DeviceBuffer::record_handover(VkCommandBuffer commands, const Allocation& a
 
 void DeviceBuffer::record_copy(VkCommandBuffer commands, const Allocation& from,
                                const Allocation& to) const {
-  const VkBufferCopy region{0, 0, size()};
+  const VkBufferCopy region{0, 0, size() - tail_.size()};
   vkCmdCopyBuffer(commands, from.get(), to.get(), 1, &region);
 }
 
@@ -144,6 +166,8 @@ void DeviceBuffer::submitted(const Completion& completion, Access access) {
   if (needs_upload()) last_upload_ = completion;
   if (newer_ == Side::host) newer_ = Side::neither;
   if (access == Access::write) {
+    has_come_back_ = comes_back(access);
+    was_read_ = false;
     last_write_ = completion;
     newer_ = Side::gpu;
   }

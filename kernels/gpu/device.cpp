@@ -47,8 +47,25 @@ Extensions extensions_of(const Connection& connection) {
       found.dma_buf && function(VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME,
                                 "vkGetImageDrmFormatModifierPropertiesEXT") != nullptr;
   found.foreign_queue = connection.claims_extension(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME);
+
+  const VkPhysicalDeviceExternalSemaphoreInfo sync_file{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO, nullptr,
+      VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT};
+  VkExternalSemaphoreProperties sharing{VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
+  vkGetPhysicalDeviceExternalSemaphoreProperties(connection.physical, &sync_file, &sharing);
+  const auto sync_function = [&](VkExternalSemaphoreFeatureFlags feature, const char* name) {
+    return (sharing.externalSemaphoreFeatures & feature) != 0
+               ? function(VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, name)
+               : nullptr;
+  };
+  found.import_semaphore = reinterpret_cast<PFN_vkImportSemaphoreFdKHR>(
+      sync_function(VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT, "vkImportSemaphoreFdKHR"));
+  found.export_semaphore = reinterpret_cast<PFN_vkGetSemaphoreFdKHR>(
+      sync_function(VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT, "vkGetSemaphoreFdKHR"));
   return found;
 }
+
+}  // namespace
 
 std::string driver_of(VkPhysicalDevice physical) {
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
@@ -61,8 +78,6 @@ std::string driver_of(VkPhysicalDevice physical) {
   if (driver.driverInfo[0] != 0) return text(name, " ", driver.driverInfo);
   return text(name, " 0x", std::hex, properties.properties.driverVersion);
 }
-
-}  // namespace
 
 CommandBuffer::CommandBuffer(const Connection& connection, VkCommandBufferLevel level)
     : device_(connection.device),
@@ -115,7 +130,30 @@ Device::Device(std::unique_ptr<Connection> connection, const CapabilityOverride&
 }
 
 BufferPtr Device::allocate(size_t size) {
-  return std::make_shared<DeviceBuffer>(shared_from_this(), size, nullptr);
+  return std::make_shared<DeviceBuffer>(
+      shared_from_this(), size, discrete_ ? Allocation::Place::device : Allocation::Place::host,
+      nullptr);
+}
+
+// An AMD APU shares the host's memory, but is faster in the part that the host does not cache.
+BufferPtr Device::allocate_working(size_t size, std::shared_ptr<Counters> counters) {
+  const uint32_t local = types_with(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  const bool apart = discrete_ || (local >> host_memory_type(*this, ~0U) & 1U) == 0;
+  return std::make_shared<DeviceBuffer>(shared_from_this(), size,
+                                        apart ? Allocation::Place::device : Allocation::Place::host,
+                                        std::move(counters));
+}
+
+// The kinds of memory that need a feature are left out.
+uint32_t Device::types_with(VkMemoryPropertyFlags properties) const {
+  constexpr VkMemoryPropertyFlags kSpecial =
+      VK_MEMORY_PROPERTY_PROTECTED_BIT | VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
+  uint32_t types = 0;
+  for (uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
+    if ((memory_.memoryTypes[type].propertyFlags & (properties | kSpecial)) == properties)
+      types |= 1U << type;
+  }
+  return types;
 }
 
 uint32_t Device::heap() const {
@@ -153,10 +191,17 @@ VkResult Device::note(VkResult result) {
   return result;
 }
 
-void Device::submit(std::span<const VkCommandBuffer> commands, const Fence& fence) {
+void Device::submit(std::span<const VkCommandBuffer> commands, const Fence& fence,
+                    VkSemaphore after, VkSemaphore signal) {
+  constexpr VkPipelineStageFlags kAllStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
   const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .waitSemaphoreCount = after != VK_NULL_HANDLE ? 1U : 0U,
+                          .pWaitSemaphores = &after,
+                          .pWaitDstStageMask = &kAllStages,
                           .commandBufferCount = static_cast<uint32_t>(commands.size()),
-                          .pCommandBuffers = commands.data()};
+                          .pCommandBuffers = commands.data(),
+                          .signalSemaphoreCount = signal != VK_NULL_HANDLE ? 1U : 0U,
+                          .pSignalSemaphores = &signal};
   check(vkResetFences(get(), 1, fence.address()), "reset a fence");
   const std::lock_guard queue_lock(*connection_);
   check(

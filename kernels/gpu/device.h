@@ -26,6 +26,9 @@ struct Extensions {
   bool dma_buf = false;
   bool modifiers = false;
   bool foreign_queue = false;
+  // For sync files.
+  PFN_vkImportSemaphoreFdKHR import_semaphore = nullptr;
+  PFN_vkGetSemaphoreFdKHR export_semaphore = nullptr;
 };
 
 // A command buffer with a pool of its own, so that no two threads share one.
@@ -54,6 +57,12 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   Device(std::unique_ptr<Connection> connection, const CapabilityOverride& capabilities);
 
   BufferPtr allocate(size_t size) override;
+  // Returns memory for weights, tensors and masks, which the host seldom touches. `counters` may be
+  // null.
+  BufferPtr allocate_working(size_t size, std::shared_ptr<Counters> counters);
+  bool has_cached_memory() const override {
+    return types_with(VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
+  }
 
   VkDevice get() const { return connection_->device; }
   Connection& connection() const { return *connection_; }
@@ -65,10 +74,17 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   const std::string& name() const { return name_; }
   const std::string& driver() const { return driver_; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
+  // Returns a bit for each type of memory that has all these properties.
+  uint32_t types_with(VkMemoryPropertyFlags properties) const;
+  // Returns whether the device sees what is still in the CPU's caches.
+  bool snoops() const {
+    return types_with(VK_MEMORY_PROPERTY_HOST_CACHED_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) !=
+           0;
+  }
   Pipelines& pipelines() { return pipelines_; }
   SharedBytes& shared_bytes() { return shared_bytes_; }
 
-  // Returns whether working memory lies across a bus, where the host should not touch it.
+  // Returns whether its own memory lies across a bus.
   bool discrete() const { return discrete_; }
   size_t binding_limit() const { return binding_limit_; }
   uint32_t largest_group() const { return largest_group_; }
@@ -82,8 +98,9 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
 
   Fence create_fence() const;
-  // The caller holds lock().
-  void submit(std::span<const VkCommandBuffer> commands, const Fence& fence);
+  // The caller holds lock(). All later work waits for `after` too.
+  void submit(std::span<const VkCommandBuffer> commands, const Fence& fence,
+              VkSemaphore after = VK_NULL_HANDLE, VkSemaphore signal = VK_NULL_HANDLE);
   VkResult wait(const Fence& fence);
 
   // Records commands, runs them after all earlier work, and waits.
@@ -115,6 +132,9 @@ class Device final : public Gpu, public std::enable_shared_from_this<Device> {
 // Returns those of `names` that the device has.
 std::vector<const char*> offered_extensions(VkPhysicalDevice physical,
                                             std::vector<const char*> names);
+
+// Returns its name and version.
+std::string driver_of(VkPhysicalDevice physical);
 
 std::vector<VkQueueFamilyProperties> queue_families(VkPhysicalDevice physical);
 

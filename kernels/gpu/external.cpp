@@ -12,6 +12,9 @@ namespace {
 constexpr auto kHostHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
 constexpr auto kDmaBufHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT;
 
+constexpr VkMemoryPropertyFlags kSnooped =
+    VK_MEMORY_PROPERTY_HOST_CACHED_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
 void need(const Device& device, bool present, const char* extension) {
   if (!present) throw ImportRefused("the device ", device.name(), " lacks ", extension);
 }
@@ -59,6 +62,9 @@ struct DmaBufMemory {
 // `dedicated` names the one buffer or image that will use the memory.
 DmaBufMemory import_descriptor(const Device& device, int fd, const VkMemoryRequirements& needs,
                                const VkMemoryDedicatedAllocateInfo& dedicated) {
+  if (!device.snoops() && is_filled_by_cpu(fd))
+    throw ImportRefused(
+        "the camera's driver fills it through the CPU's caches, which this GPU does not see");
   const size_t size = size_of_file(fd);
   if (needs.size > size) {
     throw ImportRefused("the driver needs ", needs.size, " bytes, and the DMA-BUF has ", size);
@@ -158,17 +164,33 @@ std::shared_ptr<DeviceBuffer> import_file(Device& device, int fd, size_t size) {
 }
 
 std::shared_ptr<DeviceBuffer> import_dma_buf(Device& device, int fd, size_t size) {
+  // V3DV wants 64 bytes beyond a buffer's end, and then rounds up. If the DMA-BUF lacks them, all
+  // but its end is imported, and the GPU copies that.
+  constexpr size_t kSlack = 2 * kBindingAlignment;
   need(device, (dma_buf_features(device) & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) != 0,
        VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
-  Allocation allocation(device, size, kDmaBufHandle);
-  DmaBufMemory imported = import_descriptor(
-      device, fd, allocation.requirements(),
-      {.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = allocation.get()});
-  allocation.bind(std::move(imported.memory));
-  return std::make_shared<DeviceBuffer>(
-      device.shared_from_this(), size,
-      External{[mapping = std::make_shared<FileMapping>(fd, size)] { return mapping->read(); },
-               std::move(allocation), true, device.discrete() && !imported.device_local});
+  const auto mapping = std::make_shared<FileMapping>(fd, size);
+  const auto import = [&](size_t tail) {
+    Allocation allocation(device, size - tail, kDmaBufHandle);
+    DmaBufMemory imported = import_descriptor(
+        device, fd, allocation.requirements(),
+        {.sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = allocation.get()});
+    allocation.bind(std::move(imported.memory));
+    return std::make_shared<DeviceBuffer>(
+        device.shared_from_this(), size,
+        External{.read = [mapping] { return mapping->read(); },
+                 .allocation = std::move(allocation),
+                 .dma_buf = true,
+                 .across_bus = tail > 0 || (device.discrete() && !imported.device_local),
+                 .tail = tail});
+  };
+  try {
+    return import(0);
+  } catch (const ImportRefused&) {
+    if (size <= 2 * kSlack || size_of_file(fd) >= size + kSlack || mapping->data() == nullptr)
+      throw;
+  }
+  return import(kSlack + size % kBindingAlignment);
 }
 
 ImportedImage::ImportedImage(Device& device, int fd, const ImagePlane& plane)
@@ -266,8 +288,12 @@ ExportedDmaBuf export_dma_buf(Device& device, size_t size) {
   const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
                                             &dedicated, kDmaBufHandle};
   // Every other device, and the host, can reach memory that the host can map.
+  // Cached memory that is not coherent would need a flush from whoever maps the descriptor.
   const uint32_t type =
-      memory_type(device, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT);
+      memory_type(device, needs.memoryTypeBits, 0,
+                  (needs.memoryTypeBits & device.types_with(kSnooped)) != 0
+                      ? kSnooped
+                      : VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT});
   Memory memory(
       device.get(), vkAllocateMemory,
       VkMemoryAllocateInfo{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &exported, needs.size, type},

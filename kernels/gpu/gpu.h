@@ -16,16 +16,17 @@ namespace cameo::vulkan {
 // one, a software driver included. All callers in a process share each device.
 std::shared_ptr<Gpu> open_gpu(const std::string& name);
 
-// Returns the indices of the devices that have what Cameo needs and are not software drivers, the
-// best first. Opening one may still fail. This never throws.
-std::vector<int> hardware_devices();
-
 struct DeviceEntry {
   int index = 0;
   std::string name;
   std::string type;    // "discrete", "integrated", "software" or "other".
   std::string defect;  // Why Cameo cannot use it, if so.
+  std::string driver;  // With its version.
 };
+
+// Returns the devices that have what Cameo needs and are not software drivers, discrete cards
+// first. Opening one may still fail. This never throws.
+std::vector<DeviceEntry> hardware_devices();
 
 // Throws if there is no driver, or no device.
 std::vector<DeviceEntry> list_devices();
@@ -35,6 +36,7 @@ struct DeviceFacts {
   size_t total_memory = 0;
   size_t free_memory = 0;
   size_t largest_tensor = 0;
+  bool has_cached_memory = false;
   bool imports_host_pointers = false;
   bool imports_dma_bufs = false;
   bool imports_modifiers = false;
@@ -45,6 +47,10 @@ DeviceFacts facts_of(Gpu& gpu);
 // Returns CAMEO_CACHE_DIR, or else cameo in the user's cache folder. It is empty if there
 // is none.
 std::string cache_folder();
+// These keep a few words in that folder. Neither reports a failure, and what is lost reads as
+// empty.
+std::string recall(const std::string& name);
+void remember(const std::string& name, const std::string& words);
 
 // Counts the work that decides a GPU's speed. Any driver gives the same counts.
 struct WorkCounters {

@@ -12,8 +12,10 @@ shader_header = [find_program('python3', native: true), files('shader_header.py'
 gpu_dep = declare_dependency(
   link_with: static_library(
     'cameo-gpu',
-    'allocation.cpp', 'buffer.cpp', 'device.cpp', 'external.cpp', 'handle.cpp', 'open.cpp',
-    'pipeline_cache.cpp', 'pipelines.cpp', 'recorder.cpp', 'stream.cpp', 'timestamps.cpp',
+    'allocation.cpp', 'buffer.cpp', 'device.cpp', 'external.cpp', 'handle.cpp',
+    'host_mapping.cpp', 'open.cpp',
+    'pipeline_cache.cpp', 'pipelines.cpp', 'recorder.cpp', 'stream.cpp', 'sync_file.cpp',
+    'timestamps.cpp',
     dependencies: [core_dep, vulkan_loader_dep],
     kwargs: kernel_options,
   ),

@@ -131,6 +131,11 @@ const char* name_of(VkPhysicalDeviceType type) {
   return type == VK_PHYSICAL_DEVICE_TYPE_CPU ? "software" : "other";
 }
 
+DeviceEntry entry_of(const Candidate& each) {
+  return {each.index, each.name, name_of(each.type), each.defect,
+          each.defect.empty() ? driver_of(each.physical) : ""};
+}
+
 void require_any(const std::vector<Candidate>& candidates) {
   if (candidates.empty()) {
     throw Error(Fault::not_found, "No Vulkan driver offers a device.", kNoDriverCure);
@@ -201,7 +206,8 @@ std::vector<const char*> wanted_extensions(VkPhysicalDevice physical) {
       physical,
       {VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
        VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME, VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME,
-       VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME, VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME});
+       VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME, VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME,
+       VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME});
 }
 
 std::shared_ptr<Gpu> open_gpu(const std::string& name) {
@@ -234,13 +240,11 @@ std::shared_ptr<Gpu> open_gpu(const std::string& name, const CapabilityOverride&
 
 std::vector<DeviceEntry> list_devices() {
   const std::lock_guard lock(opening_mutex);
-  const std::vector<Candidate> all = candidates_of(OwnConnection().instance);
+  const OwnConnection connection;
+  const std::vector<Candidate> all = candidates_of(connection.instance);
   require_any(all);
-  std::vector<DeviceEntry> entries;
-  entries.reserve(all.size());
-  for (const Candidate& each : all) {
-    entries.push_back({each.index, each.name, name_of(each.type), each.defect});
-  }
+  std::vector<DeviceEntry> entries(all.size());
+  std::ranges::transform(all, entries.begin(), entry_of);
   return entries;
 }
 
@@ -251,27 +255,25 @@ DeviceFacts facts_of(Gpu& gpu) {
           .total_memory = device.total_memory(),
           .free_memory = device.free_memory(),
           .largest_tensor = device.binding_limit(),
+          .has_cached_memory = device.has_cached_memory(),
           .imports_host_pointers = extensions.get_host_properties != nullptr,
           .imports_dma_bufs = extensions.dma_buf,
           .imports_modifiers = extensions.modifiers};
 }
 
-std::vector<int> hardware_devices() {
-  static const std::vector<int> kFound = []() -> std::vector<int> {
-    std::vector<Candidate> all;
+std::vector<DeviceEntry> hardware_devices() {
+  static const std::vector<DeviceEntry> kFound = []() -> std::vector<DeviceEntry> {
     try {
-      const std::lock_guard lock(opening_mutex);
-      all = candidates_of(OwnConnection().instance);
+      std::vector<DeviceEntry> all = list_devices();
+      std::erase_if(all, [](const DeviceEntry& each) {
+        return !each.defect.empty() || each.type == "software";
+      });
+      std::ranges::stable_partition(
+          all, [](const DeviceEntry& each) { return each.type == "discrete"; });
+      return all;
     } catch (const Error&) {
       return {};
     }
-    std::ranges::stable_sort(all, std::greater(), &Candidate::merit);
-    std::vector<int> indices;
-    for (const Candidate& each : all) {
-      if (each.defect.empty() && each.type != VK_PHYSICAL_DEVICE_TYPE_CPU)
-        indices.push_back(each.index);
-    }
-    return indices;
   }();
   return kFound;
 }

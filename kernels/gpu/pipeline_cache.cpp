@@ -53,6 +53,19 @@ std::string cache_folder() {
   return {};
 }
 
+std::string recall(const std::string& name) {
+  const std::filesystem::path folder = cache_folder();
+  const std::vector<uint8_t> bytes =
+      folder.empty() ? std::vector<uint8_t>() : read_cache_file(folder / name);
+  return {bytes.begin(), bytes.end()};
+}
+
+void remember(const std::string& name, const std::string& words) {
+  const std::filesystem::path folder = cache_folder();
+  if (!folder.empty())
+    write_cache_file(folder / name, std::vector<uint8_t>(words.begin(), words.end()));
+}
+
 std::vector<uint8_t> read_cache_file(const std::filesystem::path& path) {
   std::error_code failure;
   if (!std::filesystem::is_regular_file(path, failure)) return {};

@@ -26,6 +26,7 @@ void Recorder::begin(bool dry) {
   since_barrier_.clear();
   sets_used_ = 0;
   work_ = {};
+  awaited = signalled = VK_NULL_HANDLE;
 }
 
 DeviceBuffer& Recorder::use(const BufferPtr& buffer, Access access) {

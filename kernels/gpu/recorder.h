@@ -58,6 +58,10 @@ class Recorder {
   const WorkCounters& work() const { return work_; }
   void count_network() { ++work_.recordings; }
 
+  // The submission's semaphores, if any. Whoever sets one also has it held.
+  VkSemaphore awaited = VK_NULL_HANDLE;
+  VkSemaphore signalled = VK_NULL_HANDLE;
+
  private:
   struct Touch {
     VkDescriptorBufferInfo bytes;

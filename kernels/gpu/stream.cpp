@@ -67,18 +67,20 @@ void Stream::enqueue(Submission& submission) {
   size_t count = 0;
   const auto add_if_any = [&](CommandBuffer& extra, auto needs, auto record) {
     if (std::none_of(uses.begin(), uses.end(),
-                     [&](const Recorder::Use& use) { return (use.buffer->*needs)(); })) {
+                     [&](const Recorder::Use& use) { return (use.buffer->*needs)(use.access); })) {
       return;
     }
     extra.begin();
-    for (const Recorder::Use& use : uses) (use.buffer->*record)(extra.get());
+    for (const Recorder::Use& use : uses) (use.buffer->*record)(extra.get(), use.access);
     extra.end();
     commands[count++] = extra.get();
   };
+  for (const Recorder::Use& use : uses) use.buffer->flush();
   add_if_any(submission.prologue, &DeviceBuffer::has_prologue, &DeviceBuffer::record_prologue);
   commands[count++] = submission.recorder.get();
-  add_if_any(submission.epilogue, &DeviceBuffer::has_epilogue, &DeviceBuffer::record_release);
-  device_.submit(std::span(commands).first(count), submission.fence);
+  add_if_any(submission.epilogue, &DeviceBuffer::has_epilogue, &DeviceBuffer::record_epilogue);
+  device_.submit(std::span(commands).first(count), submission.fence, submission.recorder.awaited,
+                 submission.recorder.signalled);
   for (const Recorder::Use& use : uses) use.buffer->submitted(completion, use.access);
   submission.completion = std::move(completion);
 }

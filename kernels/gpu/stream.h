@@ -15,7 +15,7 @@ struct Submission {
 
   Recorder recorder;
   CommandBuffer prologue;  // Uploads, and takes DMA-BUFs over.
-  CommandBuffer epilogue;  // Hands them back.
+  CommandBuffer epilogue;  // Hands them back, and reads results back.
   Fence fence;
   std::promise<VkResult> done;
   Completion completion;

@@ -15,10 +15,12 @@ namespace {
 }  // namespace
 
 std::shared_ptr<Gpu> open_gpu(const std::string& /*name*/) { refuse(); }
-std::vector<int> hardware_devices() { return {}; }
+std::vector<DeviceEntry> hardware_devices() { return {}; }
 std::vector<DeviceEntry> list_devices() { refuse(); }
 DeviceFacts facts_of(Gpu& /*gpu*/) { refuse(); }
 std::string cache_folder() { return {}; }
+std::string recall(const std::string& /*name*/) { return {}; }
+void remember(const std::string& /*name*/, const std::string& /*words*/) {}
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 std::unique_ptr<Backend> create_backend(Gpu& /*gpu*/, std::shared_ptr<Counters> /*counters*/,

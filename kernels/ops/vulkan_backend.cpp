@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "kernels/gpu/sync_file.h"
 #include "kernels/gpu/timestamps.h"
 #include "kernels/ops/backends.h"
 #include "kernels/ops/families.h"
@@ -9,24 +10,33 @@
 namespace cameo::vulkan {
 namespace {
 
-// Puts the inputs of one submission on the device, copying each foreign buffer once.
+// The copies on the device of buffers from elsewhere.
+using Uploads = std::vector<std::pair<std::weak_ptr<Buffer>, BufferPtr>>;
+
+// Puts the inputs of one submission on the device. Each foreign buffer is copied once for it, and a
+// constant one, such as a frame, once for all.
 class Inputs final : public InputVisitor {
  public:
-  Inputs(const Gpu& gpu, BufferPool& pool, Counters& counters)
-      : gpu_(gpu), pool_(pool), counters_(counters) {}
+  Inputs(const Gpu& gpu, BufferPool& pool, Counters& counters, Uploads& uploads)
+      : gpu_(gpu), pool_(pool), counters_(counters), uploads_(uploads) {
+    std::erase_if(uploads, [](const auto& upload) {
+      const BufferPtr original = upload.first.lock();
+      return !original || !original->is_constant();
+    });
+  }
 
   using InputVisitor::operator();
   void operator()(BufferPtr& buffer) const override {
     if (buffer->gpu().get() == &gpu_) return;
-    for (const auto& [original, copy] : copies_) {
-      if (original != buffer.get()) continue;
+    for (const auto& [original, copy] : uploads_) {
+      if (original.lock() != buffer) continue;
       buffer = copy;
       return;
     }
     BufferPtr copy = pool_.take(buffer->size());
-    std::memcpy(copy->map(Access::write), buffer->map(Access::read), buffer->size());
+    std::memcpy(copy->map(Access::write_only), buffer->map(Access::read), buffer->size());
     counters_.upload_bytes += buffer->size();
-    copies_.emplace_back(buffer.get(), copy);
+    uploads_.emplace_back(buffer, copy);
     buffer = std::move(copy);
   }
 
@@ -34,7 +44,7 @@ class Inputs final : public InputVisitor {
   const Gpu& gpu_;
   BufferPool& pool_;
   Counters& counters_;
-  mutable std::vector<std::pair<const Buffer*, BufferPtr>> copies_;
+  Uploads& uploads_;
 };
 
 class VulkanBackend final : public ImageBackend {
@@ -50,9 +60,7 @@ class VulkanBackend final : public ImageBackend {
   std::string driver_name() const override { return device_->driver(); }
   std::shared_ptr<Gpu> gpu() const override { return device_; }
 
-  BufferPtr allocate(size_t size) override {
-    return std::make_shared<DeviceBuffer>(device_, size, counters_);
-  }
+  BufferPtr allocate(size_t size) override { return device_->allocate_working(size, counters_); }
 
   PlanOptions plan_options() const override { return vulkan::plan_options(precision_); }
   std::shared_ptr<Program> compile(const Plan& plan) override {
@@ -111,10 +119,15 @@ class VulkanBackend final : public ImageBackend {
     stream_.submit([&](Recorder& recorder) {
       recorder.hold(std::move(owner));
       Frame local = from;
-      Inputs(*device_, recorder.scratch(), *counters_)(local);
+      Inputs(*device_, recorder.scratch(), *counters_, uploads_)(local);
       record_write(recorder, local, to);
     });
   }
+
+  void await(int dma_buf, Access access) override {
+    await_dma_buf(*device_, stream_, dma_buf, access);
+  }
+  void signal(int dma_buf) override { signal_dma_buf(*device_, stream_, dma_buf); }
 
  private:
   void execute(std::span<const Command> commands) override {
@@ -122,7 +135,7 @@ class VulkanBackend final : public ImageBackend {
   }
 
   void record_all(Recorder& recorder, std::span<const Command> commands) {
-    Inputs inputs(*device_, recorder.scratch(), *counters_);
+    Inputs inputs(*device_, recorder.scratch(), *counters_, uploads_);
     for (const Command& command : commands) {
       visit_kernel(command, [&](auto local) {
         local.inputs(inputs);
@@ -136,6 +149,7 @@ class VulkanBackend final : public ImageBackend {
   uint64_t recordings_ = 0;
   std::shared_ptr<Counters> counters_;
   Stream stream_;
+  Uploads uploads_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ vision_dep = declare_dependency(
     'detect/change_map.cpp', 'detect/detection_model.cpp', 'detect/detector.cpp',
     'detect/labels.cpp', 'detect/object_tracker.cpp', 'detect/search.cpp', 'detect/thumbnail.cpp',
     'detect/tracks.cpp', 'detect/windows.cpp',
+    'device/evidence.cpp', 'device/trial_job.cpp',
     'frame/framer.cpp',
     'infer/model_runner.cpp',
     'pose/head_cover.cpp', 'pose/pose_detector.cpp', 'pose/pose_tracker.cpp',

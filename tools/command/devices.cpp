@@ -5,6 +5,7 @@
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/ops/backends.h"
+#include "kernels/vision/device/evidence.h"
 #include "tools/command/options.h"
 #include "tools/command/output.h"
 #include "tools/command/subcommand.h"
@@ -23,12 +24,23 @@ of importing frames without a copy. It also says what backend=auto would choose,
 
 // The names are those of cameoimport's stats.
 std::vector<std::string> import_paths(const vulkan::DeviceFacts& device) {
-  std::vector<std::string> paths{"pool"};
+  std::vector<std::string> paths;
+  if (device.has_cached_memory) paths.emplace_back("pool");
   if constexpr (CAMEO_GST_VULKAN) paths.emplace_back("vulkan-image");
   if (device.imports_host_pointers) paths.emplace_back("host-pointer");
   if (device.imports_dma_bufs) paths.emplace_back("dmabuf");
   if (device.imports_modifiers) paths.emplace_back("dmabuf-image");
   return paths;
+}
+
+Json trial_on(const vulkan::DeviceEntry& entry) {
+  static constexpr std::array kVerdicts{"faster", "slower", "wrong", "failing"};
+  const vision::Evidence found =
+      vision::evidence_for(entry, [&] { return vulkan::open_gpu(text(entry.index)); });
+  return {{"verdict", kVerdicts.at(static_cast<size_t>(found.verdict))},
+          {"ms", 1000 * found.gpu_seconds},
+          {"cpu-ms", 1000 * found.cpu_seconds},
+          {"message", found.describe()}};
 }
 
 Json describe(const vulkan::DeviceEntry& entry) {
@@ -40,6 +52,7 @@ Json describe(const vulkan::DeviceEntry& entry) {
                       {"free", device.free_memory},
                       {"largest-tensor", device.largest_tensor}};
     json["import-paths"] = import_paths(device);
+    if (entry.type != "software") json["trial"] = trial_on(entry);
   } catch (const Error& error) {
     json["error"] = error.what();
   }
@@ -49,15 +62,17 @@ Json describe(const vulkan::DeviceEntry& entry) {
 // `devices` are the results of describe(), by index.
 Json automatic_choice(const Json& devices) {
   const auto usable = [](const Json& device) { return !device.contains("error"); };
-  for (const int index : vulkan::hardware_devices()) {
-    if (index >= std::ssize(devices) || !usable(devices[index])) continue;
-    return {
-        {"backend", "vulkan"},
-        {"device", devices[index]["name"]},
-        {"reason", devices[index]["type"] == "discrete"
-                       ? "it is the first usable discrete card"
-                       : "it is the first usable hardware device, and no discrete card is usable"}};
+  std::string reasons;
+  for (const vulkan::DeviceEntry& entry : vulkan::hardware_devices()) {
+    if (entry.index >= std::ssize(devices) || !usable(devices[entry.index])) continue;
+    const Json& trial = devices[entry.index]["trial"];
+    if (trial["verdict"] == "faster")
+      return {{"backend", "vulkan"}, {"device", entry.name}, {"reason", trial["message"]}};
+    reasons += text(reasons.empty() ? "" : "; ", "of ", entry.name, ", ",
+                    trial["message"].get<std::string>());
   }
+  if (!reasons.empty())
+    return {{"backend", "cpu"}, {"device", cpu::instruction_sets().front()}, {"reason", reasons}};
   return {{"backend", "cpu"},
           {"device", cpu::instruction_sets().front()},
           {"reason", std::any_of(devices.begin(), devices.end(), usable)
@@ -90,7 +105,9 @@ void print(const Json& all) {
                  {"Memory",
                   text(describe_bytes(memory["free"]), " free of ", describe_bytes(memory["total"]),
                        "; one tensor may have ", describe_bytes(memory["largest-tensor"]))},
-                 {"Import paths", joined(device["import-paths"])}},
+                 {"Import paths", joined(device["import-paths"])},
+                 {"Trial", device.contains("trial") ? words(device["trial"]["message"])
+                                                    : "none, for a software driver"}},
                 "ll");
   }
   if (all.contains("vulkan-error")) std::cout << '\n' << words(all["vulkan-error"]) << '\n';

@@ -214,7 +214,8 @@ void propose_pool(GstElement* element, GstQuery* query, const std::shared_ptr<Gp
     if (!gst_caps_is_fixed(plain.get()) || !gst_video_info_from_caps(&info, plain.get())) return;
     offer.size = info.size;
     if (need_pool && memory_kind(caps) == MemoryKind::system) {
-      offer.pool = create_pool(gpu, element);
+      // A decoder reads its own frames, which takes very long in uncached memory.
+      offer.pool = create_pool(gpu && gpu->has_cached_memory() ? gpu : nullptr, element);
       if (!configure(offer, caps, false)) offer.pool.reset();
     }
   }

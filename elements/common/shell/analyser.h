@@ -19,6 +19,7 @@ class Analyser : public Filter<Impl, SettingsType, State> {
  public:
   explicit Analyser(GstBaseTransform* base) : Base(base) {
     gst_base_transform_set_qos_enabled(base, TRUE);
+    this->wait_for_gpu_on_own_thread();
   }
 
  protected:

@@ -4,6 +4,7 @@
 #include "elements/common/shell/log.h"
 #include "kernels/core/error.h"
 #include "kernels/ops/backends.h"
+#include "kernels/vision/device/evidence.h"
 
 namespace cameo {
 namespace {
@@ -13,17 +14,27 @@ bool names_gpu(const EngineSettings& settings) {
          (settings.backend == BackendChoice::automatic && !settings.device.empty());
 }
 
-// Null for the CPU. `failures` gets the error of each device that backend=auto had to pass over.
+// Null for the CPU. `failures` gets the fault of each device that backend=auto had to pass over.
 std::shared_ptr<Gpu> open_gpu_for(GstElement* element, const EngineSettings& settings,
                                   std::string& failures) {
   if (names_gpu(settings)) return open_shared_gpu(element, settings.device);
   if (settings.backend == BackendChoice::cpu || !settings.worth_an_upload) return nullptr;
-  for (const int index : vulkan::hardware_devices()) {
+  const bool needs_gpu = settings.needs_gpu || settings.precision == vulkan::Precision::fp16;
+  const std::vector<vulkan::DeviceEntry> devices = vulkan::hardware_devices();
+  for (const vulkan::DeviceEntry& device : devices) {
+    // The trial has a device of its own, since asking the neighbours for one may lead back here.
+    const vision::Evidence evidence =
+        vision::evidence_for(device, [&] { return vulkan::open_gpu(text(device.index)); });
+    CAMEO_LOG(info, "On ", device.name, ", ", evidence.describe());
+    if (!evidence.is_right()) failures += text(" ", device.name, ": ", evidence.describe(), ".");
+    if (!evidence.is_right() ||
+        (evidence.verdict == vision::Evidence::Verdict::slower && !needs_gpu))
+      continue;
     try {
-      // An empty name stands for a neighbour's device, or else the best.
-      return open_shared_gpu(element, failures.empty() ? "" : text(index));
+      // An empty name stands for a neighbour's device, or else the first.
+      return open_shared_gpu(element, &device == devices.data() ? "" : text(device.index));
     } catch (const Error& error) {
-      failures += text(" Device ", index, ": ", error.what());
+      failures += text(" ", device.name, ": ", error.what());
     }
   }
   return nullptr;
@@ -45,7 +56,7 @@ void Engine::start(const EngineSettings& settings) {
   move_to(gpu);
   if (failures.empty()) return;
   GST_ELEMENT_WARNING(element_, RESOURCE, OPEN_READ_WRITE,
-                      ("A GPU cannot be opened, so backend=auto runs on %s.%s",
+                      ("A GPU cannot be used, so backend=auto runs on %s.%s",
                        gpu ? backend_->device_name().c_str() : "the CPU", failures.c_str()),
                       (nullptr));
 }

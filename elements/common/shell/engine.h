@@ -25,6 +25,8 @@ struct EngineSettings {
   vulkan::Precision precision = vulkan::Precision::fp32;
   // No property. For work that is cheaper than an upload, `auto` takes a GPU only to follow frames.
   bool worth_an_upload = true;
+  // No property. `auto` also takes a GPU that is slower than the CPU.
+  bool needs_gpu = false;
 
   size_t max_memory_bytes() const { return size_t{max_memory} << 20U; }
 };
@@ -33,7 +35,7 @@ template <class Settings>
 void describe_engine(PropertyTable<Settings>& table) {
   static constexpr GEnumValue kBackends[] = {
       {static_cast<int>(BackendChoice::automatic),
-       "The frames' GPU, else a hardware Vulkan device, else the CPU", "auto"},
+       "The frames' GPU, else a GPU that is right and faster, else the CPU", "auto"},
       {static_cast<int>(BackendChoice::cpu), "The CPU", "cpu"},
       {static_cast<int>(BackendChoice::vulkan), "Vulkan, even on a software driver", "vulkan"},
       {}};

@@ -4,6 +4,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "elements/common/results/needs_query.h"
+#include "elements/common/shell/frame_thread.h"
 #include "elements/common/shell/shell.h"
 #include "elements/common/stream/orientation.h"
 #include "elements/common/stream/pads.h"
@@ -31,6 +32,13 @@ class Filter : public Element<SettingsType> {
     Shell<Impl>::template bind<&Filter::sink_event>(klass->sink_event);
     Shell<Impl>::template bind<&Filter::src_event>(klass->src_event);
     Shell<Impl>::template bind<&Filter::submit, GST_FLOW_ERROR>(klass->submit_input_buffer);
+    Shell<Impl>::template bind<&Filter::change_state, GST_STATE_CHANGE_FAILURE>(
+        GST_ELEMENT_CLASS(klass)->change_state);
+  }
+
+  // For the constructor of an element that needs its own results to go on.
+  void wait_for_gpu_on_own_thread() {
+    thread_.emplace(base_->sinkpad, [this] { return this->engine().gpu() != nullptr; });
   }
 
   // For an element whose `Ref<GstBuffer> convert(GstBuffer*)` does all the work. It may return its
@@ -74,9 +82,12 @@ class Filter : public Element<SettingsType> {
   }
 
   bool start() try {
-    const SettingsType chosen = this->settings();
+    SettingsType chosen = this->settings();
+    if constexpr (requires { chosen.is_only_for_gpus(); })
+      chosen.needs_gpu = chosen.is_only_for_gpus();
     orientation_ = {};
     arrived_ = 0;
+    if (thread_) thread_->start();
     last_pts_ = GST_CLOCK_TIME_NONE;
     stream_id_ = new_stream_id();
     this->engine().start(chosen);
@@ -135,7 +146,13 @@ class Filter : public Element<SettingsType> {
   }
 
  private:
+  GstStateChangeReturn change_state(GstStateChange transition) {
+    if (thread_ && transition == GST_STATE_CHANGE_PAUSED_TO_READY) thread_->stop();
+    return GST_ELEMENT_CLASS(parent())->change_state(this->element(), transition);
+  }
+
   bool stop() {
+    if (thread_) thread_->stop();
     state_.reset();
     this->engine().stop();
     return true;
@@ -152,6 +169,7 @@ class Filter : public Element<SettingsType> {
   guint64 arrived_ = 0;
   guint64 stream_id_ = 0;
   GstClockTime last_pts_ = GST_CLOCK_TIME_NONE;
+  std::optional<FrameThread> thread_;
 };
 
 }  // namespace cameo

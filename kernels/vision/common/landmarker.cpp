@@ -104,18 +104,16 @@ std::shared_ptr<const nn::Graph> load_landmarker(const std::string& path, const 
 }
 
 Landmarker::Landmarker(Backend& backend, nn::Graph model)
-    : backend_(backend),
-      network_(backend, std::move(model)),
-      results_(backend.allocate(sizeof(Results))),
-      masks_(backend.allocator()) {}
+    : backend_(backend), network_(backend, std::move(model)), memory_(backend.allocator()) {}
 
-std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
-                                     const std::optional<Mask>& earlier) {
+Landmarker::Ticket Landmarker::look(const Sight& sight, const Region& region,
+                                    const std::optional<Mask>& earlier,
+                                    std::vector<Command>& commands) {
+  const BufferPtr results = memory_.take(sizeof(Results));
   const BufferPtr& arena = network_.arena();
   const std::vector<Tensor>& outputs = network_.outputs();
   const int side = network_.input().width;
   const Affine to_scene = region.from_square(side);
-  std::vector<Command> commands;
   add_model_input(SampleRegion{.frame = sight.frame,
                                .to = arena,
                                .to_offset = network_.input().offset,
@@ -127,11 +125,11 @@ std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
   size_t offset = 0;
   for (const Output output : {kImage, kWorld, kScore}) {
     commands.emplace_back(
-        CopyBytes{arena, outputs[output].offset, results_, outputs[output].bytes(), offset});
+        CopyBytes{arena, outputs[output].offset, results, outputs[output].bytes(), offset});
     offset += outputs[output].bytes();
   }
   const Tensor& heat = outputs[kHeat];
-  commands.emplace_back(RefinePoints{results_,
+  commands.emplace_back(RefinePoints{results,
                                      kPoints,
                                      arena,
                                      heat.offset,
@@ -141,7 +139,7 @@ std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
   std::optional<Mask> mask;
   if (outputs.size() > kMask) {
     const Tensor& alphas = outputs[kMask];
-    mask = Mask{{masks_.take(alphas.bytes()), {alphas.width, alphas.height}},
+    mask = Mask{{memory_.take(alphas.bytes()), {alphas.width, alphas.height}},
                 region.from_square(alphas.width)};
     commands.emplace_back(CopyBytes{arena, alphas.offset, mask->grid.buffer, alphas.bytes()});
     if (const auto to_earlier = earlier ? earlier->to_frame.inverse() : std::nullopt) {
@@ -149,12 +147,22 @@ std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
           JoinMask{earlier->grid, mask->grid, mask->to_frame.then(*to_earlier), false, kMaskPull});
     }
   }
-  backend_.submit(commands);
+  return {results, to_scene, std::move(mask)};
+}
 
-  std::optional<Body> body =
-      project(*reinterpret_cast<const Results*>(results_->map(Access::read)), to_scene);
-  if (body) body->mask = std::move(mask);
-  return body;
+std::optional<Body> Landmarker::Ticket::body() const {
+  std::optional<Body> found =
+      project(*reinterpret_cast<const Results*>(results->map(Access::read)), to_scene);
+  if (found) found->mask = mask;
+  return found;
+}
+
+std::optional<Body> Landmarker::find(const Sight& sight, const Region& region,
+                                     const std::optional<Mask>& earlier) {
+  std::vector<Command> commands;
+  const Ticket ticket = look(sight, region, earlier, commands);
+  backend_.submit(commands);
+  return ticket.body();
 }
 
 }  // namespace cameo::vision

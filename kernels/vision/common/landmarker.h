@@ -33,16 +33,28 @@ class Landmarker {
  public:
   Landmarker(Backend& backend, nn::Graph model);
 
-  // The new mask is steadied with `earlier`, if there is one. It waits for the back end, and
-  // returns nothing if the model's results are not finite.
+  // Stands for a look at one region.
+  struct Ticket {
+    BufferPtr results;
+    Affine to_scene;
+    std::optional<Mask> mask;
+
+    // Waits for the commands, once they are submitted. It returns nothing if the model's results
+    // are not finite.
+    std::optional<Body> body() const;
+  };
+
+  // Adds the commands. The new mask is steadied with `earlier`, if there is one.
+  Ticket look(const Sight& sight, const Region& region, const std::optional<Mask>& earlier,
+              std::vector<Command>& commands);
+  // Does that in a submission of its own, and waits.
   std::optional<Body> find(const Sight& sight, const Region& region,
                            const std::optional<Mask>& earlier);
 
  private:
   Backend& backend_;
   nn::Network network_;
-  BufferPtr results_;
-  BufferPool masks_;
+  BufferPool memory_;
 };
 
 }  // namespace cameo::vision

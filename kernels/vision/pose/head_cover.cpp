@@ -17,10 +17,8 @@ bool is_in_the_way(const Head& head, const Region& region, const Head& own) {
 
 }  // namespace
 
-HeadCover::HeadCover(Backend& backend) : backend_(backend), copies_(backend.allocator()) {}
-
 Sight HeadCover::apply(const Sight& sight, const Region& region, const Head& own,
-                       std::span<const Head> heads) {
+                       std::span<const Head> heads, std::vector<Command>& commands) {
   const Frame& frame = sight.frame;
   const double rows_per_unit = std::hypot(sight.to_frame.yx, sight.to_frame.yy);
   const Codes black = encode_colour(0xff000000, *frame.format, frame.colorimetry);
@@ -36,8 +34,9 @@ Sight HeadCover::apply(const Sight& sight, const Region& region, const Head& own
   }
   if (discs.empty()) return sight;
 
-  const Frame copy = copies_.take_frame(frame, 4);
-  backend_.submit(std::array<Command, 2>{CopyFrame{frame, copy}, Draw{copy, std::move(discs)}});
+  const Frame copy = allocate_frame(frame, copy_.allocator(backend_), 4);
+  commands.emplace_back(CopyFrame{frame, copy});
+  commands.emplace_back(Draw{copy, std::move(discs)});
   return {copy, sight.size, sight.to_frame, sight.gain};
 }
 

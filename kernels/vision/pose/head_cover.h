@@ -4,8 +4,7 @@
 
 #include <span>
 
-#include "kernels/core/buffer_pool.h"
-#include "kernels/ops/backend.h"
+#include "kernels/vision/common/masks.h"
 #include "kernels/vision/common/region.h"
 #include "kernels/vision/common/scene.h"
 
@@ -23,16 +22,17 @@ struct Head {
 
 class HeadCover {
  public:
-  explicit HeadCover(Backend& backend);
+  explicit HeadCover(Backend& backend) : backend_(backend) {}
 
   // Returns the frame for looking at `region`, with black over the heads in it that are clear of
-  // `own`. It is a copy only if there are any.
+  // `own`. It is a copy only if there are any, and then lasts from the added commands to those of
+  // the next call.
   Sight apply(const Sight& sight, const Region& region, const Head& own,
-              std::span<const Head> heads);
+              std::span<const Head> heads, std::vector<Command>& commands);
 
  private:
   Backend& backend_;
-  BufferPool copies_;
+  WorkingMemory copy_;
 };
 
 }  // namespace cameo::vision

@@ -104,8 +104,9 @@ void PoseTracker::prepare(const FrameInfo& info, const Tracking& tracking) {
     detector_.detect(sight, Box::of(sight.size), 1);
     landmarker_.find(sight, region, masks[0]);
     if (tracking.max_poses == 1) return;
-    cover_.apply(sight, region, {region.rim, region}, std::array{Head(region.hips, region)});
     std::vector<Command> commands;
+    cover_.apply(sight, region, {region.rim, region}, std::array{Head(region.hips, region)},
+                 commands);
     if (nobody_) join_masks(masks, frame.size, empty_mask(backend_), commands);
     backend_.submit(commands);
   });
@@ -165,23 +166,37 @@ Tracked PoseTracker::track(const Frame& frame, Orientation orientation, double s
   return people;
 }
 
-std::optional<Body> PoseTracker::look(const Sight& sight, const Region& region, const Head& own,
-                                      std::span<const Head> heads,
-                                      const std::optional<Mask>& earlier,
-                                      const Tracking& tracking) {
-  if (!region.is_usable()) return std::nullopt;
-  const Sight covered = cover_.apply(sight, region, own, heads);
-  std::optional<Body> body = landmarker_.find(covered, region, earlier);
-  if (!body || !body->region.is_usable()) return std::nullopt;
-  if (body->confidence() < tracking.min_tracking_confidence) return std::nullopt;
-  // A cover would leave a hole in the mask of whoever is behind it.
-  if (body->mask && covered.frame.planes[0].buffer != sight.frame.planes[0].buffer) {
-    if (auto whole = landmarker_.find(sight, region, earlier)) body->mask = std::move(whole->mask);
-  }
-  return body;
+PoseTracker::Look PoseTracker::look(const Sight& sight, const Region& region, const Head& own,
+                                    std::span<const Head> heads, const std::optional<Mask>& earlier,
+                                    std::vector<Command>& commands) {
+  if (!region.is_usable()) return {};
+  const Sight covered = cover_.apply(sight, region, own, heads, commands);
+  Look result{landmarker_.look(covered, region, earlier, commands)};
+  if (nobody_ && covered.frame.planes[0].buffer != sight.frame.planes[0].buffer)
+    result.whole = landmarker_.look(sight, region, earlier, commands);
+  return result;
 }
 
-// Of two tracks that have come to one body, the one that moved less keeps it.
+std::optional<Body> PoseTracker::Look::body(const Tracking& tracking) const {
+  std::optional<Body> found = covered ? covered->body() : std::nullopt;
+  if (!found || !found->region.is_usable() ||
+      found->confidence() < tracking.min_tracking_confidence)
+    return std::nullopt;
+  if (auto uncovered = whole ? whole->body() : std::nullopt)
+    found->mask = std::move(uncovered->mask);
+  return found;
+}
+
+std::optional<Body> PoseTracker::find(const Sight& sight, const Region& region, const Head& own,
+                                      std::span<const Head> heads, const Tracking& tracking) {
+  std::vector<Command> commands;
+  const Look first = look(sight, region, own, heads, std::nullopt, commands);
+  if (!commands.empty()) backend_.submit(commands);
+  return first.body(tracking);
+}
+
+// Everybody is in one submission. Of two tracks that have come to one body, the one that moved less
+// keeps it.
 void PoseTracker::follow(const Sight& sight, const Tracking& tracking) {
   struct Step {
     Track track;
@@ -190,13 +205,17 @@ void PoseTracker::follow(const Sight& sight, const Tracking& tracking) {
   };
   std::vector<Step> steps;
   const std::vector<Head> heads = tracked_heads();
+  std::vector<Command> commands;
+  std::vector<Look> looks;
+  looks.reserve(tracks_.size());
+  for (const Track& track : tracks_)
+    looks.push_back(
+        look(sight, track.body.region, head_of(track.body), heads, track.body.mask, commands));
+  if (!commands.empty()) backend_.submit(commands);
+  auto next = looks.begin();
   for (Track& track : std::exchange(tracks_, {})) {
-    std::optional<Body> body;
-    if (steps.size() < tracking.max_poses) {
-      const Region& region = track.body.region;
-      body = look(sight, region, head_of(track.body), heads, track.body.mask, tracking);
-    }
-    if (body) {
+    std::optional<Body> body = next++->body(tracking);
+    if (body && steps.size() < tracking.max_poses) {
       const double moved = separation(track.body, *body);
       steps.push_back({std::move(track), std::move(*body), moved});
     } else {
@@ -244,7 +263,7 @@ void PoseTracker::recruit(const Sight& sight, const Tracking& tracking) {
       return place.box.with_margin(0.1).contains(own.centre);
     };
     if (places_ && std::ranges::none_of(*places_, is_there)) continue;
-    start_track(look(sight, region, own, heads, std::nullopt, tracking), tracking);
+    start_track(find(sight, region, own, heads, tracking), tracking);
   }
 }
 
@@ -278,9 +297,12 @@ bool PoseTracker::recruit_from(const Place& place, const Sight& sight, const Tra
   }
   const auto start_at = [&](const Region& region, Point face) {
     if (!region.is_usable()) return false;
-    std::optional<Body> body =
-        landmarker_.find(cover_.apply(sight, region, {face, region}, heads), region, {});
-    if (body) body = look(sight, body->region, head_of(*body), heads, std::nullopt, tracking);
+    std::vector<Command> commands;
+    const Landmarker::Ticket first = landmarker_.look(
+        cover_.apply(sight, region, {face, region}, heads, commands), region, {}, commands);
+    backend_.submit(commands);
+    std::optional<Body> body = first.body();
+    if (body) body = find(sight, body->region, head_of(*body), heads, tracking);
     return body && body->confidence() >= tracking.min_detection_confidence && place.holds(*body) &&
            (!place.has_face || place.head.contains(body->nose())) &&
            start_track(std::move(body), tracking);

@@ -83,9 +83,19 @@ class PoseTracker {
     uint64_t frame;  // When the track was lost.
   };
 
-  std::optional<Body> look(const Sight& sight, const Region& region, const Head& own,
-                           std::span<const Head> heads, const std::optional<Mask>& earlier,
-                           const Tracking& tracking);
+  // A look at one person, past the heads of the others.
+  struct Look {
+    std::optional<Landmarker::Ticket> covered;
+    std::optional<Landmarker::Ticket> whole;  // For the mask, if a cover would leave a hole in it.
+
+    std::optional<Body> body(const Tracking& tracking) const;
+  };
+
+  Look look(const Sight& sight, const Region& region, const Head& own, std::span<const Head> heads,
+            const std::optional<Mask>& earlier, std::vector<Command>& commands);
+  // Submits a first look, and waits for it.
+  std::optional<Body> find(const Sight& sight, const Region& region, const Head& own,
+                           std::span<const Head> heads, const Tracking& tracking);
   void follow(const Sight& sight, const Tracking& tracking);
   void recruit(const Sight& sight, const Tracking& tracking);
   void recruit_from_boxes(const Sight& sight, const Tracking& tracking);

@@ -103,6 +103,11 @@ TEST_F(DmaBuf, MayHaveADescriptorForEachPlane) {
   expect_exact(kMainGpu, kDmaBuf, {"I420", {321, 181}, 5, true}, 20);
 }
 
+// V3DV asks for 64 bytes more than a buffer holds, and such a file has none to spare.
+TEST_F(DmaBuf, IsImportedWhenItFillsItsPages) {
+  expect_exact(kMainGpu, kDmaBuf, {"YUY2", {64, 32}}, 8);
+}
+
 TEST_F(DmaBuf, IsSafeFromAnElementThatWorksInPlace) { expect_safe_from_writers(kMainGpu, kDmaBuf); }
 
 TEST_F(DmaBuf, IsCachedWhileItsMemoryLives) {

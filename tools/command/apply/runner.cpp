@@ -95,11 +95,13 @@ ElementRunner::ElementRunner(GstElement* element, const VideoPlan& plan, OnResul
       gst_object_ref_sink(gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()))));
   sink_.reset(GST_PAD(gst_object_ref_sink(gst_pad_new_from_template(kind.get(), "sink"))));
   gst_pad_set_element_private(sink_.get(), this);
-  gst_pad_set_chain_function(sink_.get(), [](GstPad* pad, GstObject* /*parent*/,
-                                             GstBuffer* buffer) {
-    static_cast<ElementRunner*>(gst_pad_get_element_private(pad))->results_.emplace_back(buffer);
-    return GST_FLOW_OK;
-  });
+  gst_pad_set_chain_function(
+      sink_.get(), [](GstPad* pad, GstObject* /*parent*/, GstBuffer* buffer) {
+        auto* self = static_cast<ElementRunner*>(gst_pad_get_element_private(pad));
+        const std::lock_guard lock(self->mutex_);
+        self->results_.emplace_back(buffer);
+        return GST_FLOW_OK;
+      });
   gst_pad_set_event_function(
       sink_.get(), [](GstPad* /*pad*/, GstObject* /*parent*/, GstEvent* event) -> gboolean {
         gst_event_unref(event);
@@ -154,8 +156,13 @@ void ElementRunner::collect(bool accepted) {
     say("warning: " + cause_in(message.get()));
   }
   require(accepted, "an element that fails says why");
-  for (; !results_.empty(); results_.pop_front(), waiting_.pop_front())
-    on_result_(results_.front().get(), *waiting_.front());
+  std::unique_lock lock(mutex_);
+  const std::deque<Ref<GstBuffer>> results = std::exchange(results_, {});
+  lock.unlock();
+  for (const Ref<GstBuffer>& result : results) {
+    on_result_(result.get(), *waiting_.front());
+    waiting_.pop_front();
+  }
 }
 
 Av<AVFrame> ElementRunner::to_frame(GstBuffer* buffer, const AVFrame& model) const {

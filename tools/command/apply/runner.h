@@ -1,9 +1,10 @@
-// Runs FFmpeg's frames through GStreamer elements, on the caller's thread.
+// Runs FFmpeg's frames through GStreamer elements.
 #pragma once
 
 #include <gst/video/video.h>
 
 #include <deque>
+#include <mutex>
 
 #include "tools/command/apply/video_plan.h"
 
@@ -34,6 +35,7 @@ class ElementRunner : Pinned {
   AVRational time_base_;
   OnResult on_result_;
   std::deque<Av<AVFrame>> waiting_;
+  std::mutex mutex_;  // Guards the results, which on a GPU come on another thread.
   std::deque<Ref<GstBuffer>> results_;
 };
 

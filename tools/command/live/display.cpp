@@ -9,10 +9,12 @@
 namespace cameo::command {
 namespace {
 
-// Programs expect limited-range YUY2 of a camera, and videoconvert changes the range only by way of
-// RGB. v4l2loopback has too few buffers to lend them upstream.
+// A device that a program has open keeps its size. Programs expect limited-range YUY2 of a camera,
+// and videoconvert changes the range only by way of RGB. v4l2loopback has too few buffers to lend
+// them upstream.
 constexpr const char* kAsCamera =
-    "queue name=first max-size-buffers=1 ! videoconvert ! video/x-raw,format=BGRx ! videoconvert "
+    "queue name=first max-size-buffers=1 ! videoscale ! videoconvert ! video/x-raw,format=BGRx ! "
+    "videoconvert "
     "! video/x-raw,format=YUY2,colorimetry=bt601 ! identity name=last drop-allocation=true";
 constexpr const char* kAsItIs = "queue name=first max-size-buffers=1 ! videoconvert name=last";
 

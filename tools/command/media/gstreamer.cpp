@@ -56,6 +56,12 @@ Ref<GstElement> make_bin(const std::string& description) {
 
 std::string cause_in(GstMessage* message) {
   GError* error = nullptr;
+  const GstStructure* details = nullptr;
+  if (message->type == GST_MESSAGE_ERROR) gst_message_parse_error_details(message, &details);
+  if (gint flow = GST_FLOW_OK; details != nullptr &&
+                               gst_structure_get_int(details, "flow-return", &flow) &&
+                               flow == GST_FLOW_NOT_NEGOTIATED)
+    return "The two ends have no format, size and rate in common.";
   (message->type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
       message, &error, nullptr);
   return take_message(error);

@@ -37,6 +37,9 @@ class ImageBackend : public Backend {
   // Leaves the images in TRANSFER_DST_OPTIMAL.
   virtual void write_images(const Frame& from, std::span<const Image> to,
                             std::shared_ptr<void> owner) = 0;
+  // These are await_dma_buf() and signal_dma_buf().
+  virtual void await(int dma_buf, Access access) = 0;
+  virtual void signal(int dma_buf) = 0;
 };
 
 // These record the two transfers. A frame whose layout they cannot address passes through a copy.

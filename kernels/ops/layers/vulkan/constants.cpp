@@ -109,7 +109,7 @@ void upload_constants(Device& device, const Plan& plan, DevicePlan& to) {
   }
   if (packer.bytes().empty()) return;
   const BufferPtr buffer = device.shared_bytes().buffer_with(
-      packer.bytes(), std::bind_front(&Device::allocate, &device));
+      packer.bytes(), [&](size_t size) { return device.allocate_working(size, nullptr); });
   for (Range& range : ranges) {
     if (range.size > 0) range.buffer = buffer;
   }
