@@ -61,6 +61,8 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
   }
 
   explicit Import(GstBaseTransform* base) : Filter(base) {
+    // The base class would offer system memory first, and a decoder would then download its frames.
+    gst_base_transform_set_prefer_passthrough(base, FALSE);
     for (const char* name : {"zero-copy", "copied", "repacked"}) stats().add(name, 0);
     for (const char* name : {"path", "reason"}) stats().set(name, "");
   }

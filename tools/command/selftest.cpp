@@ -7,6 +7,7 @@
 #include "kernels/nn/model.h"
 #include "kernels/ops/backends.h"
 #include "kernels/vision/infer/model_runner.h"
+#include "tools/command/diagnosis/job.h"
 #include "tools/command/diagnosis/networks.h"
 #include "tools/command/output.h"
 #include "tools/command/selection.h"
@@ -46,10 +47,10 @@ Case network_case(std::string name, vulkan::Precision precision,
           }};
 }
 
-Check prepare_kernel(const KernelTest& test) {
+Check prepare_trial(const std::function<void(Trial&)>& test) {
   const auto run = [test](Backend& backend) {
     Trial trial(backend);
-    test.run(trial);
+    test(trial);
     return std::move(trial.results);
   };
   return [run, expected = run(*reference::create_backend())](Backend& backend) {
@@ -62,17 +63,31 @@ Check prepare_kernel(const KernelTest& test) {
   };
 }
 
+// The second frame is smoothed with the first.
+void run_job(const std::string& model, vulkan::Precision precision, Trial& trial) {
+  BlurJob job(trial.backend, vision::load_segmenter(model));
+  const Frame output = trial.frame({find_format("NV12"), BlurJob::kSize});
+  for (const int moment : {0, 1}) job.run(figure_frame("NV12", BlurJob::kSize, moment), output);
+  // In fp16 a mask may differ by 0.02, which is five codes.
+  trial.keep(output, precision == vulkan::Precision::fp16 ? 6 : 1);
+}
+
 std::vector<Case> cases_of(const Selection& selection) {
   const vulkan::Precision precision = selection.precision;
   std::vector<Case> cases{network_case("layers", precision, every_layer_graph),
                           network_case("over 65,535 rows", precision, tall_graph)};
   for (const KernelTest& test : kernel_tests()) {
-    cases.push_back({test.name, std::bind_front(prepare_kernel, test)});
+    cases.push_back({test.name, std::bind_front(prepare_trial, test.run)});
   }
   for (const NamedModel& model : selection.models) {
     cases.push_back(network_case("model " + model.name, precision, [path = model.path] {
       return vision::PictureModel(nn::load_model(path)).graph;
     }));
+    if (model.name == "landscape") {
+      cases.push_back({"1080p job", [precision, path = model.path] {
+                         return prepare_trial(std::bind_front(run_job, path, precision));
+                       }});
+    }
   }
   return cases;
 }

@@ -108,6 +108,15 @@ TEST_F(DmaBuf, IsImportedWhenItFillsItsPages) {
   expect_exact(kMainGpu, kDmaBuf, {"YUY2", {64, 32}}, 8);
 }
 
+// A decoder takes the first memory that it can give.
+TEST_F(DmaBuf, UnderCapsThatNameItsLayoutIsOfferedBeforeSystemMemory) {
+  Pipeline pipeline(fed(importer(kMainGpu)));
+  pipeline.process(frame_of(noise("NV12", {64, 32})));
+  const Owned<GstCaps> caps(gst_pad_query_caps(pipeline.pad("import", "sink").get(), nullptr));
+  EXPECT_THAT(take_string(gst_structure_to_string(gst_caps_get_structure(caps.get(), 0))),
+              testing::HasSubstr("DMA_DRM"));
+}
+
 TEST_F(DmaBuf, IsSafeFromAnElementThatWorksInPlace) { expect_safe_from_writers(kMainGpu, kDmaBuf); }
 
 TEST_F(DmaBuf, IsCachedWhileItsMemoryLives) {

@@ -190,6 +190,48 @@ TEST_F(Chain, DoesNotWaitForTheGpuOrStarveACamera) {
   EXPECT_EQ(camera.buffers_made(), Camera::kBuffers);
 }
 
+std::string whole_chain(int poses) {
+  return importer(kMainGpu, "mode=copy") +
+         " ! cameosegment name=segment ! cameopose name=pose model=lite max-poses=" +
+         std::to_string(poses) + " ! cameocomposite name=composite ! cameocheck name=check";
+}
+
+TEST_F(Chain, SubmitsNoMoreForThreePeopleThanForOne) {
+  CAMEO_NEED_FILE(data_path("stills/three_people.jpg"));
+  const Picture people = encode(load_rgb(data_path("stills/three_people.jpg")), "NV12");
+  std::map<int, guint64> submits;
+  for (const int poses : {1, 4}) {
+    Pipeline pipeline(fed(whole_chain(poses)));
+    const auto total = [&](const char* counter) {
+      guint64 sum = 0;
+      for (const char* element : {"segment", "pose", "composite", "check"})
+        sum += pipeline.stats(element).count(counter);
+      return sum;
+    };
+    for (int i = 0; i < 2; ++i) pipeline.process(frame_of(people));
+    const guint64 before = total("submits");
+    const Frame out = pipeline.process(frame_of(people));
+    submits[poses] = total("submits") - before;
+    EXPECT_EQ(gst_cameo_pose_meta_get_n_poses(gst_buffer_get_cameo_pose_meta(out.buffer.get())), std::min(poses, 3));
+    EXPECT_EQ(total("upload-bytes"), 0U);
+    EXPECT_EQ(pipeline.stats("import").count("copied"), 3U);
+  }
+  EXPECT_EQ(submits[4], submits[1]);
+}
+
+TEST_F(Chain, TakesTheNextFrameWhileItsModelsAreAtWork) {
+  Pipeline pipeline(fed(whole_chain(4)));
+  VulkanSpy spy;
+  const auto person = [] { return frame_of(encode(astronaut({320, 180}), "NV12")); };
+  wait_for(frame_view(pipeline.process(person())));
+  spy.pause();
+  for (int i = 0; i < 2; ++i) pipeline.push(person());
+  EXPECT_TRUE(eventually([&] { return pipeline.stats("import").count("frames") == 3; }));
+  spy.resume();
+  pipeline.end();
+  EXPECT_EQ(pipeline.drain().size(), 2U);
+}
+
 TEST_F(Chain, AsksACameraForFewerBuffersThanItHas) {
   Pipeline pipeline(fed(following_chain() + " ! cameoexport"));
   const Frame out = pipeline.process(moved_to(Memory::memfd, frame_of(noise("NV12", {37, 21}))));

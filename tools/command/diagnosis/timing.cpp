@@ -12,8 +12,8 @@
 #include "kernels/vision/common/landmarker.h"
 #include "kernels/vision/common/model_path.h"
 #include "kernels/vision/common/warm_up.h"
-#include "kernels/vision/composite/compositor.h"
-#include "kernels/vision/segment/segmenter.h"
+#include "kernels/vision/detect/search.h"
+#include "tools/command/diagnosis/job.h"
 #include "tools/command/diagnosis/networks.h"
 #include "tools/command/diagnosis/observer.h"
 
@@ -113,6 +113,23 @@ std::string path_if_found(const char* name) try {
   return {};
 }
 
+// Goes by the clock, over runs of frames that overlap as a stream's do.
+Timed time_job(const char* name, Backend& backend, const Counters& counters, int runs,
+               const std::function<void()>& frame) {
+  constexpr int kFramesInRun = 3;
+  std::vector<double> seconds(runs + 1);
+  for (double& each : seconds) {
+    Stopwatch watch;
+    for (int i = 0; i < kFramesInRun; ++i) frame();
+    backend.drain();
+    each = watch.lap() / kFramesInRun;
+  }
+  seconds.erase(seconds.begin());  // It has compiled the shaders.
+  Timed job{name, median(seconds)};
+  if (backend.gpu()) job.work = count_work(backend, counters, frame);
+  return job;
+}
+
 }  // namespace
 
 Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs) {
@@ -154,7 +171,7 @@ Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& gr
 }
 
 std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int runs) {
-  constexpr Size kSize{1920, 1080};
+  constexpr Size kSize = BlurJob::kSize;
   constexpr Size kMaskSize{256, 144};
   const Frame given = figure_frame("NV12", kSize);
   const Frame frame = allocate_frame(given, backend.allocator());
@@ -165,8 +182,19 @@ std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int r
 
   StageTimer timer(backend, counters, runs);
   std::vector<Timed> stages;
-  if (const std::string path = path_if_found("landscape"); !path.empty()) {
-    const vision::Model model = vision::load_segmenter(path);
+  const std::string bodies = path_if_found("bodies");
+  const std::string faces = path_if_found("faces");
+  if (!bodies.empty() && !faces.empty()) {
+    vision::Detectors detectors(timer.backend(), {vision::load_detection_model(bodies, {}),
+                                                  vision::load_detection_model(faces, {})});
+    const vision::View view{frame};
+    const vision::Search::Wanted person{0, {0}};
+    stages.push_back(timer.time(
+        "detect", [&] { vision::Search(detectors, view, person).add_window(Box::of(kSize)); }));
+  }
+  const std::string selfie = path_if_found("landscape");
+  const vision::Model model = selfie.empty() ? vision::Model() : vision::load_segmenter(selfie);
+  if (!selfie.empty()) {
     vision::Segmenter segmenter(timer.backend(), {model, model});
     stages.push_back(timer.time("segment", [&] { segmenter.segment(frame, {.smoothing = 0.7}); }));
   }
@@ -178,12 +206,25 @@ std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int r
     }));
   }
   const std::array people{Mask{grid, Affine::stretch(kMaskSize, kSize)}};
-  const vision::Outputs to{allocate_frame(frame, backend.allocator()), std::nullopt};
+  const Frame output = allocate_frame(frame, backend.allocator());
+  const vision::Outputs to{output, std::nullopt};
   vision::Compositor compositor(timer.backend());
   stages.push_back(timer.time("composite", [&] { compositor.composite(frame, {people}, {}, to); }));
   vision::Meter meter(timer.backend());
   stages.push_back(
       timer.time("check", [&] { meter.measure(frame, {.stats = true, .luma = true}); }));
+  if (selfie.empty()) return stages;
+
+  BlurJob job(backend, model);
+  stages.push_back(time_job("job", backend, counters, runs, [&] { job.run(frame, output); }));
+  if (const auto gpu = backend.gpu()) {
+    const Frame shared = allocate_frame(frame, [&](size_t size) { return gpu->allocate(size); });
+    stages.push_back(time_job("job with transfers", backend, counters, runs, [&] {
+      backend.submit(CopyFrame{given, frame});
+      job.run(frame, shared);
+      map_planes(shared, Access::read);
+    }));
+  }
   return stages;
 }
 

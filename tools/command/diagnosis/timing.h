@@ -30,7 +30,7 @@ struct Timed {
 Timed time_model(Backend& backend, const Counters& counters, const nn::Graph& graph, int runs);
 
 // Times the stages of a 1080p NV12 frame that is on the device already. Their parts are their
-// kernels. One whose standard model is missing is left out.
+// kernels. The whole job comes last. One whose standard model is missing is left out.
 std::vector<Timed> time_stages(Backend& backend, const Counters& counters, int runs);
 
 }  // namespace cameo::command
