@@ -171,6 +171,16 @@ bool is_text(const AVStream& stream) {
   return codec != nullptr && (codec->props & AV_CODEC_PROP_TEXT_SUB) != 0;
 }
 
+// An attachment's stated type is often wrong, so its first bytes decide.
+bool is_font(const AVCodecParameters& attachment) {
+  using namespace std::string_view_literals;
+  static constexpr std::array kMarks{"\0\1\0\0"sv, "true"sv, "OTTO"sv,
+                                     "ttcf"sv,     "wOFF"sv, "wOF2"sv};
+  const std::string_view bytes(reinterpret_cast<const char*>(attachment.extradata),
+                               attachment.extradata_size);
+  return std::ranges::count(kMarks, bytes.substr(0, 4)) > 0;
+}
+
 }  // namespace
 
 Av<AVFormatContext> new_muxer(const Container& container) {
@@ -191,6 +201,10 @@ std::unique_ptr<Track> carry_track(const AVStream& stream, const Container& cont
     return nullptr;
   if (type == AVMEDIA_TYPE_VIDEO) {
     losses.push_back(name_of(stream) + ", since it would show the picture unchanged");
+    return nullptr;
+  }
+  if (type == AVMEDIA_TYPE_ATTACHMENT && !is_font(*stream.codecpar)) {
+    losses.push_back(name_of(stream) + ", since it is no font and may show the picture unchanged");
     return nullptr;
   }
   const bool playable = (type == AVMEDIA_TYPE_AUDIO && stream.codecpar->sample_rate > 0) ||
