@@ -169,26 +169,43 @@ bool InputFile::read_packet() {
   return true;
 }
 
-// The clock of a transport stream jumps where two recordings were joined.
+// The clock of a transport stream jumps where two recordings were joined. Returns the shift that
+// puts a packet of picture or sound after those before it.
+int64_t InputFile::mend_clock(Clock& clock, int64_t time) {
+  constexpr int64_t kSecond = AV_TIME_BASE;
+  constexpr int64_t kLongestOverlap = kSecond / 2;
+  constexpr int64_t kLongestDelay = 2 * kSecond;
+  // Sound goes on while a screen stands still. With no sound, only its length tells a jump.
+  const int64_t longest_pause = (clocks_.size() > 1 ? 10 : 3600) * kSecond;
+  const auto steps_back = [&] { return time + clock.shift < clock.end - kLongestOverlap; };
+  // One track's last packets from before a joint come after another's first from behind it.
+  if (steps_back() || std::max(reached_, time + clock.shift) > joint_ + kLongestDelay)
+    clock.shift = shift_;
+  if (steps_back() || time + clock.shift > reached_ + longest_pause) {
+    shift_ = clock.shift = std::max(clock.end, reached_ - kLongestOverlap) - time;
+    joint_ = reached_;
+  }
+  return clock.shift;
+}
+
 void InputFile::retime(AVPacket& packet) {
-  constexpr int64_t kLongestPause = 10 * int64_t{AV_TIME_BASE};
-  constexpr int64_t kLongestOverlap = AV_TIME_BASE / 2;
   const AVStream& stream = *file_->streams[packet.stream_index];
   const AVMediaType type = stream.codecpar->codec_type;
   const int64_t stamp = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
-  if (stamp != AV_NOPTS_VALUE && (type == AVMEDIA_TYPE_VIDEO || type == AVMEDIA_TYPE_AUDIO)) {
-    const int64_t time = av_rescale_q(stamp, stream.time_base, kMicroseconds);
-    if (const auto end = stream_ends_.find(stream.index);
-        end != stream_ends_.end() && (file_->iformat->flags & AVFMT_TS_DISCONT) != 0) {
-      const int64_t jump = time + shift_ - end->second;
-      if (jump > kLongestPause || jump < -kLongestOverlap) shift_ -= jump;
-    }
-    stream_ends_[stream.index] =
-        time + shift_ + av_rescale_q(packet.duration, stream.time_base, kMicroseconds);
-    reached_ = std::max(reached_, stream_ends_[stream.index]);
+  if (stamp == AV_NOPTS_VALUE) return;
+  const int64_t time = av_rescale_q(stamp, stream.time_base, kMicroseconds);
+  const int64_t end = time + av_rescale_q(packet.duration, stream.time_base, kMicroseconds);
+  int64_t shift = shift_;
+  if (type == AVMEDIA_TYPE_VIDEO || type == AVMEDIA_TYPE_AUDIO) {
+    const auto [entry, is_first] = clocks_.try_emplace(stream.index, Clock{shift, 0});
+    Clock& clock = entry->second;
+    if (!is_first && (file_->iformat->flags & AVFMT_TS_DISCONT) != 0)
+      shift = mend_clock(clock, time);
+    clock.end = end + shift;
+    reached_ = std::max(reached_, clock.end);
   }
-  for (int64_t* time : {&packet.pts, &packet.dts}) {
-    if (*time != AV_NOPTS_VALUE) *time += av_rescale_q(shift_, kMicroseconds, stream.time_base);
+  for (int64_t* each : {&packet.pts, &packet.dts}) {
+    if (*each != AV_NOPTS_VALUE) *each += av_rescale_q(shift, kMicroseconds, stream.time_base);
   }
 }
 

@@ -41,7 +41,14 @@ class InputFile : Pinned {
   std::string damage() const;
 
  private:
+  // Of a track of picture or sound, in AV_TIME_BASE.
+  struct Clock {
+    int64_t shift;  // What is added to its times.
+    int64_t end;    // Of its last packet, with the shift.
+  };
+
   bool read_packet();
+  int64_t mend_clock(Clock& clock, int64_t time);
   void retime(AVPacket& packet);
   void take_frame(AVFrame& frame);
 
@@ -58,10 +65,12 @@ class InputFile : Pinned {
   std::deque<Av<AVFrame>> frames_;
   std::deque<Av<AVPacket>> packets_;
   bool ended_ = false;
-  int64_t shift_ = 0;  // These three are in AV_TIME_BASE.
+  // The next three are in AV_TIME_BASE.
+  int64_t shift_ = 0;  // The newest of the clocks' shifts.
+  int64_t joint_ = 0;  // Where that came in.
   int64_t reached_ = 0;
-  std::map<int, int64_t> stream_ends_;  // By the stream's index.
-  std::optional<int64_t> last_time_;    // Of the last frame.
+  std::map<int, Clock> clocks_;       // By the stream's index.
+  std::optional<int64_t> last_time_;  // Of the last frame.
   int64_t last_duration_ = 0;
   double still_progress_ = 0;
   int64_t damaged_ = 0;
