@@ -9,6 +9,20 @@ namespace cameo::command {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string muxer_options(const AVDictionary* tags) {
+  // A phone's tags, such as com.apple.quicktime.make, fit only in QuickTime's list of keys. That
+  // then takes all tags, and fewer programs find a title there.
+  bool needs_keys = false;
+  for (const AVDictionaryEntry* tag = nullptr;
+       (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;)
+    needs_keys |= std::strchr(tag->key, '.') != nullptr;
+  return text("movflags=+faststart", needs_keys ? "+use_metadata_tags" : "");
+}
+
+}  // namespace
+
 PartialFile::PartialFile(fs::path target)
     : target_(std::move(target)),
       path_(target_.parent_path() / ".cameo-XXXXXX"),
@@ -57,7 +71,7 @@ OutputFile::OutputFile(const fs::path& path, const Container& container, const I
   // The muxer opens the file again, to put the index first.
   file_->url = av_strdup(("file:" + partial_.path()).c_str());
   av_check(avio_open(&file_->pb, file_->url, AVIO_FLAG_WRITE), failure_);
-  av_check(AvOptions("movflags=+faststart").lend([&](AVDictionary** all) {
+  av_check(AvOptions(muxer_options(file_->metadata)).lend([&](AVDictionary** all) {
     return avformat_write_header(file_.get(), all);
   }),
            failure_);
