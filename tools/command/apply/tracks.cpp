@@ -1,5 +1,9 @@
 #include "tools/command/apply/tracks.h"
 
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
 #include <array>
 #include <cstring>
 
@@ -33,17 +37,29 @@ bool can_copy(const AVStream& stream, const Container& container) {
 
 class CopiedTrack : public Track {
  public:
-  CopiedTrack(const AVStream& from, AVStream& to) : time_base_(from.time_base) {
-    copy_parameters(from, to);
+  CopiedTrack(const AVStream& from, AVFormatContext& file)
+      : time_base_(from.time_base), can_trim_(av_match_name(file.oformat->name, "mp4,mov") != 0) {
+    copy_parameters(from, *avformat_new_stream(&file, nullptr));
   }
 
+  // Of what an edit list has trimmed away, a decoder needs the last packet before the start.
   void push(AVPacket* packet, const OnPacket& on_packet) override {
-    if (packet != nullptr) on_packet(*packet);
+    if (packet == nullptr) return;
+    if ((packet->flags & AV_PKT_FLAG_DISCARD) != 0 && !can_trim_) {
+      if (!started_) primer_.reset(av_packet_clone(packet));
+      return;
+    }
+    started_ = true;
+    if (const Av<AVPacket> primer = std::move(primer_)) on_packet(*primer);
+    on_packet(*packet);
   }
   AVRational time_base() const override { return time_base_; }
 
  private:
   AVRational time_base_;
+  bool can_trim_;  // The output gets an edit list of its own.
+  bool started_ = false;
+  Av<AVPacket> primer_;
 };
 
 class RecodedTrack : public Track {
@@ -212,7 +228,7 @@ std::unique_ptr<Track> carry_track(const AVStream& stream, const Container& cont
   const bool font = type == AVMEDIA_TYPE_ATTACHMENT && container.name() == ".mkv";
   std::unique_ptr<Track> track;
   if (font || (playable && !container.is_picture() && can_copy(stream, container))) {
-    track = std::make_unique<CopiedTrack>(stream, *avformat_new_stream(&file, nullptr));
+    track = std::make_unique<CopiedTrack>(stream, file);
   } else if (playable && avcodec_find_decoder(stream.codecpar->codec_id) != nullptr) {
     if (type == AVMEDIA_TYPE_AUDIO && container.sound != nullptr)
       track = std::make_unique<RecodedSound>(stream, container.sound, file);
