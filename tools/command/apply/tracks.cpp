@@ -25,6 +25,11 @@ bool can_copy(const AVStream& stream, const Container& container) {
     return text(" ", container.only)
                .find(text(" ", avcodec_get_name(stream.codecpar->codec_id), " ")) !=
            std::string::npos;
+  // This muxer would wrap any sound that has a tag in WAV, and spoil it.
+  if (container.name() == ".mov" && stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
+    const std::array<const AVCodecTag*, 2> tags{avformat_get_mov_audio_tags(), nullptr};
+    if (av_codec_get_tag(tags.data(), stream.codecpar->codec_id) == 0) return false;
+  }
   const Av<AVFormatContext> trial = new_muxer(container);
   copy_parameters(stream, *avformat_new_stream(trial.get(), nullptr));
   av_check(avio_open_dyn_buf(&trial->pb), kNoRoom);
