@@ -203,6 +203,8 @@ void InputFile::retime(AVPacket& packet) {
       shift = mend_clock(clock, time);
     clock.end = end + shift;
     reached_ = std::max(reached_, clock.end);
+  } else if (type == AVMEDIA_TYPE_SUBTITLE) {
+    subtitles_end_ = std::max(subtitles_end_, end + shift);
   }
   for (int64_t* each : {&packet.pts, &packet.dts}) {
     if (*each != AV_NOPTS_VALUE) *each += av_rescale_q(shift, kMicroseconds, stream.time_base);
@@ -247,13 +249,9 @@ std::string InputFile::damage() const {
   const auto seconds = [](int64_t time) {
     return rounded(static_cast<double>(time) / AV_TIME_BASE, 1);
   };
-  const bool has_subtitles = std::ranges::any_of(streams_of(*file_), [](const AVStream* stream) {
-    return stream->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
-  });
   // The last subtitle may outlast the picture.
-  if (ended_ && !still_ && !has_subtitles &&
-      file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM &&
-      file_->duration - start() > reached_ + AV_TIME_BASE / 2)
+  if (ended_ && !still_ && file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM &&
+      file_->duration - start() > std::max(reached_, subtitles_end_) + AV_TIME_BASE / 2)
     return text("The input ends after ", seconds(reached_), " s, but says that it has ",
                 seconds(file_->duration), " s.");
   return damaged_ == 0

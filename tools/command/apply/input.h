@@ -65,10 +65,11 @@ class InputFile : Pinned {
   std::deque<Av<AVFrame>> frames_;
   std::deque<Av<AVPacket>> packets_;
   bool ended_ = false;
-  // The next three are in AV_TIME_BASE.
+  // The next four are in AV_TIME_BASE.
   int64_t shift_ = 0;  // The newest of the clocks' shifts.
   int64_t joint_ = 0;  // Where that came in.
   int64_t reached_ = 0;
+  int64_t subtitles_end_ = 0;
   std::map<int, Clock> clocks_;       // By the stream's index.
   std::optional<int64_t> last_time_;  // Of the last frame.
   int64_t last_duration_ = 0;
