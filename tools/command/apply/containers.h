@@ -21,6 +21,8 @@ struct Container {
   std::string_view only;
 
   bool is_picture() const { return sound == nullptr; }
+  // It counts frames and samples from the start of each track.
+  bool is_untimed() const { return name() == ".avi"; }
   std::string_view name() const { return endings.substr(0, endings.find(' ')); }
 };
 

@@ -54,8 +54,8 @@ OutputFile::OutputFile(const fs::path& path, const Container& container, const I
   if (container.is_picture() && !input.is_still()) losses.emplace_back("any frame after the first");
   for (const AVStream* stream : streams_of(input.file())) {
     if (stream == &input.video()) {
-      video_.emplace(input, plan, *file_, losses);
-    } else if (auto track = carry_track(*stream, container, *file_, losses)) {
+      video_.emplace(input, plan, container, *file_, losses);
+    } else if (auto track = carry_track(input, *stream, container, *file_, losses)) {
       tracks_[stream->index] = {std::move(track), streams_of(*file_).back()->index};
     }
   }

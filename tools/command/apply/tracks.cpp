@@ -89,8 +89,9 @@ class RecodedTrack : public Track {
 
 class RecodedSound : public RecodedTrack {
  public:
-  RecodedSound(const AVStream& from, const char* name, AVFormatContext& file)
-      : RecodedTrack(from, name, file) {
+  // If `padded`, silence fills the time before the track starts.
+  RecodedSound(const AVStream& from, const char* name, bool padded, AVFormatContext& file)
+      : RecodedTrack(from, name, file), padded_(padded) {
     constexpr int kUsualRate = 48'000;
     AVCodecContext& encoder = *encoder_;
     const AVCodecID id = encoder.codec_id;
@@ -123,7 +124,8 @@ class RecodedSound : public RecodedTrack {
       if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
         av_channel_layout_default(&frame.ch_layout, frame.ch_layout.nb_channels);
       if (!filters_ || !filters_->suits(frame))
-        filters_.emplace(frame, decoder_->pkt_timebase, conversion(), encoder_->frame_size);
+        filters_.emplace(frame, decoder_->pkt_timebase, conversion(padded_ && !filters_),
+                         encoder_->frame_size);
       filters_->push(&frame, take);
     });
     if (packet != nullptr) return;
@@ -133,14 +135,15 @@ class RecodedSound : public RecodedTrack {
 
  private:
   // Holes are filled with silence, so that the sound stays with the picture.
-  std::string conversion() const {
+  std::string conversion(bool from_zero) const {
     std::array<char, 256> layout{};
     av_channel_layout_describe(&encoder_->ch_layout, layout.data(), layout.size());
-    return text("aresample=", encoder_->sample_rate,
+    return text("aresample=", encoder_->sample_rate, from_zero ? ":first_pts=0" : "",
                 ":async=1,aformat=sample_fmts=", av_get_sample_fmt_name(encoder_->sample_fmt),
                 ":channel_layouts=", layout.data());
   }
 
+  bool padded_;
   std::optional<FilterChain> filters_;
   int64_t next_time_ = std::numeric_limits<int64_t>::min();
 };
@@ -192,6 +195,13 @@ bool is_text(const AVStream& stream) {
   return codec != nullptr && (codec->props & AV_CODEC_PROP_TEXT_SUB) != 0;
 }
 
+bool starts_late(const AVStream& stream, const InputFile& input) {
+  constexpr int64_t kUnnoticed = AV_TIME_BASE / 25;
+  return stream.start_time != AV_NOPTS_VALUE &&
+         av_rescale_q(stream.start_time, stream.time_base, {1, AV_TIME_BASE}) >
+             input.start() + kUnnoticed;
+}
+
 // An attachment's stated type is often wrong, so its first bytes decide.
 bool is_font(const AVCodecParameters& attachment) {
   using namespace std::string_view_literals;
@@ -212,8 +222,9 @@ Av<AVFormatContext> new_muxer(const Container& container) {
   return Av<AVFormatContext>(file);
 }
 
-std::unique_ptr<Track> carry_track(const AVStream& stream, const Container& container,
-                                   AVFormatContext& file, Losses& losses) {
+std::unique_ptr<Track> carry_track(const InputFile& input, const AVStream& stream,
+                                   const Container& container, AVFormatContext& file,
+                                   Losses& losses) {
   const AVMediaType type = stream.codecpar->codec_type;
   // The muxer makes the tracks of chapters and of the timecode anew.
   if (type == AVMEDIA_TYPE_DATA &&
@@ -231,12 +242,13 @@ std::unique_ptr<Track> carry_track(const AVStream& stream, const Container& cont
   const bool playable = (type == AVMEDIA_TYPE_AUDIO && stream.codecpar->sample_rate > 0) ||
                         type == AVMEDIA_TYPE_SUBTITLE;
   const bool font = type == AVMEDIA_TYPE_ATTACHMENT && container.name() == ".mkv";
+  const bool padded = container.is_untimed() && starts_late(stream, input);
   std::unique_ptr<Track> track;
-  if (font || (playable && !container.is_picture() && can_copy(stream, container))) {
+  if (font || (playable && !padded && !container.is_picture() && can_copy(stream, container))) {
     track = std::make_unique<CopiedTrack>(stream, file);
   } else if (playable && avcodec_find_decoder(stream.codecpar->codec_id) != nullptr) {
     if (type == AVMEDIA_TYPE_AUDIO && container.sound != nullptr)
-      track = std::make_unique<RecodedSound>(stream, container.sound, file);
+      track = std::make_unique<RecodedSound>(stream, container.sound, padded, file);
     if (is_text(stream) && container.subtitles != nullptr)
       track = std::make_unique<RecodedText>(stream, container.subtitles, file);
     if (track)

@@ -15,8 +15,9 @@ class Track : Pinned {
 };
 
 // Adds a stream to the file, or returns null if the track cannot be kept.
-std::unique_ptr<Track> carry_track(const AVStream& stream, const Container& container,
-                                   AVFormatContext& file, Losses& losses);
+std::unique_ptr<Track> carry_track(const InputFile& input, const AVStream& stream,
+                                   const Container& container, AVFormatContext& file,
+                                   Losses& losses);
 
 // Returns a muxer with no stream and no file.
 Av<AVFormatContext> new_muxer(const Container& container);

@@ -100,10 +100,11 @@ void add_exif(AVPacket& packet, const Orientation& orientation) {
 
 }  // namespace
 
-VideoEncoder::VideoEncoder(const InputFile& input, const VideoPlan& plan, AVFormatContext& file,
-                           Losses& losses)
+VideoEncoder::VideoEncoder(const InputFile& input, const VideoPlan& plan,
+                           const Container& container, AVFormatContext& file, Losses& losses)
     : given_base_(plan.time_base),
       stored_(plan.encoder == "mjpeg" && input.is_still() ? plan.turn : Orientation{}),
+      untimed_(container.is_untimed()),
       encoder_(new_encoder(plan.encoder.c_str(), file)) {
   AVCodecContext& encoder = *encoder_;
   const Size size = stored_.turn(plan.size);
@@ -121,8 +122,7 @@ VideoEncoder::VideoEncoder(const InputFile& input, const VideoPlan& plan, AVForm
   encoder.field_order = plan.fields;
   if (plan.fields != AV_FIELD_PROGRESSIVE)
     encoder.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
-  if (std::string_view(file.oformat->name) == "avi") {
-    // It counts frames, and has no times.
+  if (untimed_) {
     encoder.time_base = av_inv_q(plan.frame_rate);
     encoder.max_b_frames = 0;
     if (input.video().avg_frame_rate.num > 0 &&
@@ -173,6 +173,7 @@ void VideoEncoder::push(AVFrame* frame, const OnPacket& on_packet) {
         text(filters_to_store(stored_), "format=", av_get_pix_fmt_name(encoder_->pix_fmt)));
   filters_->push(frame, [&](AVFrame& ready) {
     ready.pts = av_rescale_q(ready.pts, given_base_, time_base());
+    if (untimed_ && !last_time_) ready.pts = 0;          // It fills the time before a late start.
     if (last_time_ && ready.pts <= *last_time_) return;  // Only in a coarser time base.
     last_time_ = ready.pts;
     durations_[ready.pts] =

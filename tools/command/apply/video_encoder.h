@@ -8,8 +8,8 @@ namespace cameo::command {
 class VideoEncoder {
  public:
   // Adds a stream to the file, which says of itself what the input's does.
-  VideoEncoder(const InputFile& input, const VideoPlan& plan, AVFormatContext& file,
-               Losses& losses);
+  VideoEncoder(const InputFile& input, const VideoPlan& plan, const Container& container,
+               AVFormatContext& file, Losses& losses);
 
   AVRational time_base() const { return encoder_->time_base; }
   // Null is the end.
@@ -20,6 +20,7 @@ class VideoEncoder {
 
   AVRational given_base_;
   Orientation stored_;  // A JPEG file stays as the camera stored it.
+  bool untimed_;        // The container counts frames, and has no times.
   Av<AVCodecContext> encoder_;
   std::optional<FilterChain> filters_;
   int index_ = 0;
