@@ -163,23 +163,66 @@ class RecodedText : public RecodedTrack {
   }
 
   void push(AVPacket* packet, const OnPacket& on_packet) override {
-    constexpr int kLongest = 1 << 16;
-    if (packet == nullptr) return;
+    if (packet == nullptr) return show_until(std::numeric_limits<int64_t>::max(), on_packet);
     AVSubtitle subtitle{};
     int found = 0;
     av_check(avcodec_decode_subtitle2(decoder_.get(), &subtitle, &found, packet),
              "A subtitle cannot be read");
     const std::unique_ptr<AVSubtitle, void (*)(AVSubtitle*)> owner(&subtitle, avsubtitle_free);
     if (found == 0 || subtitle.num_rects == 0) return;
+    const int64_t start = av_rescale_q(packet->pts, decoder_->pkt_timebase, time_base());
+    if (encoder_->codec_id != AV_CODEC_ID_MOV_TEXT)
+      return write(subtitle, start, subtitle.end_display_time, on_packet);
+    show_until(start, on_packet);
+    for (const AVSubtitleRect* part : std::span(subtitle.rects, subtitle.num_rects)) {
+      if (part->ass != nullptr) shown_.push_back({part->ass, start + subtitle.end_display_time});
+    }
+  }
+
+ private:
+  struct Cue {
+    std::string ass;
+    int64_t end;
+  };
+
+  // Timed text shows one sample at a time, so each has the lines of all cues that last through it.
+  void show_until(int64_t time, const OnPacket& on_packet) {
+    while (!shown_.empty() && now_ < time) {
+      const int64_t end = std::clamp(std::ranges::min(shown_, {}, &Cue::end).end, now_, time);
+      std::vector<std::string> lines;
+      for (const Cue& cue : shown_)
+        lines.push_back(cue.ass + (&cue != &shown_.back() ? "\\N" : ""));
+      std::vector<AVSubtitleRect> parts(lines.size());
+      std::vector<AVSubtitleRect*> pointers;
+      for (size_t i = 0; i < lines.size(); ++i) {
+        parts[i].type = SUBTITLE_ASS;
+        parts[i].ass = lines[i].data();
+        pointers.push_back(&parts[i]);
+      }
+      AVSubtitle all{};
+      all.num_rects = pointers.size();
+      all.rects = pointers.data();
+      write(all, now_, end - now_, on_packet);
+      now_ = end;
+      std::erase_if(shown_, [&](const Cue& cue) { return cue.end <= now_; });
+    }
+    now_ = std::max(now_, time);
+  }
+
+  void write(const AVSubtitle& subtitle, int64_t start, int64_t length, const OnPacket& on_packet) {
+    constexpr int kLongest = 1 << 16;
     const Av<AVPacket> result(av_packet_alloc());
     av_check(av_new_packet(result.get(), kLongest), kNoRoom);
     av_shrink_packet(result.get(), av_check(avcodec_encode_subtitle(encoder_.get(), result->data,
                                                                     kLongest, &subtitle),
                                             "A subtitle cannot be converted"));
-    result->pts = result->dts = av_rescale_q(packet->pts, decoder_->pkt_timebase, time_base());
-    result->duration = subtitle.end_display_time;
+    result->pts = result->dts = start;
+    result->duration = length;
     if (result->size > 0) on_packet(*result);
   }
+
+  std::vector<Cue> shown_;
+  int64_t now_ = std::numeric_limits<int64_t>::min();  // Timed text is written up to here.
 };
 
 std::string name_of(const AVStream& stream) {
