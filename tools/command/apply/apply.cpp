@@ -207,6 +207,8 @@ int apply(int argc, char** argv) {
 
   capture_ffmpeg_log();
   catch_interruptions();
+  // The work goes on when nobody reads the messages any more.
+  (void)std::signal(SIGPIPE, SIG_IGN);
   Outcome outcome;
   try {
     outcome = composite(input, target, container, effect);
