@@ -11,7 +11,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string muxer_options(const AVDictionary* tags) {
+std::string muxer_options(const Container& container, const AVDictionary* tags) {
+  if (container.name() == ".m2ts") return "mpegts_m2ts_mode=1";
   // A phone's tags, such as com.apple.quicktime.make, fit only in QuickTime's list of keys. That
   // then takes all tags, and fewer programs find a title there.
   bool needs_keys = false;
@@ -71,7 +72,7 @@ OutputFile::OutputFile(const fs::path& path, const Container& container, const I
   // The muxer opens the file again, to put the index first.
   file_->url = av_strdup(("file:" + partial_.path()).c_str());
   av_check(avio_open(&file_->pb, file_->url, AVIO_FLAG_WRITE), failure_);
-  av_check(AvOptions(muxer_options(file_->metadata)).lend([&](AVDictionary** all) {
+  av_check(AvOptions(muxer_options(container, file_->metadata)).lend([&](AVDictionary** all) {
     return avformat_write_header(file_.get(), all);
   }),
            failure_);
