@@ -177,10 +177,14 @@ Outcome composite(const fs::path& from, const fs::path& to, const Container& con
       [&](AVPacket& packet) { output.write_packet(packet); });
   runner.finish();
   output.finish();
-  if (const std::string damage = input.damage(); !damage.empty()) {
-    say("warning: " + damage);
-    outcome.losses.push_back(damage);
-  }
+  const auto warn = [&](const std::string& sentence) {
+    say("warning: " + sentence);
+    outcome.losses.push_back(sentence);
+  };
+  if (const std::string damage = input.damage(); !damage.empty()) warn(damage);
+  if (input.mixes_scans() && !container.is_picture())
+    warn(text("The input is interlaced only in parts, and all of the output is marked as ",
+              plan.fields == AV_FIELD_PROGRESSIVE ? "progressive." : "interlaced."));
   return outcome;
 }
 

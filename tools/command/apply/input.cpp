@@ -218,6 +218,7 @@ void InputFile::take_frame(AVFrame& frame) {
   if (duration_of(frame) <= 0)
     duration_of(frame) =
         std::max<int64_t>(av_rescale_q(1, av_inv_q(frame_rate_), video_->time_base), 1);
+  (field_order_of(frame) == AV_FIELD_PROGRESSIVE ? has_progressive_ : has_interlaced_) = true;
   last_time_ = frame.pts;
   last_duration_ = duration_of(frame);
   frames_.emplace_back(av_frame_clone(&frame));

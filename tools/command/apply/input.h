@@ -39,6 +39,8 @@ class InputFile : Pinned {
   double progress() const;
   // Says what read() has found wrong, or nothing.
   std::string damage() const;
+  // read() has given both interlaced and progressive frames.
+  bool mixes_scans() const { return has_interlaced_ && has_progressive_; }
 
  private:
   // Of a track of picture or sound, in AV_TIME_BASE.
@@ -75,6 +77,8 @@ class InputFile : Pinned {
   int64_t last_duration_ = 0;
   double still_progress_ = 0;
   int64_t damaged_ = 0;
+  bool has_interlaced_ = false;
+  bool has_progressive_ = false;
 };
 
 }  // namespace cameo::command
