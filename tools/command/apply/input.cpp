@@ -20,8 +20,50 @@ constexpr int kStillRate = 30;
 constexpr int kStillFrames = 3 * kStillRate;
 constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
 
-// FFmpeg reads none of a phone's HEIC, or only its tiles.
-void heif_to_png(const fs::path& from, const fs::path& to) {
+// The first directory of a TIFF file. Any other file has no entries and no more pages.
+class TiffDirectory {
+ public:
+  explicit TiffDirectory(std::string_view file) : file_(cameo::is_tiff(file) ? file : "") {}
+
+  // FFmpeg 5 makes such a picture black, and reports no error.
+  bool holds_jpeg() const {
+    constexpr size_t kCompression = 259;
+    const size_t kind = value_of(kCompression).value_or(0);
+    return kind == 6 || kind == 7;
+  }
+  bool has_alpha() const {
+    constexpr size_t kExtraSamples = 338;
+    return value_of(kExtraSamples).has_value();
+  }
+  bool has_more_pages() const { return number(entry(entries()), 4) != 0; }
+
+ private:
+  // 0 beyond the end.
+  size_t number(size_t at, size_t count) const {
+    size_t value = 0;
+    for (size_t i = 0; i < count && at + count <= file_.size(); ++i)
+      value = value << 8U | static_cast<uint8_t>(file_[at + (file_[0] == 'M' ? i : count - 1 - i)]);
+    return value;
+  }
+  size_t entries() const { return number(number(4, 4), 2); }
+  size_t entry(size_t i) const { return number(4, 4) + 2 + 12 * i; }
+  std::optional<size_t> value_of(size_t tag) const {
+    for (size_t i = 0; i < entries(); ++i) {
+      if (number(entry(i), 2) == tag) return number(entry(i) + 8, 2);
+    }
+    return std::nullopt;
+  }
+
+  std::string_view file_;
+};
+
+// libtiff has mirrored the picture already, as if the orientation did not swap the axes.
+Orientation left_by_libtiff(const Orientation& noted) {
+  return noted.transposed ? noted.then({false, noted.reversed_y, noted.reversed_x}) : Orientation{};
+}
+
+// For what FFmpeg misreads: of a phone's HEIC it reads nothing, or only the tiles.
+bool convert_to_png(const fs::path& from, const fs::path& to) {
   const Ref<GstElement> pipeline = make_element("pipeline");
   const Ref<GstElement> bin = make_bin(
       "filesrc name=from ! image/png ! gdkpixbufdec ! pngenc compression-level=1 ! filesink "
@@ -34,11 +76,7 @@ void heif_to_png(const fs::path& from, const fs::path& to) {
       gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 60 * GST_SECOND,
                                  static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  if (!end || end->type == GST_MESSAGE_ERROR || head_of(to, 1).empty()) {
-    throw Error(Fault::not_found, from.string(),
-                " is HEIC or AVIF, and cannot be decoded. It is damaged, or "
-                "GdkPixbuf lacks the loader for it (heif-gdk-pixbuf on Debian).");
-  }
+  return end && end->type != GST_MESSAGE_ERROR && !head_of(to, 1).empty();
 }
 
 Av<AVFormatContext> open_file(const fs::path& path, const std::string& failure) {
@@ -105,10 +143,23 @@ Orientation orientation_in(std::span<const uint8_t> bytes) {
 }  // namespace
 
 InputFile::InputFile(const fs::path& path) {
+  constexpr size_t kLargestPicture = 1 << 28;
+  const std::string head = head_of(path, 12);
+  const std::string tiff_bytes = cameo::is_tiff(head) ? head_of(path, kLargestPicture) : "";
+  const TiffDirectory tiff(tiff_bytes);
   fs::path source = path;
-  if (cameo::is_heif(head_of(path, 12))) {
+  if (cameo::is_heif(head) || tiff.holds_jpeg()) {
     source = decoded_.emplace().path / "picture.png";
-    heif_to_png(path, source);
+    if (!convert_to_png(path, source)) {
+      throw Error(
+          Fault::not_found, path.string(),
+          tiff.holds_jpeg()
+              ? " is a TIFF file with JPEG inside, and cannot be decoded. It is damaged, or "
+                "GdkPixbuf lacks the loader for TIFF."
+              : " is HEIC or AVIF, and cannot be decoded. It is damaged, or "
+                "GdkPixbuf lacks the loader for it (heif-gdk-pixbuf on Debian).");
+    }
+    losses_.emplace_back("the ICC profile, the EXIF data, and any depth beyond 8 bits");
   }
   const std::string failure = text(path.string(), " holds no video that can be read");
   file_ = open_file(source, failure);
@@ -136,9 +187,15 @@ InputFile::InputFile(const fs::path& path) {
   if (orientation_ == Orientation{})
     orientation_ = orientation_in(side_data_of(*first_, AV_FRAME_DATA_DISPLAYMATRIX));
   if (still_) {
-    const std::string bytes = head_of(source, 1 << 28);
-    has_exif_ = cameo::has_exif(bytes);
+    const std::string bytes = head_of(source, kLargestPicture);
+    if (has_exif(bytes))
+      losses_.emplace_back(
+          "the EXIF data other than the rotation, since it may hold a small copy of the picture");
     orientation_ = exif_orientation(bytes).value_or(orientation_);
+  }
+  if (tiff.holds_jpeg()) {
+    orientation_ = left_by_libtiff(exif_orientation(tiff_bytes).value_or(Orientation{}));
+    opaque_ = !tiff.has_alpha();
   }
 }
 

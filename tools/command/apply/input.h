@@ -5,12 +5,16 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "kernels/core/orientation.h"
 #include "tools/command/apply/ffmpeg.h"
 #include "tools/command/media/files.h"
 
 namespace cameo::command {
+
+// Sentences that name what the output lacks of the input.
+using Losses = std::vector<std::string>;
 
 // Times count from the start of the file, in each stream's own time base.
 class InputFile : Pinned {
@@ -26,9 +30,10 @@ class InputFile : Pinned {
   AVRational time_base() const { return still_ ? av_inv_q(frame_rate_) : video_->time_base; }
   AVRational pixel_aspect() const;
   bool is_still() const { return still_; }
-  // The picture has EXIF data, which may hold a small copy of it.
-  bool has_exif() const { return has_exif_; }
-  bool is_heif() const { return decoded_.has_value(); }
+  // Any alpha channel in the frames is only the decoder's.
+  bool is_opaque() const { return opaque_; }
+  // Names what a picture's file has, and its frame has not.
+  const Losses& losses() const { return losses_; }
   // Returns where the times start, in AV_TIME_BASE.
   int64_t start() const { return file_->start_time != AV_NOPTS_VALUE ? file_->start_time : 0; }
 
@@ -62,7 +67,8 @@ class InputFile : Pinned {
   Orientation orientation_;
   AVRational frame_rate_{};
   bool still_ = false;
-  bool has_exif_ = false;
+  bool opaque_ = false;
+  Losses losses_;
 
   std::deque<Av<AVFrame>> frames_;
   std::deque<Av<AVPacket>> packets_;

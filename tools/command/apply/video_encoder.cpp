@@ -81,11 +81,7 @@ void note_losses(const InputFile& input, const VideoPlan& plan, Losses& losses) 
     losses.emplace_back("the closed captions inside the video");
   if (has(AV_FRAME_DATA_ICC_PROFILE) && plan.encoder != "png" && plan.encoder != "mjpeg")
     losses.emplace_back("the ICC profile");
-  if (input.is_heif())
-    losses.emplace_back("the ICC profile, the EXIF data, and any depth beyond 8 bits");
-  if (input.has_exif())
-    losses.emplace_back(
-        "the EXIF data other than the rotation, since it may hold a small copy of the picture");
+  losses.insert(losses.end(), input.losses().begin(), input.losses().end());
 }
 
 void add_exif(AVPacket& packet, const Orientation& orientation) {

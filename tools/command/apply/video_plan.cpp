@@ -88,8 +88,9 @@ VideoPlan::VideoPlan(const InputFile& input, const Container& container, bool ne
     throw Error(Fault::frame, "The input has ", first.width, "x", first.height,
                 " pixels. Scale it down to ", kMaxSide, "x", kMaxSide, " at most.");
   }
-  const bool alpha = needs_alpha || (has_alpha(first) && container.alpha_video != nullptr);
-  if (has_alpha(first) && !alpha)
+  const bool transparent = has_alpha(first) && !input.is_opaque();
+  const bool alpha = needs_alpha || (transparent && container.alpha_video != nullptr);
+  if (transparent && !alpha)
     losses.push_back(text("any transparency, which ", container.name(), " cannot hold"));
   encoder = encoder_for(input, container, alpha);
   choose_format(layout_of(first.format), input.is_still(), alpha, losses);

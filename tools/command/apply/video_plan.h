@@ -1,15 +1,10 @@
 // Chooses the form in which a file's frames are composited and written.
 #pragma once
 
-#include <vector>
-
 #include "tools/command/apply/containers.h"
 #include "tools/command/apply/input.h"
 
 namespace cameo::command {
-
-// Sentences that name what the output lacks of the input.
-using Losses = std::vector<std::string>;
 
 // It is as near to the input as the elements and the encoder allow, but upright.
 struct VideoPlan {
