@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <libavutil/imgutils.h>
+#include <libavutil/parseutils.h>
 }
 #include <gst/video/video.h>
 
@@ -140,6 +141,38 @@ Orientation orientation_in(std::span<const uint8_t> bytes) {
                                    : Orientation{false, a < 0, d < 0};
 }
 
+// Every output is in colour and has no inks, so a profile for gray or CMYK would misdescribe it.
+void drop_unfit_profile(AVFrame& frame, Losses& losses) {
+  constexpr size_t kSpaceAt = 16;
+  const auto profile = side_data_of(frame, AV_FRAME_DATA_ICC_PROFILE);
+  if (profile.size() < kSpaceAt + 4 || std::memcmp(&profile[kSpaceAt], "RGB ", 4) == 0) return;
+  av_frame_remove_side_data(&frame, AV_FRAME_DATA_ICC_PROFILE);
+  losses.emplace_back("the ICC profile, which is not for RGB, so the colours may shift");
+}
+
+// JPEG and PNG state either a resolution, or with a unit of 0 only the pixels' shape.
+bool has_resolution(std::string_view file) {
+  using namespace std::string_view_literals;
+  if (file.starts_with("\x89PNG")) {
+    const size_t chunk = file.substr(0, file.find("IDAT")).find("\0\0\0\x09pHYs"sv);
+    return chunk != std::string_view::npos && chunk + 16 < file.size() && file[chunk + 16] != 0;
+  }
+  return file.size() > 13 && file.substr(6, 5) == "JFIF\0"sv && file[13] != 0;
+}
+
+// The decoder gives a PNG file's text and its gamma as tags of the frame.
+void note_png_tags(const AVFrame& frame, Losses& losses) {
+  constexpr double kUsualGamma = 1 / 2.2;
+  const AVDictionaryEntry* gamma = av_dict_get(frame.metadata, "gamma", nullptr, 0);
+  if (av_dict_count(frame.metadata) > (gamma != nullptr ? 1 : 0))
+    losses.emplace_back("the text in the PNG file");
+  if (AVRational value{}; gamma != nullptr &&
+                          av_parse_ratio(&value, gamma->value, 1 << 20, 0, nullptr) >= 0 &&
+                          std::abs(av_q2d(value) - kUsualGamma) > 0.01)
+    losses.push_back(text("the gamma of ", rounded(av_q2d(value), 2),
+                          ", so the picture may look darker or lighter"));
+}
+
 }  // namespace
 
 InputFile::InputFile(const fs::path& path) {
@@ -192,6 +225,11 @@ InputFile::InputFile(const fs::path& path) {
       losses_.emplace_back(
           "the EXIF data other than the rotation, since it may hold a small copy of the picture");
     orientation_ = exif_orientation(bytes).value_or(orientation_);
+    opaque_ = is_cmyk_jpeg(bytes);
+    drop_unfit_profile(*first_, losses_);
+    if (has_resolution(bytes)) losses_.emplace_back("the resolution for printing");
+    if (decoder_->codec_id == AV_CODEC_ID_PNG) note_png_tags(*first_, losses_);
+    if (tiff.has_more_pages()) losses_.emplace_back("any page after the first");
   }
   if (tiff.holds_jpeg()) {
     orientation_ = left_by_libtiff(exif_orientation(tiff_bytes).value_or(Orientation{}));
