@@ -43,13 +43,17 @@ bool can_copy(const AVStream& stream, const Container& container) {
 class CopiedTrack : public Track {
  public:
   CopiedTrack(const AVStream& from, AVFormatContext& file)
-      : time_base_(from.time_base), can_trim_(av_match_name(file.oformat->name, "mp4,mov") != 0) {
+      : time_base_(from.time_base),
+        is_timed_text_(from.codecpar->codec_id == AV_CODEC_ID_MOV_TEXT),
+        can_trim_(av_match_name(file.oformat->name, "mp4,mov") != 0) {
     copy_parameters(from, *avformat_new_stream(&file, nullptr));
   }
 
   // Of what an edit list has trimmed away, a decoder needs the last packet before the start.
   void push(AVPacket* packet, const OnPacket& on_packet) override {
     if (packet == nullptr) return;
+    // The muxer writes the empty samples between cues itself, and a second one delays the rest.
+    if (is_timed_text_ && packet->size <= 2) return;
     if ((packet->flags & AV_PKT_FLAG_DISCARD) != 0 && !can_trim_) {
       if (!started_) primer_.reset(av_packet_clone(packet));
       return;
@@ -62,6 +66,7 @@ class CopiedTrack : public Track {
 
  private:
   AVRational time_base_;
+  bool is_timed_text_;
   bool can_trim_;  // The output gets an edit list of its own.
   bool started_ = false;
   Av<AVPacket> primer_;
