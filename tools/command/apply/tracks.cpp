@@ -98,9 +98,11 @@ class RecodedSound : public RecodedTrack {
   RecodedSound(const AVStream& from, const char* name, bool padded, AVFormatContext& file)
       : RecodedTrack(from, name, file), padded_(padded) {
     constexpr int kUsualRate = 48'000;
+    constexpr int kMostInAc3 = 6;
     AVCodecContext& encoder = *encoder_;
     const AVCodecID id = encoder.codec_id;
-    const int channels = decoder_->ch_layout.nb_channels;
+    const int given = decoder_->ch_layout.nb_channels;
+    const int channels = id == AV_CODEC_ID_AC3 ? std::min(given, kMostInAc3) : given;
     const bool keeps_rate =
         id == AV_CODEC_ID_FLAC || (id != AV_CODEC_ID_OPUS && decoder_->sample_rate == 44'100);
     encoder.sample_rate = keeps_rate ? decoder_->sample_rate : kUsualRate;
@@ -299,9 +301,14 @@ std::unique_ptr<Track> carry_track(const InputFile& input, const AVStream& strea
       track = std::make_unique<RecodedSound>(stream, container.sound, padded, file);
     if (is_text(stream) && container.subtitles != nullptr)
       track = std::make_unique<RecodedText>(stream, container.subtitles, file);
-    if (track)
-      losses.push_back(text("the coding of ", name_of(stream), ", which becomes ",
-                            avcodec_get_name(streams_of(file).back()->codecpar->codec_id)));
+    if (track) {
+      const AVCodecParameters& result = *streams_of(file).back()->codecpar;
+      const int channels = result.ch_layout.nb_channels;
+      losses.push_back(text(
+          "the coding of ", name_of(stream), ", which becomes ", avcodec_get_name(result.codec_id),
+          channels < stream.codecpar->ch_layout.nb_channels ? text(" in ", channels, " channels")
+                                                            : ""));
+    }
   }
   if (track) {
     streams_of(file).back()->disposition = stream.disposition;
