@@ -185,6 +185,9 @@ Outcome composite(const fs::path& from, const fs::path& to, const Container& con
   if (input.mixes_scans() && !container.is_picture())
     warn(text("The input is interlaced only in parts, and all of the output is marked as ",
               plan.fields == AV_FIELD_PROGRESSIVE ? "progressive." : "interlaced."));
+  if (output.lost_a_pause())
+    warn(text("The sound has a pause, which ", container.name(),
+              " cannot hold, so it comes early from there on. Write .mkv or .mp4."));
   return outcome;
 }
 

@@ -51,13 +51,16 @@ void PartialFile::commit() {
 
 OutputFile::OutputFile(const fs::path& path, const Container& container, const InputFile& input,
                        const VideoPlan& plan, Losses& losses)
-    : failure_("cannot write " + path.string()), partial_(path), file_(new_muxer(container)) {
+    : failure_("cannot write " + path.string()),
+      untimed_(container.is_untimed()),
+      partial_(path),
+      file_(new_muxer(container)) {
   if (container.is_picture() && !input.is_still()) losses.emplace_back("any frame after the first");
   for (const AVStream* stream : streams_of(input.file())) {
     if (stream == &input.video()) {
       video_.emplace(input, plan, container, *file_, losses);
     } else if (auto track = carry_track(input, *stream, container, *file_, losses)) {
-      tracks_[stream->index] = {std::move(track), streams_of(*file_).back()->index};
+      tracks_[stream->index] = {std::move(track), streams_of(*file_).back()->index, {}};
     }
   }
   if (container.has_chapters) {
@@ -101,6 +104,12 @@ void OutputFile::write_packet(AVPacket& packet) {
 
 void OutputFile::push(Carried& carried, AVPacket* packet) {
   carried.track->push(packet, [&](AVPacket& result) {
+    if (untimed_ && result.dts != AV_NOPTS_VALUE && result.duration > 0) {
+      constexpr double kUnnoticed = 0.1;  // In seconds.
+      const int64_t pause = result.dts - carried.end.value_or(result.dts);
+      lost_a_pause_ |= static_cast<double>(pause) * av_q2d(carried.track->time_base()) > kUnnoticed;
+      carried.end = result.dts + result.duration;
+    }
     result.stream_index = carried.index;
     mux(result, carried.track->time_base());
   });

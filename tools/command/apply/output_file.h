@@ -31,11 +31,14 @@ class OutputFile : Pinned {
   // Takes a packet of one of the input's other tracks.
   void write_packet(AVPacket& packet);
   void finish();
+  // The container has no times, and a sound track had a pause.
+  bool lost_a_pause() const { return lost_a_pause_; }
 
  private:
   struct Carried {
     std::unique_ptr<Track> track;
-    int index;  // In the output.
+    int index;                   // In the output.
+    std::optional<int64_t> end;  // Of its last packet.
   };
 
   void copy_chapters(const InputFile& input);
@@ -43,6 +46,8 @@ class OutputFile : Pinned {
   void mux(AVPacket& packet, AVRational time_base);
 
   std::string failure_;
+  bool untimed_;
+  bool lost_a_pause_ = false;
   PartialFile partial_;
   Av<AVFormatContext> file_;
   std::optional<VideoEncoder> video_;
