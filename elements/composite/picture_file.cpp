@@ -101,7 +101,7 @@ class Decoder : Pinned {
   std::pair<Ref<GstBuffer>, Ref<GstCaps>> decode(const std::atomic<bool>& abandoned) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
     while (!reached(GST_MESSAGE_ASYNC_DONE)) {
-      if (abandoned || found_kind() || is_animation_) return {};
+      if (abandoned || is_left_to_others()) return {};
     }
     GstSample* sample = nullptr;
     g_object_get(child("sink").get(), "last-sample", &sample, nullptr);
@@ -143,6 +143,9 @@ class Decoder : Pinned {
   }
 
  private:
+  // A demuxer may stall if the file is pushed to it, so a video is not for this pipeline either.
+  bool is_left_to_others() { return found_kind() || is_animation_ || is_video_; }
+
   Ref<GstElement> child(const char* name) const {
     return own(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
   }
@@ -165,7 +168,7 @@ class Decoder : Pinned {
     }
     if (error == nullptr) return message != nullptr;
     const std::string cause = take_message(error);
-    if (!found_kind() && !is_animation_) fail(cause);
+    if (!is_left_to_others()) fail(cause);
     return false;
   }
 
@@ -201,7 +204,7 @@ class Decoder : Pinned {
           !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "image/");
     self->is_animation_ = self->bytes_.starts_with("GIF8") || is_animated_webp(self->bytes_);
     if (!self->found_kind_) self->found_kind_ = kind_for_pixbuf(caps, self->bytes_);
-    return self->found_kind_ || self->is_animation_ ? FALSE : TRUE;
+    return self->found_kind_ || self->is_animation_ || self->is_video_ ? FALSE : TRUE;
   }
 
   std::string location_;
@@ -216,11 +219,8 @@ class Decoder : Pinned {
   Ref<GstElement> pipeline_;
 };
 
-Background animation_in(const std::string& location, std::string bytes,
-                        const std::atomic<bool>& abandoned) try {
-  const auto open = [file = std::make_shared<const std::string>(std::move(bytes))] {
-    return play_animation(*file);
-  };
+Background looped(const std::string& location, const VideoLoop::Opener& open,
+                  const std::atomic<bool>& abandoned) try {
   const PicturePtr first = open()->next(abandoned).picture;
   if (!first) throw Error(Fault::frame, "It holds no whole picture");
   return {first, std::make_shared<VideoLoop>(open)};
@@ -231,8 +231,15 @@ Background animation_in(const std::string& location, std::string bytes,
 Background decode(const std::string& location, const std::atomic<bool>& abandoned,
                   std::optional<Decoder>& decoder) {
   auto frame = decoder.emplace(location, "decodebin name=decoder ! video/x-raw").decode(abandoned);
-  if (decoder->is_animation())
-    return animation_in(location, decoder.emplace(location, "identity").read(abandoned), abandoned);
+  if (decoder->is_animation()) {
+    const auto file =
+        std::make_shared<const std::string>(decoder.emplace(location, "identity").read(abandoned));
+    return looped(
+        location, [file] { return play_animation(*file); }, abandoned);
+  }
+  if (decoder->is_video() && !decoder->found_kind())
+    return looped(location, std::bind_front(play_video, std::string(uri_of(location).get())),
+                  abandoned);
   // GdkPixbuf goes by the content, and not by the caps.
   if (const auto kind = decoder->found_kind())
     frame =
@@ -240,9 +247,6 @@ Background decode(const std::string& location, const std::atomic<bool>& abandone
   auto& [buffer, caps] = frame;
   if (!buffer) return {};
   Background background{upright_picture(std::move(buffer), caps.get(), decoder->orientation())};
-  if (decoder->is_video())
-    background.loop = std::make_shared<VideoLoop>(
-        std::bind_front(play_video, std::string(uri_of(location).get())));
   background.stands_still = decoder->is_animated_png();
   return background;
 }
