@@ -18,7 +18,7 @@ class Tier:
 FULL = Tier(scripts=(
     "tools/lint", "tests/elements/soak/run", "tests/guest/run", "tests/converted/run",
     "tests/conda/run", "tests/arm/run", "tests/install/run", "tests/sanitizers/run address",
-    "tests/sanitizers/run thread", "tests/fuzz/run", "tests/vulkan/run"))
+    "tests/sanitizers/run thread", "tests/fuzz/run", "tests/vulkan/run", "tests/profiles/run"))
 
 # SwiftShader compiles every shader anew in each process, and the large models take seconds a frame
 # on either software driver. So SwiftShader runs each kernel, and the elements in one smoke test.
@@ -42,6 +42,15 @@ QUICK = Tier({
                  "Detecting.Vulkan*", "Detecting.Sixteen*", "*BeatsThePlainMask*",
                  "*AMattingModel*"],
 }, without_python=("tests.archive", "tests.docs.test_snippets", "tests.faults", "tests.fuzz",
-                   "tests.install", "tests.jobs", "tests.pipelines", "tests.runtimes",
-                   "tests.tools.test_command",
+                   "tests.install", "tests.jobs", "tests.pipelines", "tests.profiles",
+                   "tests.runtimes", "tests.tools.test_command",
                    "tests.tools.test_fetch_models", "tests.tools.test_setup"))
+
+# What tests/profiles/run leaves out: other drivers, long runs, cases that need a device which calls
+# itself software, and GStreamer's own Vulkan elements, which read uncached memory.
+NOT_IN_PROFILES = ["*/cpu*", "*/swiftshader*", "*AThousandFrames*", "PosesAtLength.*",
+                   "*AMattingModel*", "ZeroCopy.WithNoHardwareGpu*", "Stock.*"]
+# These need a pool or host pointers, and V3DV has neither.
+NOT_ON_V3DV = ["*/pool", "*/aligned", "*/memfd", "Chain.Behind*", "Chain.*Camera*", "Decoder.*",
+               "Import.ChoosesThePath*", "Import.LogsTheReason*", "ZeroCopy.OfUnaligned*",
+               "ZeroCopy.ThatTheDriver*", "Restart.ImportsACameras*"]

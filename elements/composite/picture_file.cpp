@@ -64,12 +64,6 @@ std::optional<std::string> kind_for_pixbuf(const GstCaps* caps, std::string_view
   return std::nullopt;
 }
 
-// libtiff has mirrored the picture already, as if the orientation did not swap the axes.
-Orientation left_by_libtiff(const Orientation& noted) {
-  if (!noted.transposed) return {};
-  return noted.then({false, noted.reversed_y, noted.reversed_x});
-}
-
 // A pipeline that prerolls on a file's first frame.
 class Decoder : Pinned {
  public:

@@ -73,7 +73,46 @@ std::string_view find_tiff(std::string_view file) {
   return exif.starts_with(kLabel) ? exif.substr(kLabel.size()) : exif;
 }
 
+// The first directory of a TIFF structure.
+class TiffDirectory {
+ public:
+  explicit TiffDirectory(std::string_view tiff) : tiff_(tiff) {}
+
+  // Only for a value of 16 bits.
+  std::optional<size_t> value_of(size_t tag) const {
+    for (size_t i = 0; i < entries(); ++i) {
+      if (read(entry(i), 2) == tag) return read(entry(i) + 8, 2);
+    }
+    return std::nullopt;
+  }
+  bool is_last() const { return read(entry(entries()), 4) == 0; }
+
+ private:
+  size_t read(size_t at, size_t count) const {
+    return number(tiff_, at, count, tiff_.starts_with("MM"));
+  }
+  size_t entries() const { return read(read(4, 4), 2); }
+  size_t entry(size_t i) const { return read(4, 4) + 2 + 12 * i; }
+
+  std::string_view tiff_;
+};
+
 }  // namespace
+
+// It has mirrored the picture, as if the orientation did not swap the axes.
+Orientation left_by_libtiff(const Orientation& noted) {
+  return noted.transposed ? noted.then({false, noted.reversed_y, noted.reversed_x}) : Orientation{};
+}
+
+TiffFacts tiff_facts(std::string_view file) {
+  constexpr size_t kCompressionTag = 259;
+  constexpr size_t kExtraSamplesTag = 338;
+  if (!is_tiff(file)) return {};
+  const TiffDirectory directory(file);
+  const size_t compression = directory.value_of(kCompressionTag).value_or(0);
+  return {compression == 6 || compression == 7, directory.value_of(kExtraSamplesTag).has_value(),
+          !directory.is_last()};
+}
 
 bool is_tiff(std::string_view file) {
   return file.starts_with("II*") || file.starts_with("MM\0*"sv);
@@ -88,7 +127,9 @@ bool is_cmyk_jpeg(std::string_view file) {
 
 bool is_animated_webp(std::string_view file) { return !find_webp_chunk(file, "ANIM").empty(); }
 
-bool is_animated_png(std::string_view file) { return number(find_png_chunk(file, "acTL"), 0, 4) > 1; }
+bool is_animated_png(std::string_view file) {
+  return number(find_png_chunk(file, "acTL"), 0, 4) > 1;
+}
 
 bool is_heif(std::string_view file) {
   static constexpr std::array kBrands{"heic"sv, "heix"sv, "mif1"sv, "avif"sv};
@@ -99,26 +140,20 @@ bool has_exif(std::string_view file) { return !find_tiff(file).empty(); }
 
 std::optional<Orientation> exif_orientation(std::string_view file) {
   constexpr size_t kOrientationTag = 0x112;
-  constexpr size_t kEntryBytes = 12;
-  const std::string_view tiff = find_tiff(file);
-  const auto read = [&](size_t at, size_t count) {
-    return number(tiff, at, count, tiff.starts_with("MM"));
-  };
-  const size_t directory = read(4, 4);
-  for (size_t i = 0; i < read(directory, 2); ++i) {
-    const size_t entry = directory + 2 + i * kEntryBytes;
-    const size_t value = read(entry + 8, 2);
-    if (read(entry, 2) == kOrientationTag && value >= 1 && value <= kExifOrientations.size()) {
-      return kExifOrientations[value - 1];
-    }
-  }
-  return std::nullopt;
+  const size_t value = TiffDirectory(find_tiff(file)).value_of(kOrientationTag).value_or(0);
+  if (value < 1 || value > kExifOrientations.size()) return std::nullopt;
+  return kExifOrientations[value - 1];
 }
 
 std::string exif_segment(const Orientation& orientation) {
   // The marker and the length, a big-endian TIFF header, and a directory with one 16-bit entry.
-  std::string segment("\xff\xe1\0\x22" "Exif\0\0" "MM\0*\0\0\0\x08" "\0\x01\x01\x12\0\x03\0\0\0\x01\0"sv);
-  segment += static_cast<char>(std::ranges::find(kExifOrientations, orientation) - kExifOrientations.begin() + 1);
+  std::string segment(
+      "\xff\xe1\0\x22"
+      "Exif\0\0"
+      "MM\0*\0\0\0\x08"
+      "\0\x01\x01\x12\0\x03\0\0\0\x01\0"sv);
+  segment += static_cast<char>(std::ranges::find(kExifOrientations, orientation) -
+                               kExifOrientations.begin() + 1);
   return segment.append(6, '\0');
 }
 

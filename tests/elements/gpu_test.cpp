@@ -198,9 +198,10 @@ TEST(AutoBackEnd, PrefersTheCpuToASoftwareDriver) {
   CAMEO_NEED_MODELS_AND_ASTRONAUT();
   Pipeline pipeline(fed("cameosegment name=segment ! cameocomposite name=composite"));
   pipeline.process(frame_of(person()));
-  for (const char* element : {"segment", "composite"}) {
-    EXPECT_EQ(pipeline.stats(element).text("backend"), has_hardware_gpu() ? "vulkan" : "cpu");
-  }
+  // On hardware it depends on the trial.
+  const std::string chosen = pipeline.stats("segment").text("backend");
+  EXPECT_TRUE(chosen == "cpu" || has_hardware_gpu());
+  EXPECT_EQ(pipeline.stats("composite").text("backend"), chosen);
 }
 
 }  // namespace

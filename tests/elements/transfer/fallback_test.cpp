@@ -2,6 +2,7 @@
 // this has a program of its own.
 #include <gmock/gmock.h>
 
+#include "tests/elements/support/variable.h"
 #include "tests/elements/transfer/routes.h"
 #include "tests/elements/transfer/vulkan_spy.h"
 
@@ -11,6 +12,7 @@ namespace {
 using Automatic = LavapipeTest;
 
 TEST_F(Automatic, FallsBackToTheCpuAndSaysSo) {
+  const Variable no_earlier_trial("CAMEO_CACHE_DIR", "");
   VulkanSpy spy;
   spy.look_discrete();
   spy.refuse_devices();

@@ -21,48 +21,6 @@ constexpr int kStillRate = 30;
 constexpr int kStillFrames = 3 * kStillRate;
 constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
 
-// The first directory of a TIFF file. Any other file has no entries and no more pages.
-class TiffDirectory {
- public:
-  explicit TiffDirectory(std::string_view file) : file_(cameo::is_tiff(file) ? file : "") {}
-
-  // FFmpeg 5 makes such a picture black, and reports no error.
-  bool holds_jpeg() const {
-    constexpr size_t kCompression = 259;
-    const size_t kind = value_of(kCompression).value_or(0);
-    return kind == 6 || kind == 7;
-  }
-  bool has_alpha() const {
-    constexpr size_t kExtraSamples = 338;
-    return value_of(kExtraSamples).has_value();
-  }
-  bool has_more_pages() const { return number(entry(entries()), 4) != 0; }
-
- private:
-  // 0 beyond the end.
-  size_t number(size_t at, size_t count) const {
-    size_t value = 0;
-    for (size_t i = 0; i < count && at + count <= file_.size(); ++i)
-      value = value << 8U | static_cast<uint8_t>(file_[at + (file_[0] == 'M' ? i : count - 1 - i)]);
-    return value;
-  }
-  size_t entries() const { return number(number(4, 4), 2); }
-  size_t entry(size_t i) const { return number(4, 4) + 2 + 12 * i; }
-  std::optional<size_t> value_of(size_t tag) const {
-    for (size_t i = 0; i < entries(); ++i) {
-      if (number(entry(i), 2) == tag) return number(entry(i) + 8, 2);
-    }
-    return std::nullopt;
-  }
-
-  std::string_view file_;
-};
-
-// libtiff has mirrored the picture already, as if the orientation did not swap the axes.
-Orientation left_by_libtiff(const Orientation& noted) {
-  return noted.transposed ? noted.then({false, noted.reversed_y, noted.reversed_x}) : Orientation{};
-}
-
 // For what FFmpeg misreads: of a phone's HEIC it reads nothing, or only the tiles.
 bool convert_to_png(const fs::path& from, const fs::path& to) {
   const Ref<GstElement> pipeline = make_element("pipeline");
@@ -179,14 +137,14 @@ InputFile::InputFile(const fs::path& path) {
   constexpr size_t kLargestPicture = 1 << 28;
   const std::string head = head_of(path, 12);
   const std::string tiff_bytes = cameo::is_tiff(head) ? head_of(path, kLargestPicture) : "";
-  const TiffDirectory tiff(tiff_bytes);
+  const TiffFacts tiff = tiff_facts(tiff_bytes);
   fs::path source = path;
-  if (cameo::is_heif(head) || tiff.holds_jpeg()) {
+  if (cameo::is_heif(head) || tiff.holds_jpeg) {
     source = decoded_.emplace().path / "picture.png";
     if (!convert_to_png(path, source)) {
       throw Error(
           Fault::not_found, path.string(),
-          tiff.holds_jpeg()
+          tiff.holds_jpeg
               ? " is a TIFF file with JPEG inside, and cannot be decoded. It is damaged, or "
                 "GdkPixbuf lacks the loader for TIFF."
               : " is HEIC or AVIF, and cannot be decoded. It is damaged, or "
@@ -229,11 +187,11 @@ InputFile::InputFile(const fs::path& path) {
     drop_unfit_profile(*first_, losses_);
     if (has_resolution(bytes)) losses_.emplace_back("the resolution for printing");
     if (decoder_->codec_id == AV_CODEC_ID_PNG) note_png_tags(*first_, losses_);
-    if (tiff.has_more_pages()) losses_.emplace_back("any page after the first");
+    if (tiff.has_more_pages) losses_.emplace_back("any page after the first");
   }
-  if (tiff.holds_jpeg()) {
+  if (tiff.holds_jpeg) {
     orientation_ = left_by_libtiff(exif_orientation(tiff_bytes).value_or(Orientation{}));
-    opaque_ = !tiff.has_alpha();
+    opaque_ = !tiff.has_alpha;
   }
 }
 
