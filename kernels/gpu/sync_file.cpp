@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "kernels/core/descriptor.h"
+#include "kernels/core/log.h"
 
 namespace cameo::vulkan {
 namespace {
@@ -55,7 +56,8 @@ void signal_dma_buf(Device& device, Stream& stream, int fd) {
   int file = -1;  // That stands for work which is done.
   if (get_file(device.get(), &info, &file) != VK_SUCCESS || file < 0 ||
       !attach_fence(fd, Descriptor(file).get()))
-    stream.drain();
+    return stream.drain();
+  CAMEO_LOG(debug, "A DMA-BUF has got a fence");
 }
 
 }  // namespace cameo::vulkan

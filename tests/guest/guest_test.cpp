@@ -208,6 +208,18 @@ TEST_P(InFormat, ExportsAreReadExactlyByMmapAndByAnotherImport) {
   expect_imported(importer, kNoiseFrames);
 }
 
+// Between these two elements a frame may be unfinished, and carry a fence.
+TEST_P(InFormat, ExportsReachAnImporterInTheSamePipelineExactly) {
+  Pipeline pipeline(fed("cameoimport backend=vulkan" + kShaderCopy +
+                        " ! cameoexport memory=dmabuf ! queue ! " + kImport));
+  for (size_t i = 0; i < kNoiseFrames; ++i) {
+    const Picture picture = fresh_noise(GetParam());
+    const Frame out = pipeline.process(with_mask(frame_of(picture), uniform_mask(1)));
+    EXPECT_EQ(difference(picture_of(out), picture), 0) << i;
+  }
+  EXPECT_EQ(pipeline.stats("import").text("path"), "dmabuf");
+}
+
 INSTANTIATE_TEST_SUITE_P(, InFormat, testing::Values("YUY2", "NV12", "BGRA"),
                          [](const auto& format) { return format.param; });
 
