@@ -38,7 +38,8 @@ class Loop(JobTest):
 
     def test_builds_a_gifs_frames_from_their_parts_as_ffmpeg_does(self):
         box = "color=c=blue@{}:s=64x48:r=10,format=rgba[a];color=red:s=9x9:r=10[b];[a][b]overlay=" \
-              "x=n*7:y=n*5:format=auto,trim=end_frame=5,split[c][d];[c]palettegen[p];[d][p]paletteuse"
+              "x=n*7:y=n*5:format=auto,trim=end_frame=5,split[c][d];[c]palettegen[p];" \
+              "[d][p]paletteuse"
         for opacity in (1, 0):
             self.ffmpeg(f"-filter_complex '{box.format(opacity)}' parts.gif")
             self.numbers("parts.gif", 10, 10)

@@ -55,7 +55,8 @@ class Memory(ProfileTest):
     def test_v3dv_imports_a_dma_buf_that_fills_its_pages(self):
         self.environment["CAMEO_TEST_PROFILE"] = "v3dv"
         self.assertIn("[  PASSED  ] 1 test", self.expect(
-            0, self.build / "tests/elements/transfer/dmabuf_test", "--gtest_filter=*FillsItsPages*"))
+            0, self.build / "tests/elements/transfer/dmabuf_test",
+            "--gtest_filter=*FillsItsPages*"))
 
 
 class Automatic(ProfileTest):

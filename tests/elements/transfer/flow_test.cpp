@@ -212,7 +212,8 @@ TEST_F(Chain, SubmitsNoMoreForThreePeopleThanForOne) {
     const guint64 before = total("submits");
     const Frame out = pipeline.process(frame_of(people));
     submits[poses] = total("submits") - before;
-    EXPECT_EQ(gst_cameo_pose_meta_get_n_poses(gst_buffer_get_cameo_pose_meta(out.buffer.get())), std::min(poses, 3));
+    EXPECT_EQ(gst_cameo_pose_meta_get_n_poses(gst_buffer_get_cameo_pose_meta(out.buffer.get())),
+              std::min(poses, 3));
     EXPECT_EQ(total("upload-bytes"), 0U);
     EXPECT_EQ(pipeline.stats("import").count("copied"), 3U);
   }
