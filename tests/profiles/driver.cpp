@@ -82,14 +82,14 @@ bool is_import(const VkMemoryAllocateInfo& info) {
 
 VkResult host_properties(VkDevice device, VkExternalMemoryHandleTypeFlagBits type,
                          const void* pointer, VkMemoryHostPointerPropertiesEXT* properties) {
-  const VkResult result = real_host_properties(device, type, pointer, properties);
+  const VkResult result = real_host_properties.load()(device, type, pointer, properties);
   properties->memoryTypeBits = types_with(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT);
   return result;
 }
 
 VkResult fd_properties(VkDevice device, VkExternalMemoryHandleTypeFlagBits type, int fd,
                        VkMemoryFdPropertiesKHR* properties) {
-  const VkResult result = real_fd_properties(device, type, fd, properties);
+  const VkResult result = real_fd_properties.load()(device, type, fd, properties);
   properties->memoryTypeBits = types_with(0);
   return result;
 }

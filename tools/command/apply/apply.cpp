@@ -93,6 +93,7 @@ std::vector<LookBack::Sighting> people_on(GstBuffer* buffer, Size frame) {
         box_of(*region).through(Affine::stretch(frame, {1, 1}));
   }
   std::vector<LookBack::Sighting> all;
+  all.reserve(people.size());
   for (auto& [id, person] : people) all.push_back({id, person.body | person.face, person.face});
   return all;
 }

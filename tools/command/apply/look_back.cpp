@@ -98,7 +98,8 @@ std::pair<double, double> LookBack::signs_of(const Sighting& newcomer) const {
   const Moment& now = past_.back();
   double stood = now.seconds;
   double seen = now.seconds;
-  for (size_t i = past_.size() - 1; i-- > 0 && past_[i + 1].seconds > stood - kMovingSeconds;) {
+  for (size_t i = past_.size() - 1; i-- > 0;) {
+    if (past_[i + 1].seconds <= stood - kMovingSeconds) break;
     const Moment& then = past_[i];
     const bool follows_on = past_[i + 1].seconds > seen - kLeastSeconds;
     if (follows_on && difference(then.cells, now.cells, newcomer.body).part() < 1 - kStillPart) {
@@ -120,7 +121,8 @@ Box LookBack::reach_of(const Box& part, const Sighting& person, double seconds) 
 void LookBack::trace(const Sighting& newcomer) {
   const Box part = heads_ ? head_of(newcomer) : newcomer.body;
   const auto [stood, seen] = signs_of(newcomer);
-  for (size_t i = past_.size() - 1; i-- > 0 && past_[i + 1].seconds > seen - kLeastSeconds;) {
+  for (size_t i = past_.size() - 1; i-- > 0;) {
+    if (past_[i + 1].seconds <= seen - kLeastSeconds) break;
     const Moment& then = past_[i];
     const Moment& next = past_[i + 1];
     std::vector<Box> cover{reach_of(part, newcomer, 0)};

@@ -197,6 +197,7 @@ class RecodedText : public RecodedTrack {
     while (!shown_.empty() && now_ < time) {
       const int64_t end = std::clamp(std::ranges::min(shown_, {}, &Cue::end).end, now_, time);
       std::vector<std::string> lines;
+      lines.reserve(shown_.size());
       for (const Cue& cue : shown_)
         lines.push_back(cue.ass + (&cue != &shown_.back() ? "\\N" : ""));
       std::vector<AVSubtitleRect> parts(lines.size());

@@ -59,7 +59,8 @@ std::string encoder_for(const InputFile& input, const Container& container, bool
   const AVCodec* rich = container.alpha_video != nullptr
                             ? avcodec_find_encoder_by_name(container.alpha_video)
                             : nullptr;
-  if (alpha || (rich != nullptr && rich->id == codec)) return container.alpha_video;
+  if (container.alpha_video != nullptr && (alpha || (rich != nullptr && rich->id == codec)))
+    return container.alpha_video;
   const AVFrame& first = input.first();
   const AVPixFmtDescriptor& layout = layout_of(first.format);
   const bool deep = codec == AV_CODEC_ID_HEVC || (layout.comp[0].depth > 8 && !is_rgb(layout));

@@ -12,8 +12,9 @@ inline std::atomic<bool> interrupted{false};
 inline void catch_interruptions() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // timeout(1) sends its signal twice, so only a second Ctrl-C ends the program at once.
+    action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
     struct sigaction former {};
     sigaction(signal, nullptr, &former);
     if (former.sa_handler != SIG_IGN || signal != SIGHUP) sigaction(signal, &action, nullptr);
