@@ -20,7 +20,7 @@ Plan complete(Plan lowered, const PlanOptions& options) {
 
 Network::Network(Backend& backend, Graph graph) {
   const Graph label{graph.origin, graph.limits};
-  const Plan plan = complete(lower(std::move(graph)), backend.plan_options());
+  Plan plan = complete(lower(std::move(graph)), backend.plan_options());
   const size_t needed = backend.memory_for(plan);
   CAMEO_LOG(info, "The model ", label.origin, " has ", plan.layers.size(), " layers, and takes ",
             describe_bytes(needed), " on ", backend.device_name());
@@ -33,19 +33,21 @@ Network::Network(Backend& backend, Graph graph) {
                 backend.gpu() ? ", another device or backend=cpu." : ".");
   }
   try {
-    compile(backend, plan);
+    compile(backend, std::move(plan));
   } catch (const Error& error) {
     throw Error(error.fault(), "The model ", label.origin, " could not be made ready. ",
                 error.what());
   }
 }
 
-void Network::compile(Backend& backend, const Plan& plan) {
-  program_ = backend.compile(plan);
+void Network::compile(Backend& backend, Plan plan) {
   input_ = plan.tensors[plan.inputs.front()];
   for (const int index : plan.outputs) outputs_.push_back(plan.tensors[index]);
   for (const int index : plan.states) states_.push_back(plan.tensors[index]);
-  for (const auto& [tensor, values] : plan.constants) write(plan.tensors[tensor], values);
+  const auto tensors = plan.tensors;
+  const auto constants = std::exchange(plan.constants, {});
+  program_ = backend.compile(std::move(plan));
+  for (const auto& [tensor, values] : constants) write(tensors[tensor], values);
   if (states_.empty()) return;
   for (const Tensor& state : states_) write(state, std::vector<float>(state.elements()));
   zeros_ = backend.allocate(std::ranges::max(states_, {}, &Tensor::bytes).bytes());

@@ -20,7 +20,7 @@ class Network {
   // limit or the device, this throws before anything is allocated there.
   Network(Backend& backend, Graph graph);
   // For one that is planned already. It checks no limit.
-  Network(Backend& backend, const Plan& plan) { compile(backend, plan); }
+  Network(Backend& backend, Plan plan) { compile(backend, std::move(plan)); }
 
   // The input and the outputs lie in the arena, where other commands can reach them.
   const BufferPtr& arena() const { return program_->arena(); }
@@ -39,7 +39,7 @@ class Network {
   std::vector<float> read_output(size_t index) const;
 
  private:
-  void compile(Backend& backend, const Plan& plan);
+  void compile(Backend& backend, Plan plan);
   void write(const Tensor& tensor, std::span<const float> values) const;
 
   std::shared_ptr<Program> program_;

@@ -177,6 +177,35 @@ class Rewriter {
     swap_activations(node, *spread);
   }
 
+  // A value times its own logistic is one activation.
+  void recognise_swish(Node& node) {
+    if (!node.is<Elementwise>() || node.operand == kNoTensor || node.before != Activation::none)
+      return;
+    for (const auto& [value, other] :
+         {std::pair(node.input, node.operand), std::pair(node.operand, node.input)}) {
+      const Node* gate = feeder(other);
+      if (gate == nullptr || !gate->is<Elementwise>() || gate->sources() != std::vector{value} ||
+          gate->before != Activation::logistic || gate->after != Activation::none)
+        continue;
+      node.input = value;
+      node.operand = kNoTensor;
+      node.before = Activation::swish;
+      return;
+    }
+  }
+
+  // So is a PReLU with one slope for all channels.
+  void recognise_leaky_relu(Node& node) {
+    const auto* map = std::get_if<Map>(&node.op);
+    if (map == nullptr || map->function != Map::Function::prelu) return;
+    const std::vector<float>& slopes = graph_.values[node.operand].constant;
+    if (slopes.empty() || std::ranges::count(slopes, slopes[0]) != std::ssize(slopes)) return;
+    node.op = Elementwise{};
+    node.operand = kNoTensor;
+    node.before = Activation::leaky_relu;
+    node.before_bounds = {slopes[0], 0};
+  }
+
   // An activation or a sum becomes the epilogue of the node that feeds it.
   void fuse_epilogue(Node& node) {
     if (!node.is<Elementwise>() || node.operand != kNoTensor) return;
@@ -296,7 +325,8 @@ void optimise(Graph& graph) {
   drop_unused(graph);
   drop_needless_moves(graph);
   for (const Rewriter::Rule rule :
-       {&Rewriter::fold_padding, &Rewriter::fold_scaling, &Rewriter::convolve_before_enlarging,
+       {&Rewriter::recognise_swish, &Rewriter::recognise_leaky_relu, &Rewriter::fold_padding,
+        &Rewriter::fold_scaling, &Rewriter::convolve_before_enlarging,
         &Rewriter::activate_before_spreading, &Rewriter::fuse_epilogue, &Rewriter::fuse_gate,
         &Rewriter::fuse_mean_of_sum, &Rewriter::average_before_enlarging}) {
     Rewriter::apply(graph, rule);

@@ -37,7 +37,7 @@ class Backend : Pinned {
 
   // A plan for compile() may use what these options allow, and nothing else.
   virtual PlanOptions plan_options() const = 0;
-  virtual std::shared_ptr<Program> compile(const Plan& plan) = 0;
+  virtual std::shared_ptr<Program> compile(Plan plan) = 0;
   // These return the bytes that compile() would take, and those that the device has left.
   virtual size_t memory_for(const Plan& plan) const;
   virtual size_t free_memory() const;

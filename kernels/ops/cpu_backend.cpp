@@ -21,8 +21,8 @@ class CpuBackend final : public Backend {
 
   std::string device_name() const override { return active_instruction_set(); }
 
-  std::shared_ptr<Program> compile(const Plan& plan) override {
-    return std::make_shared<CpuProgram>(plan);
+  std::shared_ptr<Program> compile(Plan plan) override {
+    return std::make_shared<CpuProgram>(std::move(plan));
   }
 
   PlanOptions plan_options() const override { return {{Fusion::rows}}; }

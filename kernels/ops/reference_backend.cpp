@@ -12,8 +12,8 @@ class ReferenceBackend final : public Backend {
 
   PlanOptions plan_options() const override { return {}; }
 
-  std::shared_ptr<Program> compile(const Plan& plan) override {
-    return std::make_shared<ReferenceProgram>(plan);
+  std::shared_ptr<Program> compile(Plan plan) override {
+    return std::make_shared<ReferenceProgram>(std::move(plan));
   }
 
   std::vector<double> time_layers(const Program& program) override {

@@ -63,7 +63,7 @@ class VulkanBackend final : public ImageBackend {
   BufferPtr allocate(size_t size) override { return device_->allocate_working(size, counters_); }
 
   PlanOptions plan_options() const override { return vulkan::plan_options(precision_); }
-  std::shared_ptr<Program> compile(const Plan& plan) override {
+  std::shared_ptr<Program> compile(Plan plan) override {
     auto program = std::make_shared<VulkanProgram>(*device_, plan, precision_, allocator());
     recordings_ += program->recorder().work().recordings;
     return program;

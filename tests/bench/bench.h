@@ -1,8 +1,9 @@
-// The benchmark's jobs. tests/bench/peer.py does the same work under the same names.
+// The benchmark's jobs. tests/bench/peers does the same work under the same names.
 #pragma once
 
 #include <benchmark/benchmark.h>
 
+#include <functional>
 #include <string>
 
 #include "kernels/core/geometry.h"
@@ -11,8 +12,12 @@ namespace cameo::bench {
 
 inline constexpr Size k1080p{1920, 1080};
 inline constexpr Size k2160p{3840, 2160};
-// A job takes turns with this many, so that they do not stay in the core's own cache.
-inline constexpr int kFrames = 4;
+// A job goes to and fro through this many, as tests/bench/frames.py makes them.
+inline constexpr int kFrames = 16;
+
+// Repeats a frame's work for the benchmark. The CPU milliseconds of each go to the file that
+// CAMEO_BENCH_TIMES names, if it is set.
+void time_frames(benchmark::State& state, const std::function<void()>& frame);
 
 // The limits. An iteration of the first does as many multiply-adds as its counter says.
 void run_peak(benchmark::State& state);
@@ -30,15 +35,16 @@ enum class Frames {
 
 struct Chain {
   std::string elements;
+  std::string scene = "desk";
+  std::string format = "NV12";
   Size size = k1080p;
   int streams = 1;  // Pipelines that run at once. An iteration sends a frame through each.
   Frames place = Frames::in_system_memory;
-  bool room = false;  // Four people stand apart, where otherwise one fills the frame.
 };
 
-// Sends NV12 frames that are made from a PNG picture through a chain of elements. If one is called
-// "pose", it must keep track of the person.
-void run_chain(benchmark::State& state, const std::string& picture, const Chain& chain);
+// Sends frames from the files in a folder through a chain of elements. If one is called "pose", it
+// must keep track of the person.
+void run_chain(benchmark::State& state, const std::string& folder, const Chain& chain);
 
 // Sends a file of one 1080p NV12 frame through the chain a few times, one at a time. For each, it
 // prints when it left the source and when its pixels were read, in seconds of the monotonic clock.

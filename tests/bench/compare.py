@@ -1,6 +1,6 @@
-"""Times Cameo and the peer in turns, and prints a table of their medians.
+"""Times Cameo and the peers in turns, and prints a table of their medians.
 
-tests/bench/run starts it, as: compare.py PROGRAM PEER_PYTHON ROUNDS [JOB...]
+tests/bench/run starts it, as: compare.py PROGRAM PEERS_FOLDER ROUNDS [JOB...]
 """
 import json
 import os
@@ -8,34 +8,43 @@ import platform
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from tests.bench.table import Turn, Turns, limits, table
 from tests.bench.targets import ROWS, Row, Run
 
-SECONDS_PER_TURN = 0.5
+SECONDS_PER_TURN = 0.3
 
 
 def time_cameo(program: str, run: Run) -> Turn:
     """Each turn is a new process, so that its peak memory is that job's alone."""
     held = {"CAMEO_CPU": run.instruction_set} if run.instruction_set else {}
-    done = subprocess.run([program, f"--benchmark_filter=^{run.job}/", "--benchmark_format=json",
-                           f"--benchmark_min_time={SECONDS_PER_TURN}"],
-                          stdout=subprocess.PIPE, env={**os.environ, **held}, check=False)
+    with tempfile.NamedTemporaryFile("r") as frames:
+        done = subprocess.run(
+            [program, f"--benchmark_filter=^{run.job}/", "--benchmark_format=json",
+             f"--benchmark_min_time={SECONDS_PER_TURN}"], stdout=subprocess.PIPE, check=False,
+            env={**os.environ, **held, "CAMEO_BENCH_TIMES": frames.name})
+        times = tuple(map(float, frames.read().split()))
     if done.returncode != 0:
         sys.exit(f"{program} failed on {run.job}")
     result = json.loads(done.stdout)["benchmarks"][0]
     return Turn(result["cpu_time"], result["real_time"], result.get("peak_rss_mb", 0),
-                result.get("multiply_adds", 0), result.get("label", ""))
+                result.get("multiply_adds", 0), result.get("label", ""), times)
 
 
-def time_peer(peer: "subprocess.Popen[str]", job: str) -> Turn:
-    assert peer.stdin and peer.stdout
-    print(job, SECONDS_PER_TURN, file=peer.stdin, flush=True)
-    answer = peer.stdout.readline()
-    if not answer:
-        sys.exit("The peer failed. Its environment needs TensorFlow, OpenCV and ffmpeg.")
-    return Turn(float(answer))
+def time_peer(peers: "subprocess.Popen[str]", run: Run) -> list[Turn]:
+    """Returns no turn if that peer cannot do the job."""
+    assert peers.stdin and peers.stdout
+    print(run.peer, run.job, SECONDS_PER_TURN, file=peers.stdin, flush=True)
+    line = peers.stdout.readline()
+    if not line:
+        sys.exit(f"{run.peer} failed on {run.job}")
+    answer = json.loads(line)
+    if isinstance(answer, str):
+        print(f"{run.peer} cannot run {run.job}: {answer}", file=sys.stderr)
+        return []
+    return [Turn(sum(answer) / len(answer), frames_ms=tuple(answer))]
 
 
 def cpu_name() -> str:
@@ -52,17 +61,23 @@ def chosen_rows(jobs: list[str]) -> dict[str, Row]:
             if job in jobs or (not jobs and row.run.instruction_set in flags)}
 
 
-def main(program: str, peer_python: str, rounds: int, jobs: list[str]) -> None:
+def main(program: str, peers_folder: str, rounds: int, jobs: list[str]) -> None:
     rows = chosen_rows(jobs)
     turns: Turns = {run: [] for row in rows.values() for run in row.runs()}
-    environment = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONWARNINGS": "ignore",
-                   "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    with subprocess.Popen([peer_python, str(Path(__file__).with_name("peer.py"))], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as peer:
+    environment = {**os.environ, "GLOG_minloglevel": "2", "TF_CPP_MIN_LOG_LEVEL": "3",
+                   "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1",
+                   "PYTHONPATH": f"{peers_folder}:{os.environ['PYTHONPATH']}"}
+    # MediaPipe and OpenVINO report their use to their makers, so they get no network.
+    command = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.bench.peers"]
+    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          env=environment) as peers:
         for number in range(1, rounds + 1):
             print(f"round {number} of {rounds}", file=sys.stderr)
             for run, each in turns.items():
-                each.append(time_peer(peer, run.job) if run.by_peer else time_cameo(program, run))
+                if not run.peer:
+                    each.append(time_cameo(program, run))
+                elif number == 1 or each:
+                    each += time_peer(peers, run)
     print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} cores: CPU time a frame, "
           f"median of {rounds} rounds", *limits(turns), "", table(rows, turns), sep="\n")
 

@@ -15,14 +15,10 @@ namespace {
 
 constexpr int kRate = 30;
 
-std::string caps_for(Size size) {
-  return text("video/x-raw,format=NV12,colorimetry=bt709,width=", size.width,
-              ",height=", size.height);
-}
-
-std::string fed(const std::string& elements, Size size) {
-  return text("appsrc name=source format=time caps=", caps_for(size), ",framerate=", kRate, "/1 ! ",
-              elements);
+std::string fed(const Chain& chain) {
+  return text("appsrc name=source format=time caps=video/x-raw,colorimetry=bt709,format=",
+              chain.format, ",width=", chain.size.width, ",height=", chain.size.height,
+              ",framerate=", kRate, "/1 ! ", chain.elements);
 }
 
 using Sample = std::unique_ptr<GstSample, decltype(&gst_sample_unref)>;
@@ -83,31 +79,25 @@ class Pipeline {
   GstElement* sink_ = nullptr;
 };
 
-// A 16:9 part of the 512x512 picture, which moves down with the index.
-std::string close_up(int index) {
-  return text("videocrop top=", 8 * index, " bottom=", 224 - 8 * index);
-}
-
-// Four copies of it in a 1080p frame, which move sideways with the index.
-std::string room(int index) {
-  std::string mixer = "compositor name=room background=white";
-  std::string branches;
-  for (int i = 0; i < 4; ++i) {
-    mixer += text(" sink_", i, "::xpos=", 20 + 480 * i + 8 * index, " sink_", i,
-                  "::ypos=", 200 + 400 * (i % 2));
-    branches += " person. ! queue ! room.";
-  }
-  return text("videoconvertscale ! video/x-raw,format=AYUV,width=400,height=400 ! tee name=person",
-              branches, " ", mixer, " ! video/x-raw,width=1920,height=1080");
-}
-
-Sample make_frame(const std::string& picture, const std::string& scene, Size size,
-                  const char* last_element) {
-  const Pipeline pipeline(text("filesrc name=source ! pngdec ! ", scene, " ! videoconvertscale ! ",
-                               caps_for(size), " ! ", last_element));
-  g_object_set(pipeline.source(), "location", picture.c_str(), nullptr);
+std::vector<Sample> read_frames(const std::string& folder, Chain chain) {
+  const std::string path =
+      text(folder, "/", chain.scene, "_", chain.size.height, "p.", chain.format);
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path.c_str(), FALSE, nullptr);
+  if (file == nullptr) throw Error(Fault::not_found, path, " cannot be read.");
+  const size_t bytes = g_mapped_file_get_length(file) / kFrames;
+  chain.elements =
+      chain.place == Frames::on_gpu ? "cameoimport backend=vulkan mode=copy" : "identity";
+  const Pipeline pipeline(fed(chain));
   pipeline.play();
-  return pipeline.pull();
+  std::vector<Sample> frames;
+  frames.reserve(kFrames);
+  for (size_t index = 0; index < kFrames; ++index) {
+    gst_app_src_push_buffer(
+        GST_APP_SRC(pipeline.source()),
+        gst_buffer_new_memdup(g_mapped_file_get_contents(file) + index * bytes, bytes));
+    frames.push_back(pipeline.pull());
+  }
+  return frames;
 }
 
 // Making the frames must neither hide a job's memory under its peak, nor leave it freed pages.
@@ -127,26 +117,22 @@ double peak_resident_megabytes() {
 
 }  // namespace
 
-void run_chain(benchmark::State& state, const std::string& picture, const Chain& chain) {
+void run_chain(benchmark::State& state, const std::string& folder, const Chain& chain) {
   const bool resident = chain.place == Frames::on_gpu;
   gst_init(nullptr, nullptr);
-  std::vector<Sample> frames;
-  frames.reserve(kFrames);
-  for (int index = 0; index < kFrames; ++index) {
-    frames.push_back(make_frame(picture, chain.room ? room(index) : close_up(index), chain.size,
-                                resident ? "cameoimport backend=vulkan mode=copy" : "identity"));
-  }
+  const std::vector<Sample> frames = read_frames(folder, chain);
   forget_peak_memory();
 
   std::list<Pipeline> pipelines;
   for (int stream = 0; stream < chain.streams; ++stream) {
-    pipelines.emplace_back(fed(chain.elements, chain.size)).play();
+    pipelines.emplace_back(fed(chain)).play();
   }
   guint64 count = 0;
   const auto run_one = [&] {
+    const int shown = std::abs(static_cast<int>(count % (2 * kFrames - 2)) - (kFrames - 1));
     for (const Pipeline& pipeline : pipelines) {
       // The copy shares the pixels, and has timestamps and metadata of its own.
-      GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[count % kFrames].get()));
+      GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frames[shown].get()));
       GST_BUFFER_PTS(buffer) = count * GST_SECOND / kRate;
       GST_BUFFER_DURATION(buffer) = GST_SECOND / kRate;
       gst_app_src_push_buffer(GST_APP_SRC(pipeline.source()), buffer);
@@ -161,7 +147,7 @@ void run_chain(benchmark::State& state, const std::string& picture, const Chain&
   };
   for (int index = 0; index < kFrames; ++index) run_one();  // Loads the model and fills the pools.
   const guint64 detections = pipelines.front().count("pose", "detections");
-  for ([[maybe_unused]] auto iteration : state) run_one();
+  time_frames(state, run_one);
   if (pipelines.front().count("pose", "detections") != detections) {
     throw Error(Fault::internal, "cameopose lost the person, so its time is not that of tracking.");
   }
@@ -172,7 +158,7 @@ void print_first_frames(const std::string& file, const std::string& chain) {
   gst_init(nullptr, nullptr);
   g_autoptr(GMappedFile) mapped = g_mapped_file_new(file.c_str(), FALSE, nullptr);
   if (mapped == nullptr) throw Error(Fault::not_found, file, " cannot be read.");
-  const Pipeline pipeline(fed(chain, k1080p));
+  const Pipeline pipeline(fed({chain}));
   gint64 sent = 0;
   g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline.source(), "src");
   gst_pad_add_probe(

@@ -50,7 +50,7 @@ void run_model(benchmark::State& state, const std::string& path) {
     }
   };
   infer_once();  // Touches the arena's pages.
-  for ([[maybe_unused]] auto iteration : state) infer_once();
+  time_frames(state, infer_once);
   state.SetLabel(backend->device_name());
   state.counters["multiply_adds"] = multiply_adds(path);
 }

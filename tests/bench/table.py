@@ -1,6 +1,6 @@
 """Holds the benchmark's turns to the targets and the limits."""
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, quantiles
 
 from tests.bench.targets import Figure, Relation, Row, Run
 
@@ -12,6 +12,7 @@ class Turn:
     peak_rss_mb: float = 0
     multiply_adds: float = 0
     instruction_set: str = ""
+    frames_ms: tuple[float, ...] = ()  # The CPU time of each frame.
 
     def value(self, figure: Figure) -> float:
         return {Figure.CPU_TIME: self.cpu_ms, Figure.CLOCK_TIME: self.clock_ms,
@@ -52,25 +53,40 @@ def verdict(row: Row, result: float) -> list[str]:
     return [f"{row.target:g} or less", "yes" if result <= row.target else "no"]
 
 
+def spread(turns: list[Turn]) -> str:
+    """The median frame and the 99th percentile, over all rounds."""
+    frames = [ms for turn in turns for ms in turn.frames_ms]
+    if len(frames) < 2:
+        return ""
+    return f"{median(frames):.2f}, {quantiles(frames, n=100, method='inclusive')[-1]:.2f}"
+
+
 def cells(row: Row, turns: Turns) -> list[str]:
-    ours, others = ([turn.value(row.figure) for turn in turns[run]]
-                    for run in (row.run, row.against))
+    def values(run: Run) -> list[float]:
+        return [turn.value(row.figure) for turn in turns[run]]
+
+    # A peer that cannot do the job has no turns.
+    able = [run for run in row.against if turns[run]]
+    if not able:
+        return [f"{median(values(row.run)):.2f} {row.figure.value}", "no peer can"]
+    against = min(able, key=lambda run: median(values(run)))
+    ours, others = values(row.run), values(against)
     result = compared(row.relation, median(ours), median(others))
     rounds = [compared(row.relation, *pair) for pair in zip(ours, others)]
     limit = limit_ms(row, turns)
     memory = max(turn.peak_rss_mb for turn in turns[row.run])
     return [f"{median(ours):.2f} {row.figure.value}",
-            f"{'peer' if row.against.by_peer else row.against.job}: {median(others):.2f}",
+            f"{against.peer or against.job}: {median(others):.2f}",
             f"{result:.2f} {row.relation.value}",
             f"{min(rounds):.2f} to {max(rounds):.2f}",
             *verdict(row, result),
             *([f"{limit:.2f}", f"{limit / median(ours):.0%}"] if limit else ["", ""]),
-            f"{memory:.0f}" if memory else ""]
+            f"{memory:.0f}" if memory else "", spread(turns[row.run])]
 
 
 def table(rows: dict[str, Row], turns: Turns) -> str:
     heads = ["Job", "Cameo", "Against", "Result", "Range over the rounds", "Target", "Holds",
-             "Limit, ms", "Fraction of the limit", "Peak MB"]
+             "Limit, ms", "Fraction of the limit", "Peak MB", "Median frame and 99th percentile, ms"]
     lines = [heads, ["---"] * len(heads)]
     lines += [[name, *cells(row, turns)] for name, row in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

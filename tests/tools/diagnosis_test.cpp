@@ -20,10 +20,9 @@ class Faulty : public Observer {
   Faulty(Backend& cpu, void (*damage)(Plan&))
       : Observer(cpu, [&cpu](const Command& command) { cpu.submit(command); }), damage_(damage) {}
 
-  std::shared_ptr<Program> compile(const Plan& plan) override {
-    Plan damaged = plan;
-    damage_(damaged);
-    return Observer::compile(damaged);
+  std::shared_ptr<Program> compile(Plan plan) override {
+    damage_(plan);
+    return Observer::compile(std::move(plan));
   }
 
  private:

@@ -18,6 +18,10 @@ double activate(Activation activation, Bounds bounds, double x) {
       return std::clamp<double>(x, bounds.low, bounds.high);
     case Activation::hard_swish:
       return x * std::clamp(x + 3, 0.0, 6.0) / 6;
+    case Activation::leaky_relu:
+      return x < 0 ? x * bounds.low : x;
+    case Activation::swish:
+      return x / (1 + std::exp(-x));
     case Activation::logistic:
       return 1 / (1 + std::exp(-x));
   }

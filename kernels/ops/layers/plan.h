@@ -44,11 +44,11 @@ struct Tensor : Shape {
 };
 
 // The order is shared with vulkan/tensor.glsl.
-enum class Activation { none, relu, relu6, clip, hard_swish, logistic };
+enum class Activation { none, relu, relu6, clip, hard_swish, leaky_relu, swish, logistic };
 
 inline bool is_clamp(Activation activation) { return activation <= Activation::clip; }
 
-// The limits of Activation::clip. Both are finite.
+// The limits of Activation::clip. Both are finite. The first is also the slope of a leaky_relu.
 struct Bounds {
   float low = 0;
   float high = 0;

@@ -8,8 +8,8 @@ namespace cameo::reference {
 
 // It runs each layer by itself, so the plan must store every tensor as floats.
 struct ReferenceProgram final : Program {
-  explicit ReferenceProgram(const Plan& source)
-      : Program(allocate_host(source.arena_bytes)), plan(source) {}
+  explicit ReferenceProgram(Plan source)
+      : Program(allocate_host(source.arena_bytes)), plan(std::move(source)) {}
 
   Plan plan;
 };

@@ -76,6 +76,15 @@ TEST_F(Passes, FuseAWholeEpilogue) {
   EXPECT_EQ(optimised({build.activate(build.add(in, swish), Activation::relu)}), "conv");
 }
 
+TEST_F(Passes, MakeOneActivationOfAValueTimesItsLogistic) {
+  const int conv = build.conv(in, 3);
+  const int gate = build.activate(conv, Activation::logistic);
+  EXPECT_EQ(optimised({build.multiply(conv, gate)}), "conv");
+  EXPECT_EQ(optimised({build.add(build.multiply(gate, conv), in)}), "conv");
+  EXPECT_EQ(optimised({build.multiply(in, gate)}), "conv elementwise");
+  EXPECT_EQ(optimised({build.multiply(conv, gate), gate}), "conv elementwise elementwise");
+}
+
 TEST_F(Passes, FuseASumWithALaterValue) {
   const int first = build.conv(in, 3);
   const int second = build.depthwise(in, 1);

@@ -16,7 +16,7 @@ class Observer : public Backend {
   std::string device_name() const override { return inner_.device_name(); }
   std::shared_ptr<Gpu> gpu() const override { return inner_.gpu(); }
   BufferPtr allocate(size_t size) override { return inner_.allocate(size); }
-  std::shared_ptr<Program> compile(const Plan& plan) override { return inner_.compile(plan); }
+  std::shared_ptr<Program> compile(Plan plan) override { return inner_.compile(std::move(plan)); }
   PlanOptions plan_options() const override { return inner_.plan_options(); }
   size_t memory_for(const Plan& plan) const override { return inner_.memory_for(plan); }
   size_t free_memory() const override { return inner_.free_memory(); }

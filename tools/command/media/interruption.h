@@ -8,7 +8,7 @@ namespace cameo::command {
 
 inline std::atomic<bool> interrupted{false};
 
-// A second signal ends the program at once. One that is ignored, as under nohup, stays so.
+// A signal that is ignored, as under nohup, stays so.
 inline void catch_interruptions() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { interrupted = true; };

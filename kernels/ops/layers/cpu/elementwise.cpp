@@ -1,4 +1,5 @@
 // Layers that compute each value from a few others of the same channel: Elementwise and Resize.
+#include <numbers>
 #include <span>
 #include <vector>
 
@@ -16,13 +17,24 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
+// Returns 1 + exp(-x), within 2e-7 of it.
 template <class D>
-HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> x) {
-  // The result is within 1e-13 of 0 or 1 by then, and further out lie the slow subnormals.
-  const auto limit = hn::Set(d, 30.0F);
-  const auto one = hn::Set(d, 1.0F);
-  const auto exponent = hn::Min(limit, hn::Max(hn::Neg(limit), hn::Neg(x)));
-  return hn::Div(one, hn::Add(one, hn::Exp(d, exponent)));
+HWY_INLINE hn::Vec<D> logistic_divisor(D d, hn::Vec<D> x) {
+  // A logistic is within 1e-13 of 0 or 1 by then, and further out lie the slow subnormals.
+  x = hn::Min(hn::Set(d, 30.0F), hn::Max(hn::Set(d, -30.0F), hn::Neg(x)));
+  // Adding this rounds to a whole number, and leaves it in the low bits with an exponent's bias.
+  const auto shifter = hn::Set(d, 0x1.8p23F + 127);
+  const auto shifted = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), shifter);
+  const auto whole = hn::Sub(shifted, shifter);
+  // The logarithm of 2 comes in two parts, of which the first makes an exact product.
+  auto rest = hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), x);
+  rest =
+      hn::NegMulAdd(whole, hn::Set(d, static_cast<float>(std::numbers::ln2 - 0.693359375)), rest);
+  auto series = hn::Set(d, 1.0F / 720);
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    series = hn::MulAdd(series, rest, hn::Set(d, term));
+  const auto power = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), shifted));
+  return hn::MulAdd(series, hn::BitCast(d, power), hn::Set(d, 1.0F));
 }
 
 // One pixel is repeated over a stretch of the band, so that narrow pixels fill whole vectors.
@@ -39,10 +51,12 @@ struct Operand {
   const float* data;
 };
 
-template <bool kLogistic>
+// kBefore is an activation that needs its own pass, or none for any other.
+template <Activation kBefore>
 void combine(const BoundLayer& layer, const Band& band, int stretch) {
   const Activate before(layer.before, layer.before_bounds);
   const Activate after(layer.after, layer.after_bounds);
+  const float slope = layer.before_bounds.low;
   const Operand operands(layer.operand, layer, band.begin, band.setup);
   const Operand residuals(layer.residual, layer, band.begin, band.setup + stretch);
   const float* input = layer.input.row(band.begin);
@@ -54,14 +68,19 @@ void combine(const BoundLayer& layer, const Band& band, int stretch) {
     for_each_vector(
         static_cast<int>(std::min<size_t>(stretch, total - first)), [=](auto d, int i) HWY_ATTR {
           auto value = hn::LoadU(d, input + i);
-          const bool fuses = !kLogistic && !before.clamps && !before.swishes &&
+          const bool fuses = kBefore == Activation::none && !before.clamps && !before.swishes &&
                              operand != nullptr && residual != nullptr;
           if (fuses) {
             value = hn::MulAdd(value, hn::LoadU(d, operand + i), hn::LoadU(d, residual + i));
           } else {
             if (operand != nullptr) value = hn::Mul(value, hn::LoadU(d, operand + i));
-            if (kLogistic) {
-              value = logistic(d, value);
+            if (kBefore == Activation::logistic) {
+              value = hn::Div(hn::Set(d, 1.0F), logistic_divisor(d, value));
+            } else if (kBefore == Activation::swish) {
+              value = hn::Div(value, logistic_divisor(d, value));
+            } else if (kBefore == Activation::leaky_relu) {
+              value = hn::MulAdd(hn::Min(value, hn::Zero(d)), hn::Set(d, slope),
+                                 hn::Max(value, hn::Zero(d)));
             } else if (before.clamps) {
               value = before.clamp(d, value);
             } else if (before.swishes) {
@@ -79,7 +98,10 @@ RowKernel prepare_elementwise(const BoundLayer& shape, const Elementwise& /*op*/
   const int pitch = shape.output.pitch;
   const int pixels = std::min(round_up(divide_up(kLeastStretch, pitch), kQuad), shape.output.width);
   const int stretch = pixels * pitch;
-  auto* const kernel = shape.before == Activation::logistic ? &combine<true> : &combine<false>;
+  auto* kernel = &combine<Activation::none>;
+  if (shape.before == Activation::logistic) kernel = &combine<Activation::logistic>;
+  if (shape.before == Activation::swish) kernel = &combine<Activation::swish>;
+  if (shape.before == Activation::leaky_relu) kernel = &combine<Activation::leaky_relu>;
   // Row by row, so that each float has the same place in its vector whatever the band is.
   const auto run = [kernel, stretch](const BoundLayer& layer, const Band& band) HWY_ATTR {
     for (int y = band.begin; y < band.end; ++y)

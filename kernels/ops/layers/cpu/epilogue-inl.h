@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 
-// Any activation but the logistic.
+// Any activation that needs no pass of its own.
 struct Activate {
   Activate(Activation activation, Bounds bounds)
       : clamps(activation != Activation::none && is_clamp(activation)),

@@ -22,7 +22,9 @@ struct View : Tensor {
   float* row(int y) const { return data + (y < rows_held ? y : y % rows_held) * row_floats(); }
 };
 
-// Only Elementwise takes Activation::logistic.
+// These need more registers than a tile leaves, so only Elementwise takes them.
+inline bool needs_own_pass(Activation activation) { return activation > Activation::hard_swish; }
+
 struct BoundLayer {
   View input, operand, residual, output;
   Activation before = Activation::none;

@@ -7,7 +7,21 @@
 
 namespace cameo::cpu {
 
-CpuProgram::CpuProgram(const Plan& plan)
+namespace {
+
+// Frees a layer's weights once they are packed, so that the next layer's take their place.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as its group has layers.
+void release_weights(Plan& plan, int index, std::span<const int> producers) {
+  plan.layers[index].op = Elementwise{};
+  for (const int tensor : plan.layers[index].reads()) {
+    if (tensor != kNoTensor && plan.tensors[tensor].line_buffered())
+      release_weights(plan, producers[tensor], producers);
+  }
+}
+
+}  // namespace
+
+CpuProgram::CpuProgram(Plan plan)
     : Program(allocate_host(plan.arena_bytes)), layers_(plan.layers.size()) {
   float* base = arena()->write_floats();
   std::vector<int> producers(plan.tensors.size());
@@ -28,6 +42,7 @@ CpuProgram::CpuProgram(const Plan& plan)
           }
         },
         layer.op);
+    release_weights(plan, index, producers);
   }
 }
 

@@ -11,7 +11,7 @@ namespace cameo::cpu {
 
 class CpuProgram final : public Program {
  public:
-  explicit CpuProgram(const Plan& plan);
+  explicit CpuProgram(Plan plan);
 
   void run(Workspace& workspace) const;
   // Runs the program, and returns the seconds of each layer.

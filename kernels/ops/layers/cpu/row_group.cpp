@@ -29,10 +29,9 @@ RowKernel prepare_layer(const BoundLayer& whole, const Layer& layer) {
         },
         layer.op);
   };
-  if (layer.before != Activation::logistic || std::holds_alternative<Elementwise>(layer.op)) {
+  if (!needs_own_pass(layer.before) || std::holds_alternative<Elementwise>(layer.op)) {
     return kernel_for(whole);
   }
-  // An exponential needs more registers than a tile leaves, so it gets a pass of its own.
   const auto first_of = [](const BoundLayer& bound) {
     return BoundLayer{bound.input, bound.operand, {}, bound.output};
   };

@@ -2,7 +2,7 @@
 #include "common.glsl"
 
 // cameo::Activation.
-const int kRelu = 1, kRelu6 = 2, kClip = 3, kHardSwish = 4, kLogistic = 5;
+const int kRelu = 1, kRelu6 = 2, kClip = 3, kHardSwish = 4, kLeakyRelu = 5, kSwish = 6, kLogistic = 7;
 const int kAbsent = 0, kFull = 1, kOnePixel = 2;
 
 layout(constant_id = 0) const int kBefore = 0;
@@ -69,7 +69,9 @@ vec4 activate(int activation, vec2 bounds, vec4 x) {
   if (activation == kRelu6) return clamp(x, 0.0, 6.0);
   if (activation == kClip) return clamp(x, bounds.x, bounds.y);
   if (activation == kHardSwish) return x * clamp(x * (1.0 / 6.0) + 0.5, 0.0, 1.0);
-  if (activation == kLogistic) return 1.0 / (1.0 + exp(clamp(-x, -30.0, 30.0)));
+  if (activation == kLeakyRelu) return max(x, 0.0) + bounds.x * min(x, 0.0);
+  if (activation == kSwish || activation == kLogistic)
+    return (activation == kSwish ? x : vec4(1.0)) / (1.0 + exp(clamp(-x, -30.0, 30.0)));
   return x;
 }
 
