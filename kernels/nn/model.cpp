@@ -83,8 +83,7 @@ BufferPtr read_model_file(const std::string& path, const Limits& limits) {
   refuse_other_formats(start, path);
   // Mapping lets a large file be refused without being read. A copy is safer against its being
   // overwritten meanwhile.
-  constexpr size_t kLargestCopy = size_t{64} << 20U;
-  if (size > kLargestCopy) {
+  if (size > kLargestCopiedFile) {
     const Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (opened.get() < 0) throw unreadable({errno, std::generic_category()});
     const auto mapping = std::make_shared<FileMapping>(opened.get(), size);

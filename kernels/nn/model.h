@@ -24,6 +24,9 @@ struct Contents {
 
 Graph load_model(const std::string& path, const Limits& limits = {});
 
+// A larger file is mapped into memory.
+inline constexpr size_t kLargestCopiedFile = size_t{64} << 20U;
+
 // These are its steps, for a caller that looks at one file in several ways.
 BufferPtr read_model_file(const std::string& path, const Limits& limits = {});
 Graph parse_model(std::span<const uint8_t> bytes, const std::string& origin,

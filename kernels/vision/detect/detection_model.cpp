@@ -170,8 +170,19 @@ int DetectionModel::class_of(const std::string& label) const {
 DetectionModelPtr load_detection_model(const std::string& path, nn::Limits limits) {
   limits.raw_boxes = true;
   limits.preferred_size = {416, 416};
-  return share_model(path, "detection" + recipe_of(limits),
-                     [&] { return as_detection_model(nn::load_model(path, limits)); });
+  return share_model(path, "detection" + recipe_of(limits), [&] {
+    const BufferPtr file = nn::read_model_file(path, limits);
+    const auto parse = [path, limits, file] {
+      return as_detection_model(
+          nn::parse_model({file->map(Access::read), file->size()}, path, limits));
+    };
+    DetectionModel model = parse();
+    // A large file is only mapped, and may change.
+    if (file->size() > nn::kLargestCopiedFile) return model;
+    model.graph.nodes = {};
+    model.parse_graph = [parse] { return parse().graph; };
+    return model;
+  });
 }
 
 }  // namespace cameo::vision

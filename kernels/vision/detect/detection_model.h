@@ -1,6 +1,7 @@
 // Loads SSD, YOLOX and BlazeFace models, and turns their outputs into boxes.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -29,6 +30,9 @@ struct DetectionModel {
   std::vector<std::string> labels;
   bool logits = true;
   std::optional<float> letterbox;  // The gray beside a picture. Without one, it is stretched.
+  // If this is set, `graph` has no nodes, and it makes one that has. A file is kept in their place,
+  // because the standard one is half the size of its weights as floats.
+  std::function<nn::Graph()> parse_graph;
 };
 
 using DetectionModelPtr = std::shared_ptr<const DetectionModel>;

@@ -35,7 +35,9 @@ Size letterboxed(const Box& window, Size input) {
 }  // namespace
 
 Detector::Detector(Backend& backend, DetectionModelPtr model)
-    : backend_(backend), model_(std::move(model)), network_(backend, model_->graph) {
+    : backend_(backend),
+      model_(std::move(model)),
+      network_(backend, model_->parse_graph ? model_->parse_graph() : model_->graph) {
   for (const Tensor& output : network_.outputs())
     outputs_.push_back(backend.allocate(output.bytes()));
   if (!model_->letterbox) return;

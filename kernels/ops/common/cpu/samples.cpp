@@ -24,21 +24,60 @@ template <Packing kPacking>
 HWY_INLINE void unpack_block(const uint8_t* from, uint16_t* codes) {
   const Halves d;
   const auto* halves = reinterpret_cast<const uint16_t*>(from);
-  const auto ten_bits = hn::Set(d, kTenBits);
   if constexpr (kPacking == Packing::bytes) {
     hn::StoreU(hn::PromoteTo(d, hn::LoadU(Bytes(), from)), d, codes);
   } else if constexpr (kPacking == Packing::low_bits) {
-    hn::StoreU(hn::And(hn::LoadU(d, halves), ten_bits), d, codes);
-  } else if constexpr (kPacking == Packing::high_bits) {
-    hn::StoreU(hn::ShiftRight<6>(hn::LoadU(d, halves)), d, codes);
+    hn::StoreU(hn::And(hn::LoadU(d, halves), hn::Set(d, kTenBits)), d, codes);
   } else {
-    hn::Vec<Halves> low;
-    hn::Vec<Halves> high;
-    hn::LoadInterleaved2(d, halves, low, high);
-    const auto middle = hn::Or(hn::ShiftRight<10>(low), hn::ShiftLeft<6>(high));
-    hn::StoreInterleaved3(hn::And(low, ten_bits), hn::And(middle, ten_bits),
-                          hn::And(hn::ShiftRight<4>(high), ten_bits), d, codes);
+    hn::StoreU(hn::ShiftRight<6>(hn::LoadU(d, halves)), d, codes);
   }
+}
+
+// How a vector of samples lies in v210, if its first is sample `phase` of a word. Each 16 bytes
+// take four words, each sample takes two of their bytes, and a factor moves it to the top.
+template <int kSamples>
+struct V210Layout {
+  constexpr explicit V210Layout(int phase) {
+    for (int i = 0; i < kSamples; ++i) {
+      const int first = phase + i / 8 * 8;
+      const int k = first % 3 + i % 8;
+      words[i / 2] = first / 3 + i % 8 / 2;
+      bytes[i] = 0x0100 + 0x0101 * (4 * (k / 3) + k % 3);
+      factors[i] = 64 >> (2 * (k % 3));
+    }
+  }
+
+  std::array<int32_t, kSamples / 2> words{};
+  std::array<uint16_t, kSamples> bytes{}, factors{};
+};
+
+// Returns false if the run is too short for such vectors. It reads nothing after the run's last
+// word.
+template <int kSamples>
+HWY_INLINE bool unpack_v210(const uint8_t* row, int first, int count, uint16_t* codes) {
+  using Layout = V210Layout<kSamples>;
+  static constexpr std::array kLayouts{Layout(0), Layout(1), Layout(2)};
+  const hn::CappedTag<uint16_t, kSamples> d;
+  const hn::Repartition<int32_t, decltype(d)> dw;
+  const hn::Repartition<uint8_t, decltype(d)> db;
+  const int last_start = divide_up(first + count, 3) - kSamples / 2;
+  if (count < kSamples || last_start < 0) return false;
+  for (int next = 0; next < count; next += kSamples) {
+    const int at = std::min(next, count - kSamples);
+    const auto [word, phase] = std::pair((first + at) / 3, (first + at) % 3);
+    const Layout& layout = kLayouts[phase];
+    const int start = std::min(word, last_start);
+    const auto places =
+        hn::Min(hn::Add(hn::LoadU(dw, layout.words.data()), hn::Set(dw, word - start)),
+                hn::Set(dw, kSamples / 2 - 1));
+    const auto words = hn::TableLookupLanes(
+        hn::BitCast(dw, hn::LoadU(db, row + ptrdiff_t{4} * start)), hn::IndicesFromVec(dw, places));
+    const auto pairs =
+        hn::TableLookupBytes(hn::BitCast(d, words), hn::LoadU(d, layout.bytes.data()));
+    hn::StoreU(hn::ShiftRight<6>(hn::Mul(pairs, hn::LoadU(d, layout.factors.data()))), d,
+               codes + at);
+  }
+  return true;
 }
 
 template <Packing kPacking>
@@ -81,13 +120,21 @@ HWY_INLINE void cover(int first, int end, const Block& block, const Single& sing
 void unpack_run(Packing packing, const uint8_t* row, int first, int count, uint16_t* codes) {
   with_packing(packing, [=](auto constant) HWY_ATTR {
     constexpr Packing kPacking = decltype(constant)::value;
-    cover<kPacking>(
-        first, first + count,
-        [=](int sample) HWY_ATTR {
-          unpack_block<kPacking>(row + bytes_of_samples(kPacking, sample),
-                                 codes + (sample - first));
-        },
-        [=](int sample) HWY_ATTR { codes[sample - first] = load_sample(kPacking, row, sample); });
+    const auto single = [=](int sample) HWY_ATTR {
+      codes[sample - first] = load_sample(kPacking, row, sample);
+    };
+    if constexpr (kPacking != Packing::v210) {
+      cover<kPacking>(
+          first, first + count,
+          [=](int sample) HWY_ATTR {
+            unpack_block<kPacking>(row + bytes_of_samples(kPacking, sample),
+                                   codes + (sample - first));
+          },
+          single);
+    } else if (!unpack_v210<hn::MaxLanes(Halves())>(row, first, count, codes) &&
+               !unpack_v210<8>(row, first, count, codes)) {
+      for (int sample = first; sample < first + count; ++sample) single(sample);
+    }
   });
 }
 

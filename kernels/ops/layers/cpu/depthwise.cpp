@@ -129,23 +129,41 @@ int taps_before(int distance, int dilation, int taps) {
   return std::min(divide_up(std::max(distance, 0), dilation), taps);
 }
 
-void convolve_any(const Row& row, const Window& window, int width, const Epilogue& epilogue) {
+// For any window. Each weight is loaded once for a tile.
+template <int kPixels>
+void convolve_any(const Row& shared_row, const Window& window, int width,
+                  const Epilogue& epilogue) {
+  const Row row = shared_row;
   const ptrdiff_t pitch = row.pitch;
-  for (int x = 0; x < width; ++x) {
-    const int left = x * window.stride_x - window.left;
-    const int begin = taps_before(-left, window.dilation_x, window.width);
+  const int stride = window.stride_x;
+  for (int next = 0; next < width; next += kPixels) {
+    const int x = std::min(next, width - kPixels);
+    const int left = x * stride - window.left;
+    const int begin = taps_before(-left - (kPixels - 1) * stride, window.dilation_x, window.width);
     const int end = taps_before(row.input_width - left, window.dilation_x, window.width);
     for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-      auto sum = hn::LoadU(d, row.bias + channel);
+      hn::Vec<decltype(d)> tile[kPixels];
+      for (auto& sum : tile) sum = hn::LoadU(d, row.bias + channel);
       for (int y = 0; y < row.rows; ++y) {
+        const float* input = row.inputs[y] + channel;
         for (int t = begin; t < end; ++t) {
-          const ptrdiff_t pixel = left + t * window.dilation_x;
-          sum =
-              hn::MulAdd(hn::LoadU(d, row.inputs[y] + pixel * pitch + channel),
-                         hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel), sum);
+          const auto weight = hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel);
+          const int first = left + t * window.dilation_x;
+          const bool inside = first >= 0 && first + (kPixels - 1) * stride < row.input_width;
+          const auto add = [&](int p) HWY_ATTR {
+            tile[p] =
+                hn::MulAdd(hn::LoadU(d, input + (first + p * stride) * pitch), weight, tile[p]);
+          };
+          if (inside) {
+            for (int p = 0; p < kPixels; ++p) add(p);
+            continue;
+          }
+          for (int p = 0; p < kPixels; ++p) {
+            if (first + p * stride >= 0 && first + p * stride < row.input_width) add(p);
+          }
         }
       }
-      epilogue.store_one(d, sum, x * pitch + channel);
+      epilogue.store<kPixels, 1>(d, tile, x * pitch + channel);
     });
   }
 }
@@ -161,7 +179,7 @@ auto* row_kernel(const Window& window, int width) {
   if (width == 7 && window.width == 5 && window.stride_x == 1 && window.dilation_x == 1) {
     return &convolve_tiled<5, 1, 7>;
   }
-  return &convolve_any;
+  return width >= kTilePixels ? &convolve_any<kTilePixels> : &convolve_any<1>;
 }
 
 RowKernel prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {

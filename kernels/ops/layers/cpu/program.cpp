@@ -1,5 +1,7 @@
 #include "kernels/ops/layers/cpu/program.h"
 
+#include <malloc.h>
+
 #include <numeric>
 
 #include "kernels/core/stopwatch.h"
@@ -9,14 +11,16 @@ namespace cameo::cpu {
 
 namespace {
 
-// Frees a layer's weights once they are packed, so that the next layer's take their place.
+// Frees the weights of a layer's group, and returns their bytes.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as its group has layers.
-void release_weights(Plan& plan, int index, std::span<const int> producers) {
+size_t release_weights(Plan& plan, int index, std::span<const int> producers) {
+  size_t bytes = plan.weight_bytes(plan.layers[index], false);
   plan.layers[index].op = Elementwise{};
   for (const int tensor : plan.layers[index].reads()) {
     if (tensor != kNoTensor && plan.tensors[tensor].line_buffered())
-      release_weights(plan, producers[tensor], producers);
+      bytes += release_weights(plan, producers[tensor], producers);
   }
+  return bytes;
 }
 
 }  // namespace
@@ -42,7 +46,10 @@ CpuProgram::CpuProgram(Plan plan)
           }
         },
         layer.op);
-    release_weights(plan, index, producers);
+    // The packed weights take their place. Large ones have pages of their own, so the heap must
+    // give its pages back.
+    constexpr size_t kLarge = size_t{1} << 20U;
+    if (release_weights(plan, index, producers) >= kLarge) malloc_trim(0);
   }
 }
 
