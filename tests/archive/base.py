@@ -73,7 +73,9 @@ class ArchiveTest(ScriptTest):
     def start(self, log: str, *words: str | Path) -> "subprocess.Popen[bytes]":
         """Starts Python in a process group of its own, which ends with the test."""
         with open(self.home / log, "wb") as output:
-            process = subprocess.Popen([self.python, *words], cwd=self.folder, env=self.environment,
+            # A shell's background job would pass on that it ignores Ctrl-C.
+            process = subprocess.Popen(["env", "--default-signal=INT", self.python, *words],
+                                       cwd=self.folder, env=self.environment,
                                        stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                        start_new_session=True)
 

@@ -86,7 +86,8 @@ def cells(row: Row, turns: Turns) -> list[str]:
 
 def table(rows: dict[str, Row], turns: Turns) -> str:
     heads = ["Job", "Cameo", "Against", "Result", "Range over the rounds", "Target", "Holds",
-             "Limit, ms", "Fraction of the limit", "Peak MB", "Median frame and 99th percentile, ms"]
+             "Limit, ms", "Fraction of the limit", "Peak MB",
+             "Median frame and 99th percentile, ms"]
     lines = [heads, ["---"] * len(heads)]
     lines += [[name, *cells(row, turns)] for name, row in rows.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

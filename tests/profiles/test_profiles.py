@@ -53,7 +53,8 @@ class Memory(ProfileTest):
             self.assertEqual(re.findall(r"take the path (\S+)", log)[-1], path)
 
     def test_v3dv_imports_a_dma_buf_that_fills_its_pages(self):
-        self.environment["CAMEO_TEST_PROFILE"] = "v3dv"
+        # The validation layer lies below the profile, and would refuse the 64 bytes that it adds.
+        self.environment.update(CAMEO_TEST_PROFILE="v3dv", VK_INSTANCE_LAYERS="")
         self.assertIn("[  PASSED  ] 1 test", self.expect(
             0, self.build / "tests/elements/transfer/dmabuf_test",
             "--gtest_filter=*FillsItsPages*"))

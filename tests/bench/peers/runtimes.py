@@ -93,7 +93,8 @@ def on_ncnn(path: Path) -> Job:
         subprocess.run([Path(ncnn.__file__).parents[2] / "pnnx/pnnx/pnnx", "model.onnx",
                         "fp16=0", f"inputshape={shape}".replace(" ", "")],
                        cwd=folder, check=True, capture_output=True)
-        if net.load_param(f"{folder}/model.ncnn.param") or net.load_model(f"{folder}/model.ncnn.bin"):
+        converted = f"{folder}/model.ncnn"
+        if net.load_param(f"{converted}.param") or net.load_model(f"{converted}.bin"):
             raise RuntimeError("its converter leaves an operator that it lacks")
     picture = random_input(shape[1:])
 

@@ -80,7 +80,8 @@ def with_metadata(name: str, mean: float, deviation: float) -> bytes:
 
 def stream_of(name: str) -> Iterator[tuple[Any, int]]:
     """Gives pictures with their milliseconds. MediaPipe is spared the conversion to RGB."""
-    pictures = [mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(each, cv2.COLOR_YUV2RGB_NV12))
+    pictures = [mediapipe.Image(mediapipe.ImageFormat.SRGB,
+                                cv2.cvtColor(each, cv2.COLOR_YUV2RGB_NV12))
                 for each in nv12_frames(name)]
     return zip(to_and_fro(pictures), itertools.count(0, 33))
 
@@ -114,9 +115,9 @@ def signalstats_milliseconds() -> float:
 
     def seconds_with(filters: str) -> float:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-filter_threads", "1", "-f", "rawvideo",
-                        "-pix_fmt", "nv12", "-s", "1920x1080", "-i", path_of(DESK), "-vf", filters,
-                        "-f", "null", "-"], check=True)
+        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-filter_threads", "1",
+                        "-f", "rawvideo", "-pix_fmt", "nv12", "-s", "1920x1080",
+                        "-i", path_of(DESK), "-vf", filters, "-f", "null", "-"], check=True)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -1,5 +1,8 @@
 #include "kernels/ops/common/cpu/samples.h"
 
+#include <array>
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/ops/common/cpu/samples.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
@@ -131,8 +134,9 @@ void unpack_run(Packing packing, const uint8_t* row, int first, int count, uint1
                                    codes + (sample - first));
           },
           single);
-    } else if (!unpack_v210<hn::MaxLanes(Halves())>(row, first, count, codes) &&
-               !unpack_v210<8>(row, first, count, codes)) {
+    } else {
+      if (unpack_v210<hn::MaxLanes(Halves())>(row, first, count, codes)) return;
+      if (unpack_v210<8>(row, first, count, codes)) return;
       for (int sample = first; sample < first + count; ++sample) single(sample);
     }
   });
