@@ -18,11 +18,12 @@ bool has_plugin() { return own(gst_element_factory_find("cameocheck")) != nullpt
 
 void start_gstreamer() {
   gst_init(nullptr, nullptr);
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  std::error_code no_proc;  // As in a chroot. Only GStreamer's own folders count then.
+  const fs::path folder = fs::read_symlink("/proc/self/exe", no_proc).parent_path();
   const fs::path installed =
       fs::path(CAMEO_PLUGIN_FILE).lexically_proximate(fs::path(CAMEO_COMMAND_FILE).parent_path());
   for (const fs::path& file : {folder / "../plugin/libgstcameo.so", folder / installed}) {
-    if (!has_plugin()) own(gst_plugin_load_file(file.c_str(), nullptr));
+    if (!no_proc && !has_plugin()) own(gst_plugin_load_file(file.c_str(), nullptr));
   }
   if (!has_plugin()) {
     throw Error(Fault::not_found,
