@@ -29,7 +29,7 @@ def main() -> int:
         if profile:
             without = [*without, *NOT_IN_PROFILES, *(NOT_ON_V3DV if profile == "v3dv" else [])]
             os.environ.update(CAMEO_TEST_PROFILE=profile,
-                              LD_PRELOAD=str(chosen.build / "tests/profiles/libprofile.so"))
+                              LD_PRELOAD=str(chosen.build.resolve() / "tests/profiles/libprofile.so"))
         outcomes += [replace(each, name=f"{profile} {each.name}".strip()) for each in run_filtered(
             chosen.build, chosen.programs or known, chosen.filter, without)]
     text, succeeded = report(outcomes, skips_fail=os.environ.get("CI") == "true")

@@ -40,12 +40,24 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   return video_pool_class()->set_config(pool, config);
 }
 
+bool can_map(GstMemory* memory) {
+  GstMapInfo mapping;
+  if (!gst_memory_map(memory, &mapping, GST_MAP_READ)) return false;
+  gst_memory_unmap(memory, &mapping);
+  return true;
+}
+
 // Upstream would report only that its stream has stopped.
 GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
                            GstBufferPoolAcquireParams* params) {
-  const GstFlowReturn flow = video_pool_class()->alloc_buffer(pool, buffer, params);
+  GstFlowReturn flow = video_pool_class()->alloc_buffer(pool, buffer, params);
   const auto proposer =
       own(static_cast<GstElement*>(g_weak_ref_get(&reinterpret_cast<GpuPool*>(pool)->proposer)));
+  // On a discrete card the first mapping allocates too, and videotestsrc crashes if one fails.
+  if (flow == GST_FLOW_OK && proposer && !can_map(gst_buffer_peek_memory(*buffer, 0))) {
+    gst_clear_buffer(buffer);
+    flow = GST_FLOW_ERROR;
+  }
   if (flow != GST_FLOW_ERROR || !proposer) return flow;
   return guarded(proposer.get(), flow, []() -> GstFlowReturn {
     throw Error(Fault::memory,
