@@ -50,7 +50,8 @@ QUICK = Tier({
 # itself software, and GStreamer's own Vulkan elements, which read uncached memory.
 NOT_IN_PROFILES = ["*/cpu*", "*/swiftshader*", "*AThousandFrames*", "PosesAtLength.*",
                    "*AMattingModel*", "ZeroCopy.WithNoHardwareGpu*", "Stock.*",
-                   "DmaBuf.CrossesTheBus*"]  # The last has memory types of its own.
+                   # These two need lavapipe's one memory type.
+                   "DmaBuf.CrossesTheBus*", "DiscreteCard.LeavesNoOldMemory*"]
 # These need a pool or host pointers, and V3DV has neither.
 NOT_ON_V3DV = ["*/pool", "*/aligned", "*/memfd", "Chain.Behind*", "Chain.*Camera*", "Decoder.*",
                "Import.ChoosesThePath*", "Import.LogsTheReason*", "ZeroCopy.OfUnaligned*",
