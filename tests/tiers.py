@@ -55,4 +55,6 @@ NOT_IN_PROFILES = ["*/cpu*", "*/swiftshader*", "*AThousandFrames*", "PosesAtLeng
 # These need a pool or host pointers, and V3DV has neither.
 NOT_ON_V3DV = ["*/pool", "*/aligned", "*/memfd", "Chain.Behind*", "Chain.*Camera*", "Decoder.*",
                "Import.ChoosesThePath*", "Import.LogsTheReason*", "ZeroCopy.OfUnaligned*",
-               "ZeroCopy.ThatTheDriver*", "Restart.ImportsACameras*"]
+               "ZeroCopy.ThatTheDriver*", "Restart.ImportsACameras*", "DmaBufOnADriverWithoutIt.*",
+               "Views.DescribeAndHold*", "Views.StartAtTheCorner*", "Views.ShowResultsAndCopies*",
+               "Views.KeepTheirBytes*", "Views.GiveACamera*"]
