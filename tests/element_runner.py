@@ -30,8 +30,9 @@ def main() -> int:
             without = [*without, *NOT_IN_PROFILES, *(NOT_ON_V3DV if profile == "v3dv" else [])]
             os.environ.update(CAMEO_TEST_PROFILE=profile,
                               LD_PRELOAD=str(chosen.build.resolve() / "tests/profiles/libprofile.so"))
-        outcomes += [replace(each, name=f"{profile} {each.name}".strip()) for each in run_filtered(
-            chosen.build, chosen.programs or known, chosen.filter, without)]
+        found = run_filtered(chosen.build, chosen.programs or known, chosen.filter, without)
+        outcomes += [replace(each, name=f"{profile} {each.name}".strip()) for each in found
+                     if not (profile and each.reason.startswith("ran no case"))]
     text, succeeded = report(outcomes, skips_fail=os.environ.get("CI") == "true")
     print(f"\n{text}")
     return 0 if succeeded else 1
