@@ -28,8 +28,8 @@ def main() -> int:
         without = chosen.without
         if profile:
             without = [*without, *NOT_IN_PROFILES, *(NOT_ON_V3DV if profile == "v3dv" else [])]
-            os.environ.update(CAMEO_TEST_PROFILE=profile,
-                              LD_PRELOAD=str(chosen.build.resolve() / "tests/profiles/libprofile.so"))
+            library = chosen.build.resolve() / "tests/profiles/libprofile.so"
+            os.environ.update(CAMEO_TEST_PROFILE=profile, LD_PRELOAD=str(library))
         found = run_filtered(chosen.build, chosen.programs or known, chosen.filter, without)
         outcomes += [replace(each, name=f"{profile} {each.name}".strip()) for each in found
                      if not (profile and each.reason.startswith("ran no case"))]
