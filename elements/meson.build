@@ -8,7 +8,7 @@ element_sources = files(
   'common/memory/buffers.cpp', 'common/memory/frame_maker.cpp', 'common/memory/gpu_memory.cpp',
   'common/memory/memory_caps.cpp', 'common/memory/pools.cpp', 'common/results/finder.cpp',
   'common/results/frame_report.cpp', 'common/results/labels.cpp', 'common/results/report_file.cpp',
-  'common/results/needs_query.cpp',
+  'common/results/needs_query.cpp', 'common/results/pyramids.cpp',
   'common/results/stamps.cpp', 'common/shell/engine.cpp', 'common/shell/frame_thread.cpp',
   'common/shell/guard.cpp',
   'common/shell/stats.cpp', 'common/stream/caps.cpp', 'common/stream/orientation.cpp',

@@ -1,6 +1,7 @@
 // cameocomposite: keeps the people that a frame's masks or key mark, and hides the rest.
 #include "elements/common/memory/pools.h"
 #include "elements/common/results/needs_query.h"
+#include "elements/common/results/pyramids.h"
 #include "elements/common/shell/log.h"
 #include "elements/common/shell/shell.h"
 #include "elements/common/stream/pads.h"
@@ -292,7 +293,8 @@ class Composite : public Element<CompositeSettings> {
     if (current.bypass && !own(gst_object_get_control_binding(GST_OBJECT(element()), "bypass")))
       return {.bypassed = TRUE};
     if (mask_.pad()) return {};
-    return {.thorough = current.hides_people(), .uses = Needs::kMasks | Needs::kObjects};
+    return {.thorough = current.hides_people(),
+            .uses = Needs::kMasks | Needs::kObjects | Needs::kPyramid};
   }
 
   bool src_query(GstQuery* asked) {
@@ -378,8 +380,8 @@ class Composite : public Element<CompositeSettings> {
     fill = acquire(caps_.pool());
     if (!fill) return GST_FLOW_FLUSHING;
     const vision::Effect& effect = current;
-    key = renderer().render({input, frame, state.orientation.current(), people, effect,
-                             found.background, key_.linked()},
+    key = renderer().render({input, pyramid_on(input, frame, engine()), state.orientation.current(),
+                             people, effect, found.background, key_.linked()},
                             fill.get());
     stats().add_frame(begun, input->pts);
     return GST_FLOW_OK;

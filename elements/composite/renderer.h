@@ -17,7 +17,7 @@ class Renderer {
  public:
   struct Request {
     GstBuffer* input;
-    Frame frame;
+    vision::Pyramid frame;
     Orientation orientation;
     vision::People people;
     vision::Effect effect;

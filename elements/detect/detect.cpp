@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "elements/common/results/finder.h"
+#include "elements/common/results/pyramids.h"
 #include "elements/common/results/report_file.h"
 #include "elements/common/shell/analyser.h"
 #include "elements/detect/report.h"
@@ -25,6 +26,7 @@ struct DetectState {
   explicit DetectState(Finder own) : finder(std::move(own)) {}
 
   Finder finder;
+  PyramidSource pyramids;
   std::set<std::string> labels;
   std::string blind;
   std::optional<ReportFile> file;
@@ -112,13 +114,16 @@ class Detect : public Analyser<Detect, DetectSettings, DetectState> {
     return state;
   }
 
-  void configure(const VideoInfo& video) { state().finder.prepare(video.frame); }
+  void configure(const VideoInfo& video) {
+    state().pyramids.prepare(engine(), video.frame);
+    state().finder.prepare(video.frame);
+  }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     const Settings chosen = settings();
     DetectState& current = state();
     const auto found = std::make_shared<Detections>(current.finder.detect(
-        frame, seconds(),
+        current.pyramids.share(buffer, frame, engine(), downstream_needs()), seconds(),
         {orientation(), vision::Effort::thorough, static_cast<float>(chosen.min_confidence)}));
     found->blind = current.blind;
     std::erase_if(found->objects,
@@ -134,6 +139,7 @@ class Detect : public Analyser<Detect, DetectSettings, DetectState> {
     attach_objects(buffer, {found, frame.size, source, true});
   }
 
+  static Needs needs() { return {.uses = Needs::kPyramid}; }
   // Masks and poses are made from the objects.
   static guint results() { return Needs::kAll; }
   void rest() { state().finder.restart(); }

@@ -3,6 +3,7 @@
 
 #include "elements/common/memory/frame_maker.h"
 #include "elements/common/results/finder.h"
+#include "elements/common/results/pyramids.h"
 #include "elements/common/results/stamps.h"
 #include "elements/common/shell/filter.h"
 #include "elements/elements.h"
@@ -21,6 +22,7 @@ struct FrameState {
   explicit FrameState(Finder own) : finder(std::move(own)) {}
 
   Finder finder;
+  PyramidSource pyramids;
   VideoInfo input{};
   std::optional<FrameMaker> frames;
   std::optional<vision::Framer> framer;
@@ -127,7 +129,7 @@ class FrameElement : public Filter<FrameElement, FrameSettings, FrameState> {
     return state;
   }
 
-  static Needs needs() { return {.thorough = TRUE, .uses = Needs::kObjects}; }
+  static Needs needs() { return {.thorough = TRUE, .uses = Needs::kObjects | Needs::kPyramid}; }
 
   void follow(GstEvent* event) {
     state().finder.follow(event);
@@ -147,6 +149,7 @@ class FrameElement : public Filter<FrameElement, FrameSettings, FrameState> {
         current.frames.emplace(engine(), own(gst_caps_ref(output))).info().frame;
     if (former != current.input.frame || former_shape != vision::shape_of(made))
       current.framer.reset();
+    current.pyramids.prepare(engine(), current.input.frame);
     current.finder.prepare(current.input.frame);
     Backend& backend = engine().backend();
     vision::warm_up(backend, current.input.frame, [&](const Frame& frame) {
@@ -172,8 +175,9 @@ class FrameElement : public Filter<FrameElement, FrameSettings, FrameState> {
     Ref<GstBuffer> output = current.frames->blank(input);
     const VideoInfo& info = current.frames->info();
     const double seconds = seconds_since_last(input, current.input.gst);
-    const auto found = current.finder.find(output.get(), frame, identify(output.get()), seconds,
-                                           {orientation(), vision::Effort::thorough});
+    const auto found = current.finder.find(
+        output.get(), current.pyramids.find(input, frame, engine()), identify(output.get()),
+        seconds, {orientation(), vision::Effort::thorough});
     if (std::exchange(current.orientation, orientation()) != orientation() || !current.framer)
       current.framer.emplace(vision::shape_of(frame), vision::shape_of(info.frame), orientation());
     const Box crop = current.framer->follow(*found, seconds, settings())

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "elements/common/results/finder.h"
+#include "elements/common/results/pyramids.h"
 #include "elements/common/results/report_file.h"
 #include "elements/common/shell/analyser.h"
 #include "elements/elements.h"
@@ -24,6 +25,7 @@ struct PoseState {
   explicit PoseState(Finder own) : finder(std::move(own)) {}
 
   Finder finder;
+  PyramidSource pyramids;
   std::shared_ptr<const nn::Graph> detector;
   std::shared_ptr<const nn::Graph> landmarker;
   bool mask = false;
@@ -86,6 +88,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   void configure(const VideoInfo& video) {
+    state().pyramids.prepare(engine(), video.frame);
     state().finder.prepare(video.frame);
     tracker().prepare(video.frame, settings());
   }
@@ -93,7 +96,9 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {
     const Settings current = settings();
     if (GST_BUFFER_IS_DISCONT(buffer)) tracker().reset_filters();
-    const auto found = state().finder.find(buffer, frame, source, seconds(),
+    const vision::Pyramid pyramid =
+        state().pyramids.share(buffer, frame, engine(), downstream_needs());
+    const auto found = state().finder.find(buffer, pyramid, source, seconds(),
                                            {orientation(), effort_for(downstream_needs())});
     vision::Tracked people = tracker().track(frame, orientation(), seconds(), *found, current);
     if (people.detected) stats().add("detections", 1);
@@ -112,7 +117,7 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
     attach_poses(buffer, {std::move(people.poses), frame.size, source});
   }
 
-  Needs needs() const { return {.uses = reports() ? Needs::kObjects : 0}; }
+  Needs needs() const { return {.uses = Needs::kPyramid | (reports() ? Needs::kObjects : 0)}; }
   guint results() const { return Needs::kPoses | (state().mask ? Needs::kMasks : 0); }
   void rest() {
     state().finder.restart();

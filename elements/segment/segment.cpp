@@ -3,6 +3,7 @@
 
 #include "elements/common/results/analytics.h"
 #include "elements/common/results/finder.h"
+#include "elements/common/results/pyramids.h"
 #include "elements/common/shell/analyser.h"
 #include "elements/common/shell/model_settings.h"
 #include "elements/elements.h"
@@ -94,6 +95,7 @@ struct SegmentState {
   Finder finder;
   vision::Models models;
   Size fitted_to{};  // The preferred size that a model with an open input was loaded with.
+  PyramidSource pyramids;
   OnBackend<vision::Segmenter> segmenter;
   std::optional<Reusable> last;
   uint64_t frames = 0;
@@ -168,6 +170,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     fit_open_input(video.frame);
     state().forget_frames();
     const bool detects = detects_with(settings());
+    state().pyramids.prepare(engine(), video.frame);
     segmenter().prepare(video.frame, orientation(), detects);
     if (detects) state().finder.prepare(video.frame);
   }
@@ -182,14 +185,15 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     }
     ++current.frames;
     fit_open_input(frame);
+    const vision::Pyramid pyramid = current.pyramids.share(buffer, frame, engine(), needs);
 
     vision::SegmentOptions wanted{.smoothing = chosen.smoothing,
                                   .orientation = orientation(),
                                   .keep_inference = current.owes_inference};
     std::shared_ptr<const Detections> found;
     if (detects_with(chosen)) {
-      found =
-          current.finder.find(buffer, frame, source, seconds(), {orientation(), effort_for(needs)});
+      found = current.finder.find(buffer, pyramid, source, seconds(),
+                                  {orientation(), effort_for(needs)});
       wanted.detections = found.get();
       wanted.selection = selection_of(chosen, *found);
       if (found->cut) current.last.reset();
@@ -206,7 +210,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
       ++last->uses;
       return;
     }
-    auto [mask, outline, inference] = segmenter().segment(frame, wanted);
+    auto [mask, outline, inference] = segmenter().segment(pyramid, wanted);
     if (inference) current.owes_inference = false;
     const MaskRecord record{std::move(mask), frame.size, name(), source};
     MaskRecord& attached = attach_mask(buffer, record)->record;
@@ -216,6 +220,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     current.last = Reusable{record, wanted.orientation};
   }
 
+  static Needs needs() { return {.uses = Needs::kPyramid}; }
   static guint results() { return Needs::kMasks; }
   void rest() {
     state().finder.restart();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/core/error.h"
+
 namespace cameo {
 namespace {
 
@@ -76,6 +78,17 @@ constexpr std::array kFormats{
     Format{"GRAY8", Family::gray, false, 1, {kLumaPlane, kLumaPlane, kLumaPlane}},
 };
 
+constexpr std::array<Format, 4> reduced_formats(int shift) {
+  const Component first{0, 0, 1, shift, shift};
+  const Colours planes{{first, {1, 0, 1, shift, shift}, {2, 0, 1, shift, shift}}};
+  return {yuv("reduced YUV", planes), yuv("reduced 10-bit YUV", planes, Packing::low_bits),
+          Format{"reduced RGB", Family::rgb, false, 3, {planes[0], planes[1], planes[2]}},
+          Format{"reduced gray", Family::gray, false, 1, {first, first, first}}};
+}
+
+constexpr int kLeastReduction = 2;
+constexpr std::array kReducedFormats{reduced_formats(2), reduced_formats(3), reduced_formats(4)};
+
 }  // namespace
 
 int Format::plane_count() const {
@@ -112,6 +125,15 @@ Component Format::texels(int plane) const {
 }
 
 std::span<const Format> all_formats() { return kFormats; }
+
+const Format& reduced_format(const Format& format, int shift) {
+  const auto& formats = kReducedFormats.at(shift - kLeastReduction);
+  const auto* found = std::ranges::find_if(formats, [&](const Format& reduced) {
+    return reduced.family == format.family && reduced.depth == format.depth;
+  });
+  require(found != formats.end(), "a format has no reduced form");
+  return *found;
+}
 
 const Format* find_format(std::string_view name) {
   const auto* found = std::find_if(kFormats.begin(), kFormats.end(),

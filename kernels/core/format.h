@@ -74,6 +74,10 @@ std::span<const Format> all_formats();
 // Returns null if there is no such format.
 const Format* find_format(std::string_view name);
 
+// Returns a planar format with the same codes and no alpha, in which each sample covers a square of
+// pixels. Its side is 1 << shift, from 4 to 16. No caps have such a format.
+const Format& reduced_format(const Format& format, int shift);
+
 // Returns the components that are part of the picture, which the x of BGRx is not.
 inline int visible_components(const Format& format) {
   if (format.family == Family::gray) return 1;

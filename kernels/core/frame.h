@@ -24,7 +24,7 @@ struct FrameInfo {
   // one more row of chroma than a progressive frame, as in GStreamer's own layouts.
   int rows(int plane) const;
 
-  // Twice the distance from a sample's first pixel edge to its centre: 1, or 2 between two pixels.
+  // Twice the distance from a sample's first pixel edge to its centre: 1, or all that it covers.
   int site_x(int component) const {
     return colorimetry.cosited_x ? 1 : 1 << format->components[component].shift_x;
   }

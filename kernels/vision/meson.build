@@ -16,7 +16,7 @@ vision_dep = declare_dependency(
     'check/sound_judge.cpp', 'check/sound_sync.cpp', 'check/stamp.cpp', 'check/step_filter.cpp',
     'common/components.cpp', 'common/converter.cpp', 'common/landmarker.cpp',
     'common/mask_network.cpp', 'common/masks.cpp', 'common/model_path.cpp',
-    'common/shared_model.cpp',
+    'common/pyramid.cpp', 'common/shared_model.cpp',
     'composite/compositor.cpp', 'composite/cover.cpp', 'composite/defringer.cpp',
     'composite/edge_shaper.cpp',
     'composite/overlay.cpp', 'composite/reduction.cpp', 'composite/refiner.cpp',

@@ -36,7 +36,7 @@ void Finder::follow(GstEvent* event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START && tracker_) tracker_->forget_people();
 }
 
-Detections Finder::detect(const Frame& frame, double seconds,
+Detections Finder::detect(const vision::Pyramid& frame, double seconds,
                           const vision::DetectOptions& options) {
   Detections found = tracker().track(detectors(), frame, seconds, options);
   found.blind = missing_;
@@ -44,7 +44,7 @@ Detections Finder::detect(const Frame& frame, double seconds,
   return found;
 }
 
-std::shared_ptr<const Detections> Finder::find(GstBuffer* buffer, const Frame& frame,
+std::shared_ptr<const Detections> Finder::find(GstBuffer* buffer, const vision::Pyramid& frame,
                                                GstCameoFrameId source, double seconds,
                                                const vision::DetectOptions& options) {
   // A cameodetect may have a model that knows no people.

@@ -31,9 +31,10 @@ class Finder {
   void restart();
 
   // Runs the element's own tracker.
-  Detections detect(const Frame& frame, double seconds, const vision::DetectOptions& options);
+  Detections detect(const vision::Pyramid& frame, double seconds,
+                    const vision::DetectOptions& options);
   // Returns the detections on a writable buffer, and attaches its own if there are none.
-  std::shared_ptr<const Detections> find(GstBuffer* buffer, const Frame& frame,
+  std::shared_ptr<const Detections> find(GstBuffer* buffer, const vision::Pyramid& frame,
                                          GstCameoFrameId source, double seconds,
                                          const vision::DetectOptions& options);
 

@@ -11,6 +11,7 @@ struct Needs {
   static constexpr guint kObjects = 2;
   static constexpr guint kPoses = 4;
   static constexpr guint kAll = kMasks | kObjects | kPoses;
+  static constexpr guint kPyramid = 8;  // It is no result: an element can make its own.
 
   // The greatest common divisor of the intervals at which checkers verify masks, or 0.
   guint verify_interval = 0;

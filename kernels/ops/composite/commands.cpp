@@ -73,6 +73,29 @@ void ReadKey::check() const {
   require(from.size == to.size, "a key does not fit its matte");
 }
 
+FrameInfo Reduce::result_of(FrameInfo from, int shift) {
+  from.format = &reduced_format(*from.format, shift);
+  from.colorimetry.cosited_x = from.colorimetry.cosited_y = false;
+  return from;
+}
+
+void Reduce::check() const {
+  from.check();
+  to.check();
+  const int shift = to.format->components[0].shift_x;
+  require(!from.interlaced && shift > std::max(from.format->components[0].shift_x, 1) &&
+              result_of(from, shift) == to,
+          "a level does not fit its frame");
+  const Plane& first = to.planes[0];
+  for (int i = 1; i < to.format->plane_count(); ++i) {
+    const Plane& plane = to.planes[i];
+    require(plane.buffer == first.buffer && plane.stride == first.stride &&
+                plane.offset > first.offset &&
+                plane.offset == first.offset + i * (to.planes[1].offset - first.offset),
+            "a level's planes do not follow each other");
+  }
+}
+
 void LowResPlane::check(Size frame) const {
   const auto legal = [](int side) {
     return std::has_single_bit(static_cast<unsigned>(side)) && side <= kLongest;
@@ -89,6 +112,8 @@ void Downsample::check() const {
   to.check(frame.size);
   require(to.grid.size == LowResPlane::count(frame.size, to.cell),
           "a downsampled plane has spare cells");
+  require(std::min(to.cell.width, to.cell.height) >> frame.format->components[0].shift_x > 0,
+          "cells are finer than their level");
   if (!people) return;
   people->check(frame.size);
   check_mask(people->matte.coarse);

@@ -110,6 +110,20 @@ struct FilterMatte {
   void inputs(const InputVisitor& visit) { visit.all(from.tiles, from.alphas); }
 };
 
+// Makes a level of a pyramid, from a progressive frame or from a finer level. Each sample is the
+// mean of those that it covers, and a half rounds up.
+struct Reduce {
+  Frame from;
+  Frame to;  // As allocate_frame() lays it out, on whole words.
+
+  // Returns what `to` is, if each of its samples covers 1 << shift pixels each way.
+  static FrameInfo result_of(FrameInfo from, int shift);
+  int side() const { return 1 << to.format->components[0].shift_x; }
+
+  void check() const;
+  void inputs(const InputVisitor& visit) { visit(from); }
+};
+
 // A frame, reduced to four floats for each cell of its pixels.
 struct LowResPlane {
   // A column of codes sums to 14 bits at most, and no cell lies across two tiles.
@@ -146,7 +160,7 @@ struct Downsample {
   static constexpr float kNearPerson = 1.0F / 256;
   static constexpr float kFloor = 1e-7F;
 
-  Frame frame;
+  Frame frame;  // It may be a level of a pyramid.
   std::optional<Alphas> people;
   LowResPlane to;
 
@@ -310,7 +324,8 @@ struct Convert {
 
 #define CAMEO_COMPOSITE_KERNELS(ROW) \
   ROW(Upsample)                      \
-  ROW(ReadKey) ROW(FilterMatte) ROW(Downsample) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
+  ROW(ReadKey)                       \
+  ROW(FilterMatte) ROW(Reduce) ROW(Downsample) ROW(Blur) ROW(Mosaic) ROW(Blend) ROW(Convert)
 CAMEO_COMPOSITE_KERNELS(CAMEO_DECLARE_KERNEL)
 
 }  // namespace cameo

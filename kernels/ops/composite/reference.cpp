@@ -45,6 +45,11 @@ void for_each_box(Size whole, Size part, const Body& body) {
   }
 }
 
+Box samples_of(const Component& component, const Box& pixels) {
+  return {pixels.left >> component.shift_x, pixels.top >> component.shift_y,
+          pixels.right >> component.shift_x, pixels.bottom >> component.shift_y};
+}
+
 // The values of a mask that the pixels of a box lie between.
 Box under(const Box& box, const Axis& across, const Axis& down) {
   return {across.tap(box.left).first, down.tap(box.top).first, across.tap(box.right).second,
@@ -253,6 +258,19 @@ void run(const FilterMatte& filter) {
   fill_matte(filter.to, tile, alpha);
 }
 
+void run(const Reduce& reduce) {
+  const Frame& from = reduce.from;
+  const int side = reduce.side();
+  for (int c = 0; c < reduce.to.format->component_count; ++c) {
+    const auto codes = codes_of(from, c);
+    fill_plane(reduce.to, c, [&](int /*component*/, int left, int row) {
+      const Box pixels{left, row * side, std::min(left + side, from.size.width) - 1,
+                       std::min((row + 1) * side, from.size.height) - 1};
+      return std::lround(summarise(samples_of(from.format->components[c], pixels), codes).mean);
+    });
+  }
+}
+
 void run(const Downsample& downsample) {
   const Frame& frame = downsample.frame;
   const auto weight_of = [&](const Box& box) {
@@ -270,9 +288,7 @@ void run(const Downsample& downsample) {
   for_each_box(frame.size, downsample.to.cell, [&](const Box& box) {
     const float weight = weight_of(box) * box.area() / downsample.to.cell.area();
     for (int c = 0; c < 3; ++c) {
-      const int sx = frame.format->components[c].shift_x;
-      const int sy = frame.format->components[c].shift_y;
-      const Box samples{box.left >> sx, box.top >> sy, box.right >> sx, box.bottom >> sy};
+      const Box samples = samples_of(frame.format->components[c], box);
       *out++ = weight * summarise(samples, components[c]).mean;
     }
     *out++ = weight;

@@ -42,6 +42,15 @@ void self_test(Tag<FilterMatte> /*kernel*/, Trial& trial) {
   }
 }
 
+void self_test(Tag<Reduce> /*kernel*/, Trial& trial) {
+  for (const char* format : Trial::kFormats) {
+    const Frame frame = figure_frame(format, Trial::kFrame);
+    const Frame level = trial.frame(Reduce::result_of(frame, 2));
+    trial.run(Reduce{frame, level});
+    trial.keep_exactly(format, *level.planes[0].buffer);
+  }
+}
+
 void self_test(Tag<Downsample> /*kernel*/, Trial& trial) {
   for (const char* format : Trial::kFormats)
     trial.keep(format, background(trial, format).grid, 4, kCellTolerance);

@@ -136,7 +136,8 @@ Grid Recomputer::recompute(const Inference& inference) {
     network = networks_.emplace(networks_.end(), backend_, inference.model);
   }
   std::vector<Command> commands;
-  network->sample(inference.source, inference.crop, inference.gain, commands);
+  network->sample(pyramids_.complete(inference.source, commands), inference.crop, inference.gain,
+                  commands);
   Grid output = network->run(commands);
   backend_.submit(commands);
   return output;

@@ -8,13 +8,14 @@ namespace cameo::vision {
 
 class Recomputer {
  public:
-  explicit Recomputer(Backend& backend) : backend_(backend) {}
+  explicit Recomputer(Backend& backend) : backend_(backend), pyramids_(backend) {}
 
   // Returns what `inference.output` should hold.
   Grid recompute(const Inference& inference);
 
  private:
   Backend& backend_;
+  PyramidMaker pyramids_;
   std::vector<MaskNetwork> networks_;  // The latest few.
 };
 

@@ -15,9 +15,14 @@ MaskNetwork::MaskNetwork(Backend& backend, Model model)
 Size MaskNetwork::input_size() const { return size_of(network_.input()); }
 Size MaskNetwork::output_size() const { return size_of(network_.outputs().front()); }
 
-SampleArea MaskNetwork::sample(const Frame& frame, const Crop& crop, float gain,
+SampleArea MaskNetwork::sample(const Pyramid& frame, const Crop& crop, float gain,
                                std::vector<Command>& commands) const {
-  SampleArea sample{frame, crop, network_.arena(), network_.input().offset, input_size(), gain};
+  SampleArea sample{frame.level_for(crop, input_size()),
+                    crop,
+                    network_.arena(),
+                    network_.input().offset,
+                    input_size(),
+                    gain};
   add_model_input(sample, commands);
   return sample;
 }

@@ -7,6 +7,7 @@
 #include "kernels/core/buffer_pool.h"
 #include "kernels/nn/network.h"
 #include "kernels/ops/matte/commands.h"
+#include "kernels/vision/common/pyramid.h"
 
 namespace cameo::vision {
 
@@ -37,7 +38,7 @@ class MaskNetwork {
 
   // Adds the commands that fill the model's input, and returns the one that says where it lies. It
   // lasts until the model runs.
-  SampleArea sample(const Frame& frame, const Crop& crop, float gain,
+  SampleArea sample(const Pyramid& frame, const Crop& crop, float gain,
                     std::vector<Command>& commands) const;
   // Adds the commands that run the model, and returns the grid that they fill.
   Grid run(std::vector<Command>& commands);

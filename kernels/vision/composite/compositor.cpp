@@ -55,6 +55,12 @@ bool is_true_alpha(const People& people) {
   return !people.key && !people.cover && people.masks.size() == 1 && people.masks[0].foreground;
 }
 
+bool reads_levels(const People& people, const Effect& effect) {
+  const bool refines = effect.refine && !people.masks.empty() && !people.key && !people.cover &&
+                       !is_true_alpha(people);
+  return !effect.bypass && (refines || effect.mode == Mode::blur || effect.mode == Mode::pixelate);
+}
+
 // A key is a fraction and no light, so its white is the full scale in HDR too.
 Blend white_on_black(Blend blend, Frame to, KeyRange range) {
   to.colorimetry.space = {};
@@ -70,6 +76,7 @@ Blend white_on_black(Blend blend, Frame to, KeyRange range) {
 Compositor::Compositor(Backend& backend)
     : backend_(backend),
       nobody_(empty_mask(backend)),
+      pyramids_(backend),
       masks_(backend),
       boxes_(backend),
       refiner_(backend),
@@ -87,9 +94,10 @@ void Compositor::set_background(std::optional<Frame> picture) {
   fitted_background_.reset();
 }
 
-void Compositor::composite(const Frame& frame, const People& people, const Effect& effect,
+void Compositor::composite(const Pyramid& input, const People& people, const Effect& effect,
                            const Outputs& to) {
   Commands commands;
+  const Pyramid frame = reads_levels(people, effect) ? pyramids_.complete(input, commands) : input;
   const Frame fill = with_fields_of(frame, to.fill);
   Blend blend{.to = fill, .foreground = frame, .background = codes_in(fill, effect.color)};
   // To keep everything is to hide the people of an empty mask.
@@ -128,7 +136,7 @@ void Compositor::composite(const Frame& frame, const People& people, const Effec
   }
 }
 
-Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine,
+Matte Compositor::matte_of(const Pyramid& frame, const People& people, bool refine,
                            Commands& commands) {
   if (people.cover) {
     std::vector<Mask> all(people.masks.begin(), people.masks.end());
@@ -153,7 +161,7 @@ Matte Compositor::matte_of(const Frame& frame, const People& people, bool refine
   return matte;
 }
 
-void Compositor::draw_fill(const Frame& frame, const Effect& effect, Blend blend,
+void Compositor::draw_fill(const Pyramid& frame, const Effect& effect, Blend blend,
                            Commands& commands) {
   if (effect.mode == Mode::blur || effect.mode == Mode::pixelate) {
     obscure(frame, effect, std::move(blend), commands);
@@ -168,7 +176,7 @@ void Compositor::draw_fill(const Frame& frame, const Effect& effect, Blend blend
   }
 }
 
-void Compositor::obscure(const Frame& frame, const Effect& effect, Blend blend,
+void Compositor::obscure(const Pyramid& frame, const Effect& effect, Blend blend,
                          Commands& commands) {
   blend.keep_alpha = true;
   // A soft outline would show a sharp, faint person. So an alpha of a quarter hides them wholly,
@@ -176,7 +184,7 @@ void Compositor::obscure(const Frame& frame, const Effect& effect, Blend blend,
   if (blend.invert) blend.boost = 2;
   FieldView::for_each(frame, [&](const FieldView& field) {
     Blend part = field.of(blend);
-    const Frame picture = field.of(frame);
+    const Pyramid picture = frame.interlaced ? Pyramid(field.of(frame)) : frame;
     const auto people = blend.invert ? std::nullopt : std::optional(part.alphas);
     // Both fields get the same lengths, even if one has a row more.
     const double rows = in_rows(1, frame) / field.count;

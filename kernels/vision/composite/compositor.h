@@ -91,22 +91,24 @@ class Compositor {
   // holds its buffers until the next call, and converts it once, so call this only for a new one.
   void set_background(std::optional<Frame> picture);
 
-  // Makes one submission.
-  void composite(const Frame& frame, const People& people, const Effect& effect, const Outputs& to);
+  // Makes one submission. It makes the frame's levels too, if it needs them and they are missing.
+  void composite(const Pyramid& frame, const People& people, const Effect& effect,
+                 const Outputs& to);
 
  private:
   using Commands = std::vector<Command>;
 
-  Matte matte_of(const Frame& frame, const People& people, bool refine, Commands& commands);
+  Matte matte_of(const Pyramid& frame, const People& people, bool refine, Commands& commands);
   // Each takes a blend of the frame over a colour, and adds what its mode makes of it.
-  void draw_fill(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
-  void obscure(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
+  void draw_fill(const Pyramid& frame, const Effect& effect, Blend blend, Commands& commands);
+  void obscure(const Pyramid& frame, const Effect& effect, Blend blend, Commands& commands);
   void replace(const Frame& picture, const Effect& effect, Blend blend, Commands& commands);
   void cut_out(const Frame& frame, const Effect& effect, Blend blend, Commands& commands);
   void wrap_light(const Frame& background, double strength, Blend& blend, Commands& commands);
 
   Backend& backend_;
   Grid nobody_;
+  PyramidMaker pyramids_;
   MaskUnion masks_;
   BoxMask boxes_;
   Refiner refiner_;

@@ -49,7 +49,7 @@ double across(double rows, const FrameInfo& picture) {
 
 }  // namespace
 
-LowResPlane Reduction::blurred(const Frame& picture, const std::optional<Alphas>& people,
+LowResPlane Reduction::blurred(const Pyramid& picture, const std::optional<Alphas>& people,
                                double sigma, std::vector<Command>& commands) {
   const double sigma_x = across(sigma, picture);
   Size cell{cell_for_blur(sigma_x), cell_for_blur(sigma)};
@@ -60,7 +60,7 @@ LowResPlane Reduction::blurred(const Frame& picture, const std::optional<Alphas>
   return cells;
 }
 
-LowResPlane Reduction::pixelated(const Frame& picture, const std::optional<Alphas>& people,
+LowResPlane Reduction::pixelated(const Pyramid& picture, const std::optional<Alphas>& people,
                                  double block, std::vector<Command>& commands) {
   const int smallest = can_bind(picture.size, {2, 2}) ? 2 : 4;
   const Side down = side_of(std::min<double>(block, kMaxSide), smallest);
@@ -71,11 +71,12 @@ LowResPlane Reduction::pixelated(const Frame& picture, const std::optional<Alpha
   return cells;
 }
 
-LowResPlane Reduction::downsampled(const Frame& picture, const std::optional<Alphas>& people,
+LowResPlane Reduction::downsampled(const Pyramid& picture, const std::optional<Alphas>& people,
                                    Size cell, std::vector<Command>& commands) {
   const Size count = LowResPlane::count(picture.size, cell);
   LowResPlane cells{{cells_.reserve(backend_, cell_bytes(count)), count}, cell};
-  commands.emplace_back(Downsample{picture, people, cells});
+  commands.emplace_back(
+      Downsample{picture.level_within(std::min(cell.width, cell.height)), people, cells});
   return cells;
 }
 

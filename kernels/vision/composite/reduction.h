@@ -6,6 +6,7 @@
 
 #include "kernels/ops/composite/commands.h"
 #include "kernels/vision/common/masks.h"
+#include "kernels/vision/common/pyramid.h"
 
 namespace cameo::vision {
 
@@ -15,13 +16,13 @@ class Reduction {
  public:
   explicit Reduction(Backend& backend) : backend_(backend) {}
 
-  LowResPlane blurred(const Frame& picture, const std::optional<Alphas>& people, double sigma,
+  LowResPlane blurred(const Pyramid& picture, const std::optional<Alphas>& people, double sigma,
                       std::vector<Command>& commands);
-  LowResPlane pixelated(const Frame& picture, const std::optional<Alphas>& people, double block,
+  LowResPlane pixelated(const Pyramid& picture, const std::optional<Alphas>& people, double block,
                         std::vector<Command>& commands);
 
  private:
-  LowResPlane downsampled(const Frame& picture, const std::optional<Alphas>& people, Size cell,
+  LowResPlane downsampled(const Pyramid& picture, const std::optional<Alphas>& people, Size cell,
                           std::vector<Command>& commands);
   BufferPtr scratch_for(const LowResPlane& cells);
 

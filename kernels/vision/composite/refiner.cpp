@@ -43,7 +43,7 @@ std::optional<Crop> area_of(const Mask& mask, Size frame) {
 
 }  // namespace
 
-Matte Refiner::refine(const Frame& frame, std::span<const Mask> masks,
+Matte Refiner::refine(const Pyramid& frame, std::span<const Mask> masks,
                       std::vector<Command>& commands) {
   const double mask_pixel = finest_pixel(masks);
   Refine refine{.frame = frame, .strength = strength_for(mask_pixel)};
@@ -54,7 +54,7 @@ Matte Refiner::refine(const Frame& frame, std::span<const Mask> masks,
   matte.alphas = alphas_.reserve(backend_, matte.alpha_bytes());
   take_masks(masks, refine, commands);
   if (refine.strength > 0) {
-    add_colours(mask_pixel, refine, commands);
+    add_colours(frame, mask_pixel, refine, commands);
   } else {
     denoised_.reset();
   }
@@ -80,7 +80,8 @@ void Refiner::take_masks(std::span<const Mask> masks, Refine& refine,
   join_masks(masks, frame, refine.to.coarse, commands);
 }
 
-void Refiner::add_colours(double mask_pixel, Refine& refine, std::vector<Command>& commands) {
+void Refiner::add_colours(const Pyramid& frame, double mask_pixel, Refine& refine,
+                          std::vector<Command>& commands) {
   // Cells of two mask pixels make the windows as wide as a model's doubt. The limits bound the
   // cells' memory, and a shader's loop over one of them.
   constexpr double kMostCells = 2048;
@@ -100,7 +101,7 @@ void Refiner::add_colours(double mask_pixel, Refine& refine, std::vector<Command
   const size_t bytes = std::bit_ceil(cell_bytes(cells));
   const Grid sampled{sampled_.reserve(backend_, bytes), cells};
   for (int parity = 0; parity < refine.fields(); ++parity) {
-    const Frame field = refine.field(parity);
+    const Frame field = frame.interlaced ? frame.field(parity) : frame.level_for(area, cells);
     Crop crop = area;
     crop.top = std::min(area.top / refine.fields(), field.size.height - 1);
     crop.size.height =

@@ -7,6 +7,7 @@
 
 #include "kernels/ops/matte/commands.h"
 #include "kernels/vision/common/masks.h"
+#include "kernels/vision/common/pyramid.h"
 
 namespace cameo::vision {
 
@@ -16,7 +17,7 @@ class Refiner {
 
   // Returns the masks' union, once the commands have run. It lasts until the next call. Give an
   // interlaced frame whole: the rows of each field follow the edges of that field alone.
-  Matte refine(const Frame& frame, std::span<const Mask> masks, std::vector<Command>& commands);
+  Matte refine(const Pyramid& frame, std::span<const Mask> masks, std::vector<Command>& commands);
 
  private:
   // While this stays the same, colours are denoised from frame to frame.
@@ -29,7 +30,8 @@ class Refiner {
   };
 
   void take_masks(std::span<const Mask> masks, Refine& refine, std::vector<Command>& commands);
-  void add_colours(double mask_pixel, Refine& refine, std::vector<Command>& commands);
+  void add_colours(const Pyramid& frame, double mask_pixel, Refine& refine,
+                   std::vector<Command>& commands);
 
   Backend& backend_;
   MaskUnion union_;

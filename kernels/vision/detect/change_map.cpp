@@ -42,7 +42,7 @@ std::vector<uint8_t> cells_outside(const Thumbnail& thumbnail, std::span<const B
 
 }  // namespace
 
-bool ChangeMap::follow(Backend& backend, const Frame& frame, Orientation orientation,
+bool ChangeMap::follow(Backend& backend, const Pyramid& frame, Orientation orientation,
                        double seconds) {
   std::swap(now_, before_);
   now_.sample(backend, frame, orientation, staging_);

@@ -12,7 +12,7 @@ class ChangeMap {
  public:
   // Takes the next frame, `seconds` after the last. Returns whether it starts a scene, in which
   // case nothing counts as changed.
-  bool follow(Backend& backend, const Frame& frame, Orientation orientation, double seconds);
+  bool follow(Backend& backend, const Pyramid& frame, Orientation orientation, double seconds);
   // Makes the next frame start a scene.
   void reset() { now_ = {}; }
 

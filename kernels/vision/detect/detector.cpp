@@ -57,8 +57,9 @@ std::vector<Hit> Detector::detect(const View& view, const Box& window, std::span
   const Sight sight = Sight::of(view.frame, view.scene());
   std::vector<Command> commands;
   if (used != full) commands.emplace_back(CopyBytes{gray_, 0, arena, gray_->size(), input.offset});
-  add_model_input(SampleArea{sight.frame, crop_of(sight, view.orientation, window), arena,
-                             input.offset, used, view.gain, full.width},
+  const Crop crop = crop_of(sight, view.orientation, window);
+  const Frame& pixels = view.frame.interlaced ? sight.frame : view.frame.level_for(crop, used);
+  add_model_input(SampleArea{pixels, crop, arena, input.offset, used, view.gain, full.width},
                   commands);
   commands.emplace_back(network_.run());
   for (size_t i = 0; i < outputs_.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/nn/network.h"
+#include "kernels/vision/common/pyramid.h"
 #include "kernels/vision/common/scene.h"
 #include "kernels/vision/detect/detection_model.h"
 
@@ -12,7 +13,7 @@ namespace cameo::vision {
 
 // A frame as the detectors see it. Their boxes and windows are in its Scene.
 struct View {
-  Frame frame;
+  Pyramid frame;
   Orientation orientation;
   float gain = 1;
 

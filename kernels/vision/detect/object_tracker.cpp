@@ -57,7 +57,7 @@ void ObjectTracker::forget_people() {
   tracks_.clear();
 }
 
-Detections ObjectTracker::track(Detectors& detectors, const Frame& frame, double seconds,
+Detections ObjectTracker::track(Detectors& detectors, const Pyramid& frame, double seconds,
                                 const DetectOptions& options) {
   if (std::exchange(orientation_, options.orientation) != orientation_) restart();
   // Those who had no room get their tracks from a full search.

@@ -32,7 +32,7 @@ class ObjectTracker {
   // Compiles all that such frames need, which otherwise happens at its first use.
   void prepare(Detectors& detectors, const FrameInfo& info) const;
   // `seconds` have passed since the last frame. It waits for the back end.
-  Detections track(Detectors& detectors, const Frame& frame, double seconds,
+  Detections track(Detectors& detectors, const Pyramid& frame, double seconds,
                    const DetectOptions& options);
 
   // Has the next frame searched in full. People keep their ids if they are where they were.

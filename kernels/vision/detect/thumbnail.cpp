@@ -37,7 +37,7 @@ float Appearance::distance(const Appearance& other) const {
   return sum / colours.size();
 }
 
-void Thumbnail::sample(Backend& backend, const Frame& frame, Orientation orientation,
+void Thumbnail::sample(Backend& backend, const Pyramid& frame, Orientation orientation,
                        BufferPtr& staging) {
   scene_ = Scene(frame, orientation).size;
   size_ = scaled_down(scene_, kLongerSide / std::max(scene_.width, scene_.height));
@@ -45,7 +45,8 @@ void Thumbnail::sample(Backend& backend, const Frame& frame, Orientation orienta
   if (!staging || staging->size() != bytes || staging->gpu() != backend.gpu()) {
     staging = backend.allocate(bytes);
   }
-  const Frame rows = with_fewer_rows(frame, orientation.turn(size_));
+  const Frame rows = frame.levels.empty() ? with_fewer_rows(frame, orientation.turn(size_))
+                                          : frame.level_for({0, 0, frame.size, orientation}, size_);
   std::vector<Command> commands;
   add_model_input(SampleArea{rows, {0, 0, rows.size, orientation}, staging, 0, size_}, commands);
   backend.submit(commands);

@@ -7,6 +7,7 @@
 
 #include "kernels/core/box.h"
 #include "kernels/ops/backend.h"
+#include "kernels/vision/common/pyramid.h"
 #include "kernels/vision/common/scene.h"
 
 namespace cameo::vision {
@@ -32,7 +33,7 @@ class Thumbnail {
   };
 
   // Samples the frame with no gain, and waits for the back end. `staging` is kept for the next.
-  void sample(Backend& backend, const Frame& frame, Orientation orientation, BufferPtr& staging);
+  void sample(Backend& backend, const Pyramid& frame, Orientation orientation, BufferPtr& staging);
 
   bool empty() const { return colours_.empty(); }
   Size size() const { return size_; }

@@ -68,6 +68,7 @@ void add_others(const SegmentOptions& options, Expected& expected) {
 Segmenter::Segmenter(Backend& backend, Models models)
     : backend_(backend),
       models_(std::move(models)),
+      pyramids_(backend),
       host_memory_(allocate_host),
       device_memory_(backend.allocator()),
       nobody_(empty_mask(backend)) {}
@@ -109,9 +110,10 @@ RegionTracker Segmenter::fresh_tracker(const Canvas& canvas) const {
   return {canvas, {shape_of(models_.wide), shape_of(models_.narrow)}};
 }
 
-Segmentation Segmenter::segment(const Frame& frame, const SegmentOptions& options) {
+Segmentation Segmenter::segment(const Pyramid& frame, const SegmentOptions& options) {
   const Detections* found = options.detections;
   Pass pass{frame, options, {frame.size, frame.pixel_aspect, options.orientation}};
+  pass.frame = pyramids_.complete(frame, pass.commands);
   if (std::exchange(canvas_, pass.canvas) != pass.canvas || (found != nullptr && found->cut))
     reset();
   try {

@@ -48,14 +48,15 @@ class Segmenter {
 
   // Compiles all that such frames need, which otherwise happens at its first use.
   void prepare(const FrameInfo& info, Orientation orientation, bool zoom);
-  Segmentation segment(const Frame& frame, const SegmentOptions& options);
+  // It makes the frame's levels if they are missing.
+  Segmentation segment(const Pyramid& frame, const SegmentOptions& options);
   // Forgets earlier frames, so that the next one is treated as the first.
   void reset();
 
  private:
   // One frame's work.
   struct Pass {
-    const Frame& frame;
+    Pyramid frame;
     const SegmentOptions& options;
     Canvas canvas;
     float gain = 1;
@@ -84,6 +85,7 @@ class Segmenter {
   Models models_;
   std::array<std::optional<MaskNetwork>, 2> networks_;
   std::optional<Landmarker> landmarker_;
+  PyramidMaker pyramids_;
   BufferPool host_memory_, device_memory_;
   WorkingMemory halves_;
   Grid nobody_;

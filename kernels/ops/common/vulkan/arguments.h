@@ -21,8 +21,8 @@ struct Source {
   Source(const Frame& frame, int index, const Band& band) : base(band.base), stride(band.stride) {
     const Component& component = frame.format->components[index];
     shape = component.step | component.shift_x << 4 | component.shift_y << 8 |
-            frame.site_x(index) << 12 | frame.site_y(index) << 16 | component.offset << 20 |
-            static_cast<int>(frame.format->packing) << 24;
+            (frame.site_x(index) - 1) << 12 | (frame.site_y(index) - 1) << 16 |
+            component.offset << 20 | static_cast<int>(frame.format->packing) << 24;
   }
 
   uint32_t base;

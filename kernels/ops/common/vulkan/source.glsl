@@ -8,11 +8,11 @@ layout(binding = 3) readonly buffer Component2 { uint words2[]; };
 struct Source {
   uint base;
   uint stride;
-  int shape;  // Four bits each: step, shift x, shift y, site x, site y, offset, packing.
+  int shape;  // Four bits each: step, shift x, shift y, site x - 1, site y - 1, offset, packing.
 };
 
 ivec2 shift_of(Source source) { return (ivec2(source.shape) >> ivec2(4, 8)) & 15; }
-ivec2 site_of(Source source) { return (ivec2(source.shape) >> ivec2(12, 16)) & 15; }
+ivec2 site_of(Source source) { return ((ivec2(source.shape) >> ivec2(12, 16)) & 15) + 1; }
 
 int packing_of(Source source) { return source.shape >> 24; }
 

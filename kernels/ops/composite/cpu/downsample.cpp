@@ -1,4 +1,4 @@
-// Reduces a frame to weighted cells: down the columns, and then across by halves.
+// Reduces a frame to cells that are weighted by how much background they show.
 #include "kernels/core/workspace.h"
 #include "kernels/ops/composite/commands.h"
 #include "kernels/ops/composite/cpu/components.h"
@@ -7,84 +7,11 @@
 #define HWY_TARGET_INCLUDE "kernels/ops/composite/cpu/downsample.cpp"
 #include <hwy/foreach_target.h>  // Must precede the other headers of Highway.
 
-#include "kernels/ops/common/cpu/byte_sums-inl.h"
-#include "kernels/ops/composite/cpu/fixed-inl.h"
+#include "kernels/ops/composite/cpu/cell_sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
-
-void sum_columns(Packing packing, const Rows& plane, int top, int bottom, int count,
-                 uint16_t* HWY_RESTRICT codes, uint16_t* HWY_RESTRICT sums) {
-  const Halves d;
-  unpack_samples(packing, plane[top], 0, count, sums);
-  for (int y = top + 1; y <= bottom; ++y) {
-    unpack_samples(packing, plane[y], 0, count, codes);
-    for (int i = 0; i < count; i += kWords) {
-      hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, codes + i)), d, sums + i);
-    }
-  }
-}
-
-// Sums the rows into one float for each four samples and each component. Byte k of the four belongs
-// to owners[k]. Meanwhile it fetches the rows that are `ahead`.
-template <int... kOwners>
-void sum_words(const Rows plane, int top, int rows, int ahead, int count,
-               std::array<float*, 4> to) {
-  constexpr std::array kOwner{kOwners...};
-  const auto store = [&](const Phases& phases, int i) HWY_ATTR {
-    for (int owner = 0; owner <= std::ranges::max(kOwner); ++owner) {
-      auto sum = hn::Zero(Ints());
-      for (int k = 0; k < 4; ++k) sum = kOwner[k] == owner ? hn::Add(sum, phases[k]) : sum;
-      hn::StoreU(hn::ConvertTo(Floats(), sum), Floats(), to[owner] + i / 4);
-    }
-  };
-  int i = 0;
-  for (; i + kBlockBytes <= count; i += kBlockBytes) {
-    store(sum_bytes(plane[top] + i, plane.stride, rows, ptrdiff_t{ahead} * plane.stride), i);
-  }
-  if (i == count) return;
-  uint8_t rest[LowResPlane::kLongest][kBlockBytes]{};
-  for (int y = 0; y < rows; ++y) std::copy_n(plane[top + y] + i, count - i, rest[y]);
-  store(sum_bytes(rest[0], kBlockBytes, rows, 0), i);
-}
-
-// Joins each `factor` of `count` floats, which is a multiple of it.
-template <class Join>
-void halve(float* values, int count, int factor, const Join& join) {
-  const Floats d;
-  for (; factor > 1; factor /= 2) {
-    count /= 2;
-    for (int i = 0; i < count; i += kLanes) {
-      const auto low = hn::LoadU(d, values + 2 * i);
-      const auto high = hn::LoadU(d, values + 2 * i + kLanes);
-      hn::StoreU(join(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)), d, values + i);
-    }
-  }
-}
-
-// Joins each `factor` of `count` values into a float, with zeros after the last of them.
-template <class Join>
-void reduce(uint16_t* values, int count, int factor, const Join& join, float* to) {
-  const Floats d;
-  std::fill_n(values + count, LowResPlane::kLongest, uint16_t{0});
-  count = round_up(count, factor);
-  if (factor == 1) {
-    for (int i = 0; i < count; i += kLanes) {
-      hn::StoreU(hn::ConvertTo(d, load_ints(values + i)), d, to + i);
-    }
-    return;
-  }
-  const hn::RebindToUnsigned<Ints> du;
-  count /= 2;
-  for (int i = 0; i < count; i += kLanes) {
-    const auto pairs = hn::BitCast(du, hn::LoadU(Halves(), values + 2 * i));
-    const auto joined = join(hn::BitCast(Ints(), hn::And(pairs, hn::Set(du, 0xffff))),
-                             hn::BitCast(Ints(), hn::ShiftRight<16>(pairs)));
-    hn::StoreU(hn::ConvertTo(d, joined), d, to + i);
-  }
-  halve(to, count, factor / 2, join);
-}
 
 // Downsample::weight().
 HWY_INLINE hn::Vec<Floats> weight_of(hn::Vec<Floats> alpha, hn::Vec<Floats> coarse) {
@@ -242,34 +169,20 @@ class Downsampler {
         size_(downsample.frame.size),
         cell_(downsample.to.cell),
         cells_(downsample.to.grid.size.width),
-        pitch_(round_up(size_.width, kLanes) + kRowSlack),
-        planes_(map_planes(downsample.frame, Access::read)),
-        to_(downsample.to.grid.buffer->write_floats()),
-        sums_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
-        codes_(workspace.take_per_thread<uint16_t>(4 * pitch_)),
-        values_(workspace.take_per_thread<float>(4 * pitch_)) {
-    for (int plane = 0; plane < format_.plane_count(); ++plane)
-      layouts_[plane] = format_.layout(plane);
+        sums_(downsample.frame, cell_, workspace),
+        pitch_(sums_.pitch()),
+        to_(downsample.to.grid.buffer->write_floats()) {
     if (downsample.people) weigher_.emplace(*downsample.people, downsample.to, workspace);
   }
 
   void run_row(int y, int thread) const {
     const int top = y * cell_.height;
     const int bottom = std::min(top + cell_.height, size_.height) - 1;
-    float* values = values_[thread];  // Three rows of sums, and one of weights.
-    for (int c = 0; c < 3; ++c) {
-      const int plane = format_.components[c].plane;
-      if (c > 0 && plane == format_.components[c - 1].plane) continue;
-      const int shift = layouts_[plane].shift_y;
-      const int rows = (bottom >> shift) - (top >> shift) + 1;
-      if (!sum_as_words(plane, top >> shift, rows, values))
-        sum_as_samples(plane, top >> shift, rows, thread, values);
-    }
+    float* values = sums_.sum_row(y, thread);
     std::array<float, 3> scales{};
     for (int c = 0; c < 3; ++c) {
-      const Component& component = format_.components[c];
-      const int rows = (bottom >> component.shift_y) - (top >> component.shift_y) + 1;
-      scales[c] = 1 / static_cast<float>(even_out(component, values + c * pitch_) * rows);
+      even_out(c, values + c * pitch_);
+      scales[c] = 1 / static_cast<float>(sums_.columns(c) * sums_.rows(c, y));
     }
     float* weights = values + 3 * pitch_;
     if (weigher_) {
@@ -284,62 +197,14 @@ class Downsampler {
   }
 
  private:
-  static constexpr auto kAdd = [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); };
-
-  // The quick way, for bytes whose pattern repeats within four, and in which a cell is a whole
-  // number of fours. The fourth row of `values` takes what belongs to no colour.
-  bool sum_as_words(int plane, int top, int rows, float* values) const {
-    const PlaneLayout& layout = layouts_[plane];
-    const int group = layout.group_samples;
-    const int word_pixels = 4 * layout.group_pixels / group;
-    const bool two_lumas = group == 4 && layout.group_pixels == 2;
-    if (format_.packing != Packing::bytes || format_.family == Family::gray || group == 3 ||
-        cell_.width < word_pixels || (two_lumas && size_.width % 2 != 0)) {
-      return false;
-    }
-    std::array<float*, 4> to{};
-    for (int k = 0; k < group; ++k) to[k] = values + layout.samples[k].component * pitch_;
-    const int count = layout.row_samples(size_);
-    const int ahead = std::min(rows, layout.rows(size_) - top - rows);
-    auto* sum = group == 1 ? &sum_words<0, 0, 0, 0> : &sum_words<0, 1, 0, 1>;
-    if (group == 4) sum = &sum_words<0, 1, 2, 3>;
-    if (two_lumas) {
-      const bool luma_first = layout.samples[0].component == 0;
-      sum = luma_first ? &sum_words<0, 1, 0, 2> : &sum_words<0, 1, 2, 1>;
-      if (luma_first) to[2] = to[3];
-    }
-    sum(planes_[plane], top, rows, ahead, count, to);
-    const int factor = cell_.width / word_pixels;
-    for (int c = 0; c < 3; ++c) {
-      if (format_.components[c].plane != plane) continue;
-      std::fill_n(values + c * pitch_ + divide_up(count, 4), LowResPlane::kLongest, 0.0F);
-      halve(values + c * pitch_, cells_ * factor, factor, kAdd);
-    }
-    return true;
-  }
-
-  void sum_as_samples(int plane, int top, int rows, int thread, float* values) const {
-    sum_columns(format_.packing, planes_[plane], top, top + rows - 1,
-                layouts_[plane].row_samples(size_), codes_[thread], sums_[thread]);
-    for (int c = 0; c < 3; ++c) {
-      const Component& component = format_.components[c];
-      if (component.plane != plane) continue;
-      const int count = component.samples(size_).width;
-      reduce(split_component(sums_[thread], component, count, codes_[thread]), count,
-             std::max(cell_.width >> component.shift_x, 1), kAdd, values + c * pitch_);
-    }
-  }
-
-  // Makes each sum stand for the same number of columns, and returns that.
-  int even_out(const Component& component, float* totals) const {
-    const int count = component.samples(size_).width;
-    const int factor = std::max(cell_.width >> component.shift_x, 1);
-    if (cell_.width >> component.shift_x == 0) {
+  // Makes each cell's sum stand for the same number of columns.
+  void even_out(int component, float* totals) const {
+    if (cell_.width >> format_.components[component].shift_x == 0) {
       for (int cell = cells_ - 1; cell > 0; --cell) totals[cell] = totals[cell / 2];
-    } else if (count % factor != 0) {
-      totals[cells_ - 1] *= static_cast<float>(factor) / static_cast<float>(count % factor);
+    } else {
+      totals[cells_ - 1] *=
+          static_cast<float>(sums_.columns(component)) / sums_.last_columns(component);
     }
-    return factor;
   }
 
   void store(const float* values, const std::array<float, 3>& scales, float part, float* to) const {
@@ -362,13 +227,9 @@ class Downsampler {
   Size size_;
   Size cell_;
   int cells_;
+  CellSums sums_;
   size_t pitch_;
-  std::array<PlaneLayout, kMaxPlanes> layouts_;
-  std::array<Rows, kMaxPlanes> planes_;
   float* to_;
-  Workspace::PerThread<uint16_t> sums_;
-  Workspace::PerThread<uint16_t> codes_;
-  Workspace::PerThread<float> values_;
   std::optional<Weigher> weigher_;
 };
 

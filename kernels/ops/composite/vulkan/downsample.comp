@@ -25,7 +25,7 @@ shared vec2 peaks[kGroupSize];
 // Of the pixels that share a sample, the first in the cell reads it.
 uint sum_column(int component, Source source, int x, int left, int top, int bottom) {
   const ivec2 shift = shift_of(source);
-  if (x != left && (x & shift.x) != 0) return 0;
+  if (x != left && (x & ((1 << shift.x) - 1)) != 0) return 0;
   uint sum = 0;
   for (int y = top >> shift.y; y <= bottom >> shift.y; ++y) {
     sum += load_code(component, source, x >> shift.x, y);

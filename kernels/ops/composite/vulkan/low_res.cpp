@@ -2,6 +2,7 @@
 #include "kernels/ops/composite/blur.spv.h"
 #include "kernels/ops/composite/commands.h"
 #include "kernels/ops/composite/downsample.spv.h"
+#include "kernels/ops/composite/reduce.spv.h"
 #include "kernels/ops/composite/vulkan/planes.h"
 
 namespace cameo::vulkan {
@@ -31,7 +32,51 @@ void record_passes(Recorder& recorder, const Grid& grid, const BufferPtr& spare,
       grid.size.area());
 }
 
+// Covers these rows of pixels, both included.
+Bands component_bands(const Frame& frame, int top, int bottom) {
+  Bands bands;
+  for (int c = 0; c < 3; ++c) {
+    const Component& component = frame.format->components[c];
+    bands[c] = {frame, component.plane, top >> component.shift_y, bottom >> component.shift_y};
+  }
+  return bands;
+}
+
 }  // namespace
+
+void record(Recorder& recorder, const Reduce& reduce) {
+  const Frame& from = reduce.from;
+  const Format& format = *reduce.to.format;
+  const Size size = format.components[0].samples(from.size);
+  const int planes = format.plane_count();
+  const Plane& first = reduce.to.planes[0];
+  const size_t apart = reduce.to.planes[std::min(planes - 1, 1)].offset - first.offset;
+  require_words(first);
+  const Range to{first.buffer, first.offset,
+                 apart * (planes - 1) + static_cast<size_t>(first.stride) * size.height};
+  const int side = reduce.side();
+  const auto bands_of = [&](int begin, int end) {
+    return component_bands(from, begin * side, std::min(end * side, from.size.height) - 1);
+  };
+  in_bands(recorder, size.height, bands_of, [&](int begin, int end, const Bands& bands) {
+    recorder.dispatch(ReduceShader{.buffers{.output = to,
+                                            .component0 = bands[0].range,
+                                            .component1 = bands[1].range,
+                                            .component2 = bands[2].range},
+                                   .push{.frame = from.size,
+                                         .sources = sources_of(from, bands),
+                                         .side = side,
+                                         .packing = static_cast<int>(format.packing),
+                                         .planes = planes,
+                                         .first_row = begin,
+                                         .end_row = end,
+                                         .base = to.lead(),
+                                         .stride = static_cast<uint32_t>(first.stride),
+                                         .plane_stride = static_cast<uint32_t>(apart)}},
+                      static_cast<size_t>(end - begin) * planes *
+                          divide_up(size.width, samples_per_word(format.packing)));
+  });
+}
 
 void record(Recorder& recorder, const Downsample& downsample) {
   const Frame& frame = downsample.frame;
@@ -44,11 +89,7 @@ void record(Recorder& recorder, const Downsample& downsample) {
   const auto bands_of = [&](int begin, int end) {
     const int top = begin * cell.height;
     const int bottom = std::min(end * cell.height, frame.size.height) - 1;
-    Bands bands;
-    for (int c = 0; c < 3; ++c) {
-      const Component& component = frame.format->components[c];
-      bands[c] = {frame, component.plane, top >> component.shift_y, bottom >> component.shift_y};
-    }
+    Bands bands = component_bands(frame, top, bottom);
     bands[3] = alpha_band(people, top, bottom);
     return bands;
   };
