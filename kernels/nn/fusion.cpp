@@ -76,8 +76,8 @@ double ring_bytes(const Edge& edge) {
         return {2, divide_up(tensor.height, out.height)};
       },
       edge.reader.op);
-  const double rows =
-      span + stride * divide_up(kBandPixels, out.width) + 2 * divide_up(kBandPixels, tensor.width);
+  const auto band = [](int width) { return std::max(divide_up(kBandPixels, width), 2); };
+  const double rows = span + stride * band(out.width) + band(tensor.width);
   return rows / tensor.height * static_cast<double>(tensor.bytes());
 }
 

@@ -13,6 +13,14 @@ std::vector<int> Graph::results() const {
   return all;
 }
 
+bool Graph::is_pointwise(const Node& node) const {
+  const auto* conv = std::get_if<Conv>(&node.op);
+  if (conv == nullptr || conv->window != Window{} || node.operand != kNoTensor) return false;
+  const Shape in = shape(node.input);
+  const Shape out = shape(node.output);
+  return in.height == out.height && in.width == out.width;
+}
+
 void Graph::spend(size_t floats) {
   spent_bytes += floats * sizeof(float);
   check_memory_limit(*this, spent_bytes, true);

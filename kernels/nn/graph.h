@@ -55,6 +55,9 @@ struct Move {
 
 struct Node : Operation<Pad, Reshape, DepthToSpace, Concat, Move> {
   bool rearranges() const { return is<Pad, Reshape, DepthToSpace, Concat, Move>(); }
+  bool has_epilogue() const {
+    return before != Activation::none || residual != kNoTensor || after != Activation::none;
+  }
 
   // Every value that the node reads, once for each time that it does.
   std::vector<int> sources() const {
@@ -149,6 +152,9 @@ struct Graph {
     return static_cast<int>(values.size()) - 1;
   }
   Shape shape(int value) const { return values[value].shape; }
+
+  // Returns whether it is a convolution that reads just the pixel under each result.
+  bool is_pointwise(const Node& node) const;
 
   // Appends a node, and returns the new value that it writes.
   int add_node(Wiring wiring, Shape shape, decltype(Node::op) op) {

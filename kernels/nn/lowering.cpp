@@ -1,6 +1,7 @@
 #include "kernels/nn/lowering.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace cameo::nn {
@@ -36,7 +37,9 @@ class Lowering {
         result_.constants.push_back({tensor, std::move(value.constant)});
       }
     }
+    find_direct_parts(graph);
     for (Node& node : graph.nodes) {
+      if (direct_parts_.contains(node.output)) continue;
       origin_ = node.origin;
       std::visit([&](auto& op) { add(node, std::move(op)); }, node.op);
     }
@@ -56,6 +59,39 @@ class Lowering {
   Plan take() { return std::move(result_); }
 
  private:
+  // A part of a concatenation that is itself only moved goes straight to its place there.
+  struct DirectPart {
+    int from;
+    Move move;
+  };
+
+  void find_direct_parts(const Graph& graph) {
+    std::vector<int> readers(graph.values.size());
+    std::vector<const Node*> producers(graph.values.size());
+    for (const int value : graph.results()) ++readers[value];
+    for (const Node& node : graph.nodes) {
+      producers[node.output] = &node;
+      for (const int source : node.sources()) ++readers[source];
+    }
+    for (const Node& node : graph.nodes) {
+      const auto* concat = std::get_if<Concat>(&node.op);
+      // A part's pixels must follow each other there as they would by themselves.
+      if (concat == nullptr || (concat->axis == 1 && graph.shape(node.output).height > 1)) continue;
+      for (const int part : concat->parts) {
+        const Node* source = readers[part] == 1 ? producers[part] : nullptr;
+        const Shape shape = graph.shape(part);
+        if (source == nullptr) continue;
+        if (const auto* move = std::get_if<Move>(&source->op)) {
+          direct_parts_[part] = {source->input, *move};
+        } else if (source->is<Reshape>() && graph.shape(source->input).channels == shape.channels) {
+          direct_parts_[part] = {
+              source->input,
+              {{{shape.pixels(), {1, 0}, {1, 0}}, {shape.channels, {0, 1}, {0, 1}}}}};
+        }
+      }
+    }
+  }
+
   Tensor tensor(int index) const { return result_.tensors[index]; }
 
   int add_tensor(Shape shape, bool quads) {
@@ -71,9 +107,24 @@ class Lowering {
   void place(int from, int to, const std::array<int, 3>& corner = {}) {
     const Tensor in = tensor(from);
     const Tensor out = tensor(to);
-    copy(from, to,
-         {extent_of(in), strides_of(in, in.pitch), strides_of(out, out.pitch),
-          (corner[0] * out.width + corner[1]) * out.pitch + corner[2]});
+    const int offset = (corner[0] * out.width + corner[1]) * out.pitch + corner[2];
+    if (const auto part = direct_parts_.find(from); part != direct_parts_.end())
+      return walk(part->second.from, to, part->second.move, offset);
+    copy(from, to, {extent_of(in), strides_of(in, in.pitch), strides_of(out, out.pitch), offset});
+  }
+
+  void walk(int from, int to, const Move& move, int to_offset) {
+    const auto floats = [&](Move::Distance distance, int index) {
+      return distance.pixels * tensor(index).pitch + distance.channels;
+    };
+    Copy op{{1, 1, 1, 1, 1}, {}, {}, to_offset, floats(move.start, from)};
+    size_t axis = Copy::kRank - move.loops.size();
+    for (const Move::Loop& loop : move.loops) {
+      op.extent.at(axis) = loop.count;
+      op.from_stride[axis] = floats(loop.from, from);
+      op.to_stride[axis++] = floats(loop.to, to);
+    }
+    copy(from, to, op);
   }
 
   void clear(int index) {
@@ -143,20 +194,11 @@ class Lowering {
   }
 
   void add(const Wiring& wiring, const Move& move) {
-    const auto floats = [&](Move::Distance distance, int index) {
-      return distance.pixels * tensor(index).pitch + distance.channels;
-    };
-    Copy op{{1, 1, 1, 1, 1}, {}, {}, 0, floats(move.start, wiring.input)};
-    size_t axis = Copy::kRank - move.loops.size();
-    for (const Move::Loop& loop : move.loops) {
-      op.extent.at(axis) = loop.count;
-      op.from_stride[axis] = floats(loop.from, wiring.input);
-      op.to_stride[axis++] = floats(loop.to, wiring.output);
-    }
     clear_spare(wiring.output);
-    copy(wiring.input, wiring.output, op);
+    walk(wiring.input, wiring.output, move, 0);
   }
 
+  std::map<int, DirectPart> direct_parts_;
   int origin_ = -1;
   Plan result_;
 };

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/nn/channels.h"
+
 namespace cameo::nn {
 namespace {
 
@@ -17,11 +19,6 @@ void drop_unused(Graph& graph) {
   });
   std::erase_if(graph.nodes,
                 [&](const Node& node) { return node.output == kNoTensor || !needed[node.output]; });
-}
-
-bool has_epilogue(const Node& node) {
-  return node.before != Activation::none || node.residual != kNoTensor ||
-         node.after != Activation::none;
 }
 
 void swap_activations(Node& a, Node& b) {
@@ -131,7 +128,7 @@ class Rewriter {
         node.after != Activation::none)
       return;
     Node* source = feeder(node.input);
-    if (source == nullptr || !source->is<Conv, Depthwise>() || has_epilogue(*source)) return;
+    if (source == nullptr || !source->is<Conv, Depthwise>() || source->has_epilogue()) return;
     const size_t channels = graph_.shape(node.output).channels;
     const auto pixel = [&](int value, float otherwise) {
       if (value == kNoTensor) return std::vector(channels, otherwise);
@@ -156,8 +153,8 @@ class Rewriter {
 
   // Bilinear weights sum to 1, so a 1x1 convolution may run before an enlargement, on fewer pixels.
   void convolve_before_enlarging(Node& node) {
-    Node* resize = is_pointwise(node) ? feeder(node.input) : nullptr;
-    if (resize == nullptr || !resize->is<Resize>() || has_epilogue(*resize)) return;
+    Node* resize = graph_.is_pointwise(node) ? feeder(node.input) : nullptr;
+    if (resize == nullptr || !resize->is<Resize>() || resize->has_epilogue()) return;
     const Shape small = graph_.shape(resize->input);
     if (small.pixels() >= graph_.shape(node.input).pixels()) return;
     graph_.values[node.input].shape = {small.height, small.width,
@@ -220,7 +217,7 @@ class Rewriter {
   // The gate of a squeeze-and-excite block scales the input channels of the next convolution.
   void fuse_gate(Node& node) {
     Node* gate = node.is<Conv>() && node.operand == kNoTensor ? feeder(node.input) : nullptr;
-    if (gate == nullptr || !gate->is<Elementwise>() || has_epilogue(*gate)) return;
+    if (gate == nullptr || !gate->is<Elementwise>() || gate->has_epilogue()) return;
     if (gate->operand == kNoTensor || graph_.shape(gate->operand).pixels() != 1) return;
     node.input = gate->input;
     node.operand = gate->operand;
@@ -247,7 +244,7 @@ class Rewriter {
     for (int* value : {&node.input, &node.operand}) {
       const Node* source = *value != kNoTensor ? producers_[*value] : nullptr;
       const auto* resize = source != nullptr ? std::get_if<Resize>(&source->op) : nullptr;
-      if (resize == nullptr || resize->nearest || has_epilogue(*source)) continue;
+      if (resize == nullptr || resize->nearest || source->has_epilogue()) continue;
       const Shape large = graph_.shape(*value);
       if (is_even(resize->x, large.width) && is_even(resize->y, large.height))
         *value = source->input;
@@ -272,18 +269,10 @@ class Rewriter {
     return node != nullptr && node->takes_epilogue() ? node : nullptr;
   }
 
-  bool is_pointwise(const Node& node) const {
-    const auto* conv = std::get_if<Conv>(&node.op);
-    if (conv == nullptr || conv->window != Window{} || node.operand != kNoTensor) return false;
-    const Shape in = graph_.shape(node.input);
-    const Shape out = graph_.shape(node.output);
-    return in.height == out.height && in.width == out.width;
-  }
-
   void fuse_activation(Node& node) {
     Node* source = host(node.input);
     if (source == nullptr) return;
-    if (!has_epilogue(*source)) {
+    if (!source->has_epilogue()) {
       swap_activations(*source, node);
     } else if (!is_clamp(node.before) || node.after != Activation::none) {
       return;
@@ -324,6 +313,8 @@ class Rewriter {
 void optimise(Graph& graph) {
   drop_unused(graph);
   drop_needless_moves(graph);
+  convolve_enlarged_parts_apart(graph);
+  drop_unused(graph);
   for (const Rewriter::Rule rule :
        {&Rewriter::recognise_swish, &Rewriter::recognise_leaky_relu, &Rewriter::fold_padding,
         &Rewriter::fold_scaling, &Rewriter::convolve_before_enlarging,
@@ -331,6 +322,7 @@ void optimise(Graph& graph) {
         &Rewriter::fuse_mean_of_sum, &Rewriter::average_before_enlarging}) {
     Rewriter::apply(graph, rule);
   }
+  prune_channels(graph);
 }
 
 }  // namespace cameo::nn

@@ -27,12 +27,12 @@ class CpuBackend final : public Backend {
 
   PlanOptions plan_options() const override { return {{Fusion::rows}}; }
 
-  // Each thread may hold one window of a convolution, or one row of a resize.
+  // Each thread may hold one window of a convolution, or one row of a resize or a pool.
   size_t memory_for(const Plan& plan) const override {
     size_t floats = 0;
     for (const Layer& layer : plan.layers) {
       const auto* conv = std::get_if<Conv>(&layer.op);
-      if (conv == nullptr && !std::holds_alternative<Resize>(layer.op)) continue;
+      if (conv == nullptr && !layer.is<Resize, Pool>()) continue;
       const Tensor& in = plan.tensors[layer.input];
       floats = std::max(floats,
                         size_t{1} * in.pitch * (conv != nullptr ? conv->window.taps() : in.width));

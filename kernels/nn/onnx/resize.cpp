@@ -104,13 +104,16 @@ class Resizer {
   Array interpolated(const Array& array, const std::vector<int>& axes,
                      const std::vector<Scaling>& scalings) const {
     Order order = array.order();
-    const auto leads = [&](int axis) { return std::ranges::count(axes, axis) != 0; };
+    // A batch of one stays in front, so that the result has the order of its neighbours.
+    const auto leads = [&, last = order.back()](int axis) {
+      return std::ranges::count(axes, axis) != 0 || (array.size(axis) == 1 && axis != last);
+    };
     const auto others = std::ranges::stable_partition(order, leads);
     std::ranges::sort(order.begin(), others.begin());
     const Scaling y = axes.size() == 2 ? scalings[axes[0]] : Scaling{};
     const Scaling x = scalings[axes.back()];
     Dimensions sizes = array.transposed(order).dimensions();
-    for (size_t i = 0; i < axes.size(); ++i) sizes[i] = scalings[axes[i]].to;
+    for (const int axis : axes) sizes[inverse(order)[axis]] = scalings[axis].to;
     const int channels = array.count() / y.from / x.from;
     const Operand input = array.transposed(order).reshaped({y.from, x.from, channels}).stored();
     const Operand result = Builder(in_.graph).add(

@@ -19,6 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Ints = hn::RebindToSigned<Floats>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
+inline constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
+inline constexpr int kLineFloats = 16;  // Of the cache.
 
 template <int kCount>
 using SomeFloats = hn::CappedTag<float, kCount>;
@@ -37,6 +39,19 @@ HWY_INLINE void for_each_vector(int count, const Body& body) {
   if constexpr (kLanes > kQuad) {
     if (first < count) body(SomeFloats<kQuad>(), first);
   }
+}
+
+// sum += a * b, for loops that fill the registers with sums. Left alone, GCC reorders them on AVX2
+// and overwrites a factor instead, until some of the sums live in memory.
+template <class V>
+HWY_INLINE void add_product(V& sum, V a, V b) {
+#if HWY_TARGET == HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+  auto raw = sum.raw;
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+  sum = V{raw};
+#else
+  sum = hn::MulAdd(a, b, sum);
+#endif
 }
 
 template <class V>

@@ -25,6 +25,7 @@ struct Microkernel {
   void (*multiply)(const Tile&, const Block&, const Epilogue&);
   int split = 1;  // Lanes for each channel.
   bool crossed = false;
+  int first = 0;  // Of its channels.
 
   // In a row of its weights.
   int floats() const { return channels * split; }
@@ -82,7 +83,7 @@ class Convolution {
   Convolution(const BoundLayer& layer, const Conv& conv)
       : window_(conv.window),
         source_(source_for(layer, conv.window)),
-        has_fourth_(layer.input.channels >= kQuad) {
+        has_fourth_(layer.input.channels >= kQuad || layer.operand.exists()) {
     const int outputs = layer.output.pitch;
     const bool long_tiles = layer.output.width >= kSplitPixels && source_ != Source::im2col;
     if (long_tiles && layer.output.channels == 1 && layer.input.pitch % kWideTerm == 0 &&
@@ -92,8 +93,11 @@ class Convolution {
       const int split = kLanes / outputs;
       microkernels_.push_back({outputs, split == 2 ? multiply_split<2> : multiply_split<4>, split});
     } else {
-      for (int first = 0; first < outputs; first += microkernels_.back().channels) {
-        microkernels_.push_back(widest_for(outputs - first));
+      // The last block may move left to end with the pixel, and compute a quad again.
+      const int covered = outputs > 3 * kLanes ? round_up(outputs, std::min(kLanes, 8)) : outputs;
+      for (int first = 0; first < covered; first += microkernels_.back().channels) {
+        Microkernel& block = microkernels_.emplace_back(widest_for(covered - first));
+        block.first = std::min(first, outputs - block.channels);
       }
     }
     place_terms(layer);
@@ -230,12 +234,11 @@ class Convolution {
     for (const Microkernel& microkernel : microkernels_) total += floats_of(microkernel);
     const BufferPtr packed = allocate_host(total * sizeof(float));
     float* block = packed->write_floats();
-    int first = 0;
     for (const Microkernel& microkernel : microkernels_) {
       const size_t floats = microkernel.floats();
       const size_t per_tap = depth(microkernel) / window_.taps() * floats;
       for (int lane = 0; lane < microkernel.floats(); ++lane) {
-        const int channel = first + microkernel.channel_of(lane);
+        const int channel = microkernel.first + microkernel.channel_of(lane);
         const int part = lane % microkernel.split;
         if (channel >= layer.output.channels) continue;
         if (part == 0) block[lane] = conv.bias[channel];
@@ -243,23 +246,24 @@ class Convolution {
         for (int tap = 0; tap < window_.taps(); ++tap, from += inputs) {
           float* to = block + lane + tap * per_tap;
           for (size_t i = part; i < inputs; i += microkernel.split) *(to += floats) = from[i];
+          if (microkernel.crossed && !has_fourth_ && inputs == 3)
+            block[lane + tap * per_tap + 2 * floats] = is_first_of_pair(lane) ? from[2] : 0;
         }
       }
       block += floats_of(microkernel);
-      first += microkernel.channels;
     }
     weights_ = share_weights(packed);
   }
 
   void multiply(const Tile& tile, const float* weights, const Epilogue& epilogue, size_t first,
                 size_t output_pitch) const {
-    Block block{weights, first * output_pitch, output_pitch};
+    Block block{weights, 0, output_pitch};
     for (const Microkernel& microkernel : microkernels_) {
       const float* next = block.weights + floats_of(microkernel);
       block.upcoming = &microkernel == &microkernels_.back() ? block.weights : next;
+      block.offset = first * output_pitch + microkernel.first;
       microkernel.multiply(tile, block, epilogue);
       block.weights = next;
-      block.offset += microkernel.channels;
     }
   }
 

@@ -1,53 +1,81 @@
 // Layers that only move values: Copy, Gather and Clear.
+#include <cstring>
+#include <numeric>
+
 #include "kernels/ops/layers/cpu/kernels.h"
 
 namespace cameo::cpu {
 namespace {
 
-// Moves dimensions of extent 1 outwards, so that the innermost loop is a long one.
-Copy with_long_inner_loop(const Copy& copy) {
+constexpr int kRow = Copy::kRank - 2;
+
+// Returns the same copy in the order of its target, with as few and as long loops as it can have.
+Copy simplified(const Copy& copy) {
+  std::array<int, Copy::kRank> axes{};
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {}, [&](int axis) { return copy.to_stride[axis]; });
   Copy result{{1, 1, 1, 1, 1}, {}, {}, copy.to_offset, copy.from_offset};
   int place = Copy::kRank;
-  for (int axis = Copy::kRank - 1; axis >= 0; --axis) {
+  for (const int axis : axes) {
     if (copy.extent[axis] == 1) continue;
-    --place;
-    result.extent[place] = copy.extent[axis];
-    result.from_stride[place] = copy.from_stride[axis];
-    result.to_stride[place] = copy.to_stride[axis];
+    const auto continues = [&](auto strides) {
+      return (copy.*strides)[axis] == int64_t{result.extent[place]} * (result.*strides)[place];
+    };
+    if (place == Copy::kRank || !continues(&Copy::from_stride) || !continues(&Copy::to_stride)) {
+      --place;
+      result.from_stride[place] = copy.from_stride[axis];
+      result.to_stride[place] = copy.to_stride[axis];
+    }
+    result.extent[place] *= copy.extent[axis];
   }
   return result;
 }
 
-// The template's values stand for the innermost loop's, unless they are 0. Known ones let the
-// compiler unroll or vectorise it.
-template <int kCount, int kFromStride, int kToStride>
-void copy_rows(const Copy& copy, const float* from, float* __restrict to) {
-  constexpr int kRow = Copy::kRank - 2;
-  const int count = kCount != 0 ? kCount : copy.extent.back();
-  const ptrdiff_t from_stride = kFromStride != 0 ? kFromStride : copy.from_stride.back();
-  const ptrdiff_t to_stride = kToStride != 0 ? kToStride : copy.to_stride.back();
+// Each makes the two innermost loops.
+using CopyRows = void (*)(const Copy&, const float*, float*);
+
+// A length that is known needs no call.
+template <int kCount>
+void copy_runs(const Copy& copy, const float* from, float* to) {
+  const size_t bytes = sizeof(float) * (kCount != 0 ? kCount : copy.extent.back());
+  const ptrdiff_t from_stride = copy.from_stride[kRow];
+  const ptrdiff_t to_stride = copy.to_stride[kRow];
+#pragma GCC unroll 4
+  for (int rows = copy.extent[kRow]; rows > 0; --rows, from += from_stride, to += to_stride)
+    std::memcpy(to, from, bytes);
+}
+
+// As a channel shuffle does.
+void interleave(const Copy& copy, const float* from, float* __restrict to) {
+  const float* second = from + copy.from_stride.back();
+  for (ptrdiff_t i = 0; i < copy.extent[kRow]; ++i) {
+    to[2 * i] = from[i];
+    to[2 * i + 1] = second[i];
+  }
+}
+
+void copy_each(const Copy& copy, const float* from, float* __restrict to) {
+  const ptrdiff_t from_stride = copy.from_stride.back();
+  const ptrdiff_t to_stride = copy.to_stride.back();
   for (int row = 0; row < copy.extent[kRow]; ++row) {
-    for (int i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
+    for (int i = 0; i < copy.extent.back(); ++i) to[i * to_stride] = from[i * from_stride];
     from += copy.from_stride[kRow];
     to += copy.to_stride[kRow];
   }
 }
 
-using CopyRows = void (*)(const Copy&, const float*, float*);
-
-// A channel shuffle has a stride of two, and a picture three channels.
 CopyRows rows_kernel(const Copy& copy) {
-  const std::pair strides{copy.from_stride.back(), copy.to_stride.back()};
-  if (strides == std::pair(1, 1))
-    return copy.extent.back() == 3 ? copy_rows<3, 1, 1> : copy_rows<0, 1, 1>;
-  if (strides == std::pair(2, 1)) return copy_rows<0, 2, 1>;
-  if (strides == std::pair(1, 2)) return copy_rows<0, 1, 2>;
-  return copy.extent.back() == 2 ? copy_rows<2, 0, 0> : copy_rows<0, 0, 0>;
+  constexpr std::array kRuns{copy_runs<0>, copy_runs<1>, copy_runs<2>, copy_runs<3>, copy_runs<4>};
+  const size_t count = copy.extent.back();
+  if (copy.to_stride.back() != 1) return copy_each;
+  if (copy.from_stride.back() == 1) return kRuns[count < kRuns.size() ? count : 0];
+  return count == 2 && copy.from_stride[kRow] == 1 && copy.to_stride[kRow] == 2 ? interleave
+                                                                                : copy_each;
 }
 
 template <int kAxis>
 void copy_from_axis(const Copy& copy, CopyRows rows, const float* from, float* to) {
-  if constexpr (kAxis == Copy::kRank - 2) {
+  if constexpr (kAxis == kRow) {
     rows(copy, from, to);
   } else {
     for (ptrdiff_t i = 0; i < copy.extent[kAxis]; ++i) {
@@ -60,7 +88,7 @@ void copy_from_axis(const Copy& copy, CopyRows rows, const float* from, float* t
 }  // namespace
 
 void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace) {
-  const Copy whole = with_long_inner_loop(copy);
+  const Copy whole = simplified(copy);
   int axis = 0;
   while (axis + 1 < Copy::kRank && whole.extent[axis] == 1) ++axis;
   size_t cost = 16;  // Of a float that moves by itself.

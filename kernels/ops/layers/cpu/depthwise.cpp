@@ -1,4 +1,7 @@
-// Depthwise convolution, with channels across the lanes and a tile of pixels along the row.
+// Depthwise convolution, with channels across the lanes.
+#include <span>
+
+#include "kernels/ops/common/cpu/prefetch.h"
 #include "kernels/ops/layers/cpu/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,206 +14,267 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kTilePixels = 8;
-
-// What one row of the output needs.
-struct Row {
-  const float* const* inputs;  // The rows of the window that lie inside the tensor.
-  int rows;
-  const float* weights;  // Those of the first of them.
-  const float* bias;
-  int input_width;
-  int pitch;
-};
-
-// Left alone, GCC loads it again for each use on x86.
-template <class D>
-HWY_INLINE hn::Vec<D> load_once(D d, const float* from) {
-  auto value = hn::LoadU(d, from);
-  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) asm("" : "+v"(value.raw));
-  return value;
-}
-
-// Each input vector is loaded once a row, for all the pixels whose windows hold it.
-template <int kWidth, int kStride, int kPixels, bool kAtEdge, class D>
-HWY_INLINE void convolve_tile(D d, const Row& row, int channel, int left, const Epilogue& epilogue,
-                              size_t offset) {
-  constexpr int kSpan = (kPixels - 1) * kStride + kWidth;
-  const ptrdiff_t pitch = row.pitch;
-  hn::Vec<D> tile[kPixels];
-#pragma GCC unroll 8
-  for (auto& sum : tile) sum = hn::LoadU(d, row.bias + channel);
-  for (int y = 0; y < row.rows; ++y) {
-    const float* input = row.inputs[y] + channel;
-    const ptrdiff_t first = left * pitch;
-    hn::Vec<D> taps[kWidth];
-#pragma GCC unroll 5
-    for (int t = 0; t < kWidth; ++t) {
-      taps[t] = hn::LoadU(d, row.weights + (y * kWidth + t) * pitch + channel);
-    }
-#pragma GCC unroll 20
-    for (int i = 0; i < kSpan; ++i) {
-      if (kAtEdge && static_cast<unsigned>(left + i) >= static_cast<unsigned>(row.input_width)) {
-        continue;
-      }
-      const auto value = load_once(d, input + (first + i * pitch));
-#pragma GCC unroll 5
-      for (int t = 0; t < kWidth; ++t) {
-        const int p = (i - t) / kStride;
-        if (i >= t && (i - t) % kStride == 0 && p < kPixels) {
-          tile[p] = hn::MulAdd(value, taps[t], tile[p]);
-        }
-      }
-    }
-  }
-  epilogue.store<kPixels, 1>(d, tile, offset + channel);
-}
-
-// For a window of three with a stride of 1, where a vector holds two pixels. It makes twice as many
-// as a tile, all of whose windows lie inside.
-HWY_INLINE void convolve_pairs(const Row& row, int left, const Epilogue& epilogue, size_t offset) {
-  const Floats d;
-  constexpr int kPitch = kLanes / 2;
-  const auto twice = [&](const float* from) HWY_ATTR {
-    const auto half = hn::LoadU(hn::Half<Floats>(), from);
-    return hn::Combine(d, half, half);
-  };
-  hn::Vec<Floats> tile[kTilePixels];
-  const auto bias = twice(row.bias);
-#pragma GCC unroll 8
-  for (auto& sum : tile) sum = bias;
-  for (int y = 0; y < row.rows; ++y) {
-    const float* input = row.inputs[y] + ptrdiff_t{left} * kPitch;
-    const float* weights = row.weights + ptrdiff_t{y} * 3 * kPitch;
-    const std::array taps{twice(weights), twice(weights + kPitch), twice(weights + kLanes)};
-    auto value = load_once(d, input);
-#pragma GCC unroll 8
-    for (auto& sum : tile) {
-      sum = hn::MulAdd(hn::LoadU(d, input + kPitch), taps[1], hn::MulAdd(value, taps[0], sum));
-      value = load_once(d, input += kLanes);
-      sum = hn::MulAdd(value, taps[2], sum);
-    }
-  }
-  epilogue.store<1, kTilePixels>(d, tile, offset);
-}
-
-// The last tile moves left to end with the row, and computes some pixels again.
-template <int kWidth, int kStride, int kPixels>
-void convolve_tiled(const Row& shared_row, const Window& window, int width,
-                    const Epilogue& epilogue) {
-  const Row row = shared_row;
-  for (int next = 0; next < width; next += kPixels) {
-    const int x = std::min(next, width - kPixels);
-    const int left = x * kStride - window.left;
-    const size_t offset = static_cast<size_t>(x) * row.pitch;
-    if constexpr (kWidth == 3 && kStride == 1 && kLanes > kQuad) {
-      if (2 * row.pitch == kLanes && left >= 0 && x + 2 * kPixels <= width &&
-          left + 2 * kPixels + 2 <= row.input_width) {
-        convolve_pairs(row, left, epilogue, offset);
-        next += kPixels;
-        continue;
-      }
-    }
-    if (left >= 0 && left + (kPixels - 1) * kStride + kWidth <= row.input_width) {
-      for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-        convolve_tile<kWidth, kStride, kPixels, false>(d, row, channel, left, epilogue, offset);
-      });
-    } else {
-      for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-        convolve_tile<kWidth, kStride, kPixels, true>(d, row, channel, left, epilogue, offset);
-      });
-    }
-  }
-}
-
 // How many of a window's taps lie less than `distance` from its first.
 int taps_before(int distance, int dilation, int taps) {
   if (dilation == 1) return std::clamp(distance, 0, taps);
   return std::min(divide_up(std::max(distance, 0), dilation), taps);
 }
 
-// For any window. Each weight is loaded once for a tile.
-template <int kPixels>
-void convolve_any(const Row& shared_row, const Window& window, int width,
-                  const Epilogue& epilogue) {
-  const Row row = shared_row;
-  const ptrdiff_t pitch = row.pitch;
-  const int stride = window.stride_x;
-  for (int next = 0; next < width; next += kPixels) {
-    const int x = std::min(next, width - kPixels);
-    const int left = x * stride - window.left;
-    const int begin = taps_before(-left - (kPixels - 1) * stride, window.dilation_x, window.width);
-    const int end = taps_before(row.input_width - left, window.dilation_x, window.width);
-    for_each_vector(row.pitch, [&](auto d, int channel) HWY_ATTR {
-      hn::Vec<decltype(d)> tile[kPixels];
-      for (auto& sum : tile) sum = hn::LoadU(d, row.bias + channel);
-      for (int y = 0; y < row.rows; ++y) {
-        const float* input = row.inputs[y] + channel;
-        for (int t = begin; t < end; ++t) {
-          const auto weight = hn::LoadU(d, row.weights + (y * window.width + t) * pitch + channel);
-          const int first = left + t * window.dilation_x;
-          const bool inside = first >= 0 && first + (kPixels - 1) * stride < row.input_width;
-          const auto add = [&](int p) HWY_ATTR {
-            tile[p] =
-                hn::MulAdd(hn::LoadU(d, input + (first + p * stride) * pitch), weight, tile[p]);
-          };
-          if (inside) {
-            for (int p = 0; p < kPixels; ++p) add(p);
-            continue;
-          }
-          for (int p = 0; p < kPixels; ++p) {
-            if (first + p * stride >= 0 && first + p * stride < row.input_width) add(p);
+// Each vector of channels has its weights together: the biases, and then each tap's.
+BufferPtr pack(const BoundLayer& layer, const Depthwise& conv) {
+  const int channels = layer.input.channels;
+  const size_t rows = conv.window.taps() + 1;
+  const BufferPtr packed = allocate_host(rows * layer.input.pitch * sizeof(float));
+  float* to = packed->write_floats();
+  for_each_vector(layer.input.pitch, [&](auto d, int first) HWY_ATTR {
+    for (size_t row = 0; row < rows; ++row, to += hn::Lanes(d)) {
+      const float* from = row == 0 ? conv.bias.data() : &conv.weights[(row - 1) * channels];
+      std::copy_n(from + first, std::min<int>(hn::Lanes(d), channels - first), to);
+    }
+  });
+  return share_weights(packed);
+}
+
+// One row of the output.
+template <int kSide>
+struct Row {
+  Row(const BoundLayer& layer, const Window& window, int y) : epilogue(layer, y) {
+    for (int tap = 0; tap < kSide; ++tap) {
+      const int row = y * window.stride_y - window.top + tap * window.dilation_y;
+      inputs[tap] = row >= 0 && row < layer.input.height ? layer.input.row(row) : nullptr;
+    }
+  }
+
+  std::array<const float*, kSide> inputs;  // Null beyond the tensor.
+  Epilogue epilogue;
+};
+
+// Each input is loaded once, for the sums of all the windows that hold it. With a dilation, that
+// many windows slide one after another, each over pixels of its own.
+template <int kSide, int kStride, bool kPlain, class D>
+HWY_NOINLINE void slide(D d, const BoundLayer& layer, const Window& window,
+                        std::span<const Row<kSide>> rows, int channel, const float* weights) {
+  constexpr int kSums = divide_up(kSide, kStride);
+  static constexpr float kZeros[kLanes] = {};
+  const int dilation = window.dilation_x;
+  const ptrdiff_t pitch = layer.input.pitch;
+  const ptrdiff_t step = pitch * dilation;
+  const unsigned input_width = layer.input.width;
+  const int width = layer.output.width;
+  const Bounds bounds = rows[0].epilogue.plain_bounds();
+  hn::Vec<D> taps[kSide * kSide];
+#pragma GCC unroll 25
+  for (int i = 0; i < kSide * kSide; ++i) taps[i] = hn::LoadU(d, weights + (1 + i) * hn::Lanes(d));
+  for (int x = 0; x < std::min(dilation, width); ++x) {
+    const int left = x - window.left;
+    const int outside = taps_before(-left, dilation, std::numeric_limits<int>::max());
+    const ptrdiff_t first = left * pitch + outside * step + channel;
+    for (const Row<kSide>& row : rows) {
+      std::array<const float*, kSide> inputs{};
+      std::array<ptrdiff_t, kSide> steps{};
+#pragma GCC unroll 5
+      for (int y = 0; y < kSide; ++y) {
+        inputs[y] = row.inputs[y] != nullptr ? row.inputs[y] + first : kZeros;
+        steps[y] = row.inputs[y] != nullptr ? step : 0;
+      }
+      float* const output = row.epilogue.output();
+      hn::Vec<D> sums[kSums];
+#pragma GCC unroll 5
+      for (auto& sum : sums) sum = hn::LoadU(d, weights);
+      unsigned column = left;
+      for (ptrdiff_t at = x * pitch + channel - (kSums - 1) * step; at < width * pitch;
+           at += step) {
+#pragma GCC unroll 2
+        for (int part = 0; part < kStride; ++part, column += dilation) {
+          if (HWY_UNLIKELY(column >= input_width)) continue;
+          __builtin_prefetch(inputs[kSide - 1] + kLineFloats);
+#pragma GCC unroll 5
+          for (int y = 0; y < kSide; ++y) {
+            const auto value = hn::LoadU(d, inputs[y]);
+            inputs[y] += steps[y];
+#pragma GCC unroll 5
+            for (int i = kSums - 1, tap = part; tap < kSide; --i, tap += kStride)
+              sums[i] = hn::MulAdd(value, taps[y * kSide + tap], sums[i]);
           }
         }
+        if (HWY_LIKELY(at >= 0)) {
+          if constexpr (kPlain) {
+            const auto above = hn::Max(hn::Set(d, bounds.low), sums[0]);
+            hn::StoreU(hn::Min(hn::Set(d, bounds.high), above), d, output + at);
+          } else {
+            row.epilogue.store_one(d, sums[0], at);
+          }
+        }
+#pragma GCC unroll 5
+        for (int i = 0; i + 1 < kSums; ++i) sums[i] = sums[i + 1];
+        sums[kSums - 1] = hn::LoadU(d, weights);
       }
-      epilogue.store<kPixels, 1>(d, tile, x * pitch + channel);
+    }
+  }
+}
+
+// Neighbouring rows take turns at each vector of channels, and so find its inputs in the cache.
+constexpr int kMostRows = 16;
+
+template <int kSide, int kStride>
+void convolve_sliding(const BoundLayer& layer, const Band& band, const Window& window,
+                      const float* weights) {
+  constexpr int kWeights = kSide * kSide + 1;
+  auto* const rows = reinterpret_cast<Row<kSide>*>(band.scratch);
+  for (int first = band.begin; first < band.end; first += kMostRows) {
+    const int count = std::min(kMostRows, band.end - first);
+    for (int i = 0; i < count; ++i) std::construct_at(rows + i, layer, window, first + i);
+    for_each_vector(layer.input.pitch, [&](auto d, int channel) HWY_ATTR {
+      const float* own = weights + ptrdiff_t{channel} * kWeights;
+      prefetch(own + kWeights * kLanes, sizeof(float) * kWeights * kLanes);
+      (rows->epilogue.is_plain()
+           ? slide<kSide, kStride, true, decltype(d)>
+           : slide<kSide, kStride, false, decltype(d)>)(d, layer, window,
+                                                        std::span<const Row<kSide>>(rows, count),
+                                                        channel, own);
     });
   }
 }
 
-auto* row_kernel(const Window& window, int width) {
-  if (width >= kTilePixels && window.dilation_x == 1) {
-    if (window.width == 3 && window.stride_x == 1) return &convolve_tiled<3, 1, kTilePixels>;
-    if (window.width == 3 && window.stride_x == 2) return &convolve_tiled<3, 2, kTilePixels>;
-    if (window.width == 5 && window.stride_x == 1) return &convolve_tiled<5, 1, kTilePixels>;
-    if (window.width == 5 && window.stride_x == 2) return &convolve_tiled<5, 2, kTilePixels>;
+// A row of taps stays in registers, while each input under the tile is loaded once. `inside` has a
+// bit for each of those columns.
+template <int kSide, int kStride, int kPixels, bool kAtEdge, class D>
+HWY_INLINE void convolve_tile(D d, const Row<kSide>& row, const float* weights, ptrdiff_t pitch,
+                              ptrdiff_t first, uint32_t inside, size_t offset) {
+  hn::Vec<D> sums[kPixels];
+#pragma GCC unroll 8
+  for (auto& sum : sums) sum = hn::LoadU(d, weights);
+#pragma GCC unroll 1
+  for (const float* input : row.inputs) {
+    hn::Vec<D> taps[kSide];
+#pragma GCC unroll 5
+    for (auto& tap : taps) tap = hn::LoadU(d, weights += hn::Lanes(d));
+    if (input == nullptr) continue;
+    input += first;
+#pragma GCC unroll 20
+    for (int i = 0; i < (kPixels - 1) * kStride + kSide; ++i) {
+      if (kAtEdge && (inside >> i & 1U) == 0) continue;
+      const auto value = hn::LoadU(d, input);
+      asm("" : "+r"(input += pitch));  // Or the compiler keeps an offset for each, in memory.
+#pragma GCC unroll 5
+      for (int tap = i % kStride; tap < kSide; tap += kStride) {
+        const int p = (i - tap) / kStride;
+        if (p >= 0 && p < kPixels) add_product(sums[p], value, taps[tap]);
+      }
+    }
   }
-  // Networks that take 224 pixels end at 7.
-  if (width == 7 && window.width == 5 && window.stride_x == 1 && window.dilation_x == 1) {
-    return &convolve_tiled<5, 1, 7>;
-  }
-  return width >= kTilePixels ? &convolve_any<kTilePixels> : &convolve_any<1>;
+  row.epilogue.template store<kPixels, 1>(d, sums, offset);
 }
 
-RowKernel prepare_depthwise(const BoundLayer& layer, const Depthwise& conv) {
-  const Window window = conv.window;
-  const size_t channels = layer.input.channels;
-  const size_t pitch = layer.input.pitch;
-  // The biases, and then each tap's weights.
-  const BufferPtr packed = allocate_host((window.taps() + 1) * pitch * sizeof(float));
-  std::copy_n(conv.bias.data(), channels, packed->write_floats());
-  for (int tap = 0; tap < window.taps(); ++tap) {
-    std::copy_n(&conv.weights[tap * channels], channels,
-                packed->write_floats() + (tap + 1) * pitch);
-  }
-
-  const auto run = [window, pitch, weights = share_weights(packed),
-                    convolve = row_kernel(window, layer.output.width)](const BoundLayer& bound,
-                                                                       const Band& band) HWY_ATTR {
-    const View& in = bound.input;
-    const float* bias = weights->read_floats();
-    auto* const inputs = reinterpret_cast<const float**>(band.scratch);
-    for (int y = band.begin; y < band.end; ++y) {
-      const int top = y * window.stride_y - window.top;
-      const int skipped = taps_before(-top, window.dilation_y, window.height);
-      const int rows = taps_before(in.height - top, window.dilation_y, window.height) - skipped;
-      for (int i = 0; i < rows; ++i) inputs[i] = in.row(top + (skipped + i) * window.dilation_y);
-      convolve(
-          {inputs, rows, bias + (1 + skipped * window.width) * pitch, bias, in.width, in.pitch},
-          window, bound.output.width, Epilogue(bound, y));
+// The last tile moves left to end with the row, and computes some pixels again.
+template <int kSide, int kStride, int kPixels>
+void convolve_tiled(const BoundLayer& layer, const Band& band, const Window& window,
+                    const float* weights) {
+  constexpr int kSpan = (kPixels - 1) * kStride + kSide;
+  const ptrdiff_t pitch = layer.input.pitch;
+  const int width = layer.output.width;
+  for (int y = band.begin; y < band.end; ++y) {
+    const Row<kSide> row(layer, window, y);
+    for (int next = 0; next < width; next += kPixels) {
+      const int x = std::min(next, width - kPixels);
+      const int left = x * kStride - window.left;
+      const int begin = std::clamp(-left, 0, kSpan);
+      const int end = std::clamp(layer.input.width - left, begin, kSpan);
+      const auto run = [&](auto at_edge) HWY_ATTR {
+        for_each_vector(layer.input.pitch, [&](auto d, int channel) HWY_ATTR {
+          convolve_tile<kSide, kStride, kPixels, decltype(at_edge)::value>(
+              d, row, weights + ptrdiff_t{channel} * (kSide * kSide + 1), pitch,
+              (left + begin) * pitch + channel, (1U << end) - (1U << begin), x * pitch + channel);
+        });
+      };
+      end - begin == kSpan ? run(std::false_type()) : run(std::true_type());
     }
-  };
-  return {run, pitch * window.taps(), window.height * sizeof(float*) / sizeof(float)};
+  }
+}
+
+// Several pixels need their windows inside the row.
+template <int kPixels>
+void convolve_pixels(const BoundLayer& layer, const Window& window, const float* weights, int x,
+                     int y) {
+  const View& in = layer.input;
+  const Epilogue epilogue(layer, y);
+  const ptrdiff_t pitch = in.pitch;
+  const int top = y * window.stride_y - window.top;
+  const int left = x * window.stride_x - window.left;
+  const int first_row = taps_before(-top, window.dilation_y, window.height);
+  const int end_row = taps_before(in.height - top, window.dilation_y, window.height);
+  const int begin = taps_before(-left, window.dilation_x, window.width);
+  const int end = taps_before(in.width - left, window.dilation_x, window.width);
+  for_each_vector(in.pitch, [&](auto d, int channel) HWY_ATTR {
+    const float* own = weights + ptrdiff_t{channel} * (window.taps() + 1);
+    hn::Vec<decltype(d)> sums[kPixels];
+    for (auto& sum : sums) sum = hn::LoadU(d, own);
+    for (int row = first_row; row < end_row; ++row) {
+      const float* inputs = in.row(top + row * window.dilation_y) + channel;
+      for (int tap = begin; tap < end; ++tap) {
+        const auto weight = hn::LoadU(d, own + (1 + row * window.width + tap) * hn::Lanes(d));
+        const float* input = inputs + (left + tap * window.dilation_x) * pitch;
+        for (int p = 0; p < kPixels; ++p) {
+          sums[p] = hn::MulAdd(hn::LoadU(d, input + p * window.stride_x * pitch), weight, sums[p]);
+        }
+      }
+    }
+    epilogue.store<kPixels, 1>(d, sums, x * pitch + channel);
+  });
+}
+
+void convolve_any(const BoundLayer& layer, const Band& band, const Window& window,
+                  const float* weights) {
+  constexpr int kPixels = 8;
+  const int width = layer.output.width;
+  for (int y = band.begin; y < band.end; ++y) {
+    for (int x = 0; x < width;) {
+      const int left = x * window.stride_x - window.left;
+      const bool inside =
+          left >= 0 && x + kPixels <= width &&
+          left + int64_t{kPixels - 1} * window.stride_x + window.span_x() <= layer.input.width;
+      (inside ? convolve_pixels<kPixels> : convolve_pixels<1>)(layer, window, weights, x, y);
+      x += inside ? kPixels : 1;
+    }
+  }
+}
+
+using Convolve = void (*)(const BoundLayer&, const Band&, const Window&, const float*);
+
+// Sliding needs 32 registers for a window of five, and would fetch each line of the cache once for
+// each vector in it.
+template <int kSide, int kStride>
+Convolve square_kernel(const Window& window, int width) {
+  if constexpr (kStride == 1 && kSide == 3) {
+    if (window.dilation_x > 1 || width < 7) return convolve_sliding<kSide, kStride>;
+  }
+  if (window.dilation_x > 1) return convolve_any;
+  if constexpr (kLanes == kLineFloats) {
+    return convolve_sliding<kSide, kStride>;
+  } else {
+    // Networks that take 224 pixels have widths of 7, 14 and 28.
+    if (divide_up(width, 7) == divide_up(width, 8) && width >= 7)
+      return convolve_tiled<kSide, kStride, 7>;
+    return width >= 8 ? convolve_tiled<kSide, kStride, 8> : convolve_any;
+  }
+}
+
+Convolve kernel_for(const Window& window, int width) {
+  const std::array shape{window.height, window.width, window.stride_x};
+  if (shape == std::array{3, 3, 1}) return square_kernel<3, 1>(window, width);
+  if (shape == std::array{3, 3, 2}) return square_kernel<3, 2>(window, width);
+  if (shape == std::array{5, 5, 1}) return square_kernel<5, 1>(window, width);
+  if (shape == std::array{5, 5, 2}) return square_kernel<5, 2>(window, width);
+  return convolve_any;
+}
+
+RowKernel prepare_depthwise(const BoundLayer& shape, const Depthwise& conv) {
+  const auto run = [window = conv.window, weights = pack(shape, conv),
+                    convolve = kernel_for(conv.window, shape.output.width)](const BoundLayer& layer,
+                                                                            const Band& band)
+                       HWY_ATTR { convolve(layer, band, window, weights->read_floats()); };
+  return {run, static_cast<size_t>(shape.input.pitch) * conv.window.taps(),
+          kMostRows * sizeof(Row<5>) / sizeof(float)};
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ void combine(const BoundLayer& layer, const Band& band, int stretch) {
             } else if (before.clamps) {
               value = before.clamp(d, value);
             } else if (before.swishes) {
-              value = Activate::swish(d, value);
+              value = before.swish(d, value);
             }
             if (residual != nullptr) value = hn::Add(value, hn::LoadU(d, residual + i));
           }

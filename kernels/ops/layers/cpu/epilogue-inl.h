@@ -22,6 +22,7 @@ struct Activate {
         low(activation == Activation::clip ? bounds.low : 0),
         high(activation == Activation::clip    ? bounds.high
              : activation == Activation::relu6 ? 6
+             : swishes                         ? 1
                                                : std::numeric_limits<float>::infinity()) {}
 
   template <class D>
@@ -29,10 +30,10 @@ struct Activate {
     return hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, low), x));
   }
 
+  // Constant bounds would keep two registers from the loop before it.
   template <class D>
-  static HWY_INLINE hn::Vec<D> swish(D d, hn::Vec<D> x) {
-    const auto gate = hn::MulAdd(x, hn::Set(d, 1.0F / 6), hn::Set(d, 0.5F));
-    return hn::Mul(x, hn::Min(hn::Set(d, 1.0F), hn::Max(hn::Zero(d), gate)));
+  HWY_INLINE hn::Vec<D> swish(D d, hn::Vec<D> x) const {
+    return hn::Mul(x, clamp(d, hn::MulAdd(x, hn::Set(d, 1.0F / 6), hn::Set(d, 0.5F))));
   }
 
   bool clamps;
@@ -63,7 +64,7 @@ class Epilogue {
       for (int i = 0; i < kCount; ++i) tile[i] = before_.clamp(d, tile[i]);
     } else if (before_.swishes) {
 #pragma GCC unroll 32
-      for (int i = 0; i < kCount; ++i) tile[i] = Activate::swish(d, tile[i]);
+      for (int i = 0; i < kCount; ++i) tile[i] = before_.swish(d, tile[i]);
     }
     if (residual_ != nullptr) {
       const float* residual = residual_ + offset;
@@ -88,6 +89,14 @@ class Epilogue {
   HWY_INLINE void store_one(D d, hn::Vec<D> value, size_t offset) const {
     store<1, 1>(d, &value, offset);
   }
+
+  // Whether store() only clamps, if even that. A kernel may then do it by itself.
+  bool is_plain() const { return !before_.swishes && residual_ == nullptr && !after_.clamps; }
+  Bounds plain_bounds() const {
+    constexpr float kEndless = std::numeric_limits<float>::infinity();
+    return before_.clamps ? Bounds{before_.low, before_.high} : Bounds{-kEndless, kEndless};
+  }
+  float* output() const { return output_; }
 
  private:
   Activate before_;

@@ -14,8 +14,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 
-inline constexpr int kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
-
 // Quad q of pixel p starts at data[p * pitch + indirection[q]].
 struct Tile {
   const float* data;
@@ -70,6 +68,10 @@ inline int channel_of_pair(int lane) {
   return kLanes + (lane % (kLanes / 2) ^ lane % kLanes / (kLanes / 2));
 }
 
+inline bool is_first_of_pair(int lane) {
+  return lane % (2 * kLanes) < (lane < 2 * kLanes ? kLanes : kLanes / 2);
+}
+
 template <int kPixels, int kVectors>
 HWY_INLINE void store_pairs(const hn::Vec<Floats>* registers, const Epilogue& epilogue,
                             size_t offset) {
@@ -110,17 +112,26 @@ HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Bl
     for (int k = 0; k < kQuad; k += kSplit) {
       if (k == kQuad - 1 && !has_fourth) break;
       weights += kVectors * lanes;
-      if constexpr (kVectors > 1 && kSplit == 1) __builtin_prefetch(upcoming += lanes, 0, 2);
+      if (kVectors > 1 && kSplit == 1 && k * kLanes % kLineFloats == 0)
+        __builtin_prefetch(upcoming += kLineFloats, 0, 2);
       hn::Vec<D> row[kVectors];
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) row[v] = hn::LoadU(d, weights + v * lanes);
+      if (kSplit == 2 && k == 2 && !has_fourth) {
+        // A third input has no partner, so it needs only one lane of each channel.
+#pragma GCC unroll 8
+        for (int p = 0; p < kPixels; ++p) {
+#pragma GCC unroll 2
+          for (int v = 0; v < kVectors; v += 2)
+            add_product(registers[p * kVectors + v], hn::Set(d, inputs[p][k]), row[v]);
+        }
+        break;
+      }
 #pragma GCC unroll 8
       for (int p = 0; p < kPixels; ++p) {
         const auto value = repeat_term<kSplit>(d, inputs[p] + k);
 #pragma GCC unroll 4
-        for (int v = 0; v < kVectors; ++v) {
-          registers[p * kVectors + v] = hn::MulAdd(value, row[v], registers[p * kVectors + v]);
-        }
+        for (int v = 0; v < kVectors; ++v) add_product(registers[p * kVectors + v], value, row[v]);
       }
     }
   }

@@ -11,37 +11,42 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-void pool_row(const BoundLayer& layer, const Pool& pool, int y) {
+// Down the window's rows into `columns`, and then along those.
+template <bool kMaximum>
+void pool_row(const BoundLayer& layer, const Window& window, int y, float* columns) {
+  const auto join = [](auto a, auto b)
+                        HWY_ATTR { return kMaximum ? hn::Max(a, b) : hn::Add(a, b); };
   const View& in = layer.input;
-  const Window& window = pool.window;
   const Epilogue epilogue(layer, y);
-  const size_t pitch = in.pitch;
+  const ptrdiff_t pitch = in.pitch;
   const int top = std::max(y * window.stride_y - window.top, 0);
   const int bottom = std::min(y * window.stride_y - window.top + window.height, in.height);
+  const float* joined = in.row(top);
+  for (int row = top + 1; row < bottom; ++row, joined = columns) {
+    for_each_vector(in.width * in.pitch, [=, next = in.row(row)](auto d, int i) HWY_ATTR {
+      hn::StoreU(join(hn::LoadU(d, joined + i), hn::LoadU(d, next + i)), d, columns + i);
+    });
+  }
   for (int x = 0; x < layer.output.width; ++x) {
     const int left = std::max(x * window.stride_x - window.left, 0);
     const int right = std::min(x * window.stride_x - window.left + window.width, in.width);
     const auto count = static_cast<float>((bottom - top) * (right - left));
     for_each_vector(in.pitch, [&](auto d, int i) HWY_ATTR {
-      auto result = hn::Set(d, pool.maximum ? std::numeric_limits<float>::lowest() : 0.0F);
-      for (int in_y = top; in_y < bottom; ++in_y) {
-        const float* row = in.row(in_y) + i;
-        for (int in_x = left; in_x < right; ++in_x) {
-          const auto value = hn::LoadU(d, row + in_x * pitch);
-          result = pool.maximum ? hn::Max(result, value) : hn::Add(result, value);
-        }
-      }
-      if (!pool.maximum) result = hn::Div(result, hn::Set(d, count));
-      epilogue.store_one(d, result, x * pitch + i);
+      auto result = hn::LoadU(d, joined + left * pitch + i);
+      for (int column = left + 1; column < right; ++column)
+        result = join(result, hn::LoadU(d, joined + column * pitch + i));
+      epilogue.store_one(d, kMaximum ? result : hn::Div(result, hn::Set(d, count)), x * pitch + i);
     });
   }
 }
 
 RowKernel prepare_pool(const BoundLayer& shape, const Pool& pool) {
-  return {[pool](const BoundLayer& layer, const Band& band) HWY_ATTR {
-            for (int y = band.begin; y < band.end; ++y) pool_row(layer, pool, y);
-          },
-          static_cast<size_t>(shape.output.pitch) * pool.window.taps()};
+  const auto run = [pool](const BoundLayer& layer, const Band& band) HWY_ATTR {
+    for (int y = band.begin; y < band.end; ++y)
+      (pool.maximum ? pool_row<true> : pool_row<false>)(layer, pool.window, y, band.scratch);
+  };
+  return {run, static_cast<size_t>(shape.output.pitch) * pool.window.taps(),
+          shape.input.row_floats()};
 }
 
 // Adds `count` pixels to `sums`. Four chains of additions hide their latency.

@@ -12,11 +12,11 @@ constexpr size_t kMostMembers = 16;
 constexpr size_t kVectorFloats = kVectorBytes / sizeof(float);
 constexpr std::array kRoles{&BoundLayer::input, &BoundLayer::operand, &BoundLayer::residual};
 
-// Enough pixels for a convolution to reuse its weights. It depends on the width alone, so tensors
-// of one size wrap around their rings between the same bands.
+// Enough for a convolution to reuse its weights, and a window its inputs. It depends on the width
+// alone, so tensors of one size wrap around their rings between the same bands.
 int band_for(const Tensor& tensor) {
   constexpr int kLeastPixels = 56;
-  return divide_up(kLeastPixels, tensor.width);
+  return std::max(divide_up(kLeastPixels, tensor.width), 2);
 }
 
 RowKernel prepare_layer(const BoundLayer& whole, const Layer& layer) {
