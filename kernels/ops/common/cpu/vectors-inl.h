@@ -41,8 +41,15 @@ HWY_INLINE void for_each_vector(int count, const Body& body) {
   }
 }
 
-// sum += a * b, for loops that fill the registers with sums. Left alone, GCC reorders them on AVX2
-// and overwrites a factor instead, until some of the sums live in memory.
+// Keeps a pointer that steps through an unrolled loop in one register. Left alone, the compiler
+// computes an offset for each step beforehand, and keeps those in memory.
+template <class T>
+HWY_INLINE void pin(T*& pointer) {
+  asm("" : "+r"(pointer));
+}
+
+// sum += a * b, for loops that fill the registers with sums. Left alone, GCC reorders them and
+// overwrites a factor instead, until some of the sums live in memory.
 template <class V>
 HWY_INLINE void add_product(V& sum, V a, V b) {
 #if HWY_TARGET == HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL

@@ -41,7 +41,9 @@ Microkernel widest_for(int channels) {
   const int vectors = (halves - halves % 2 * 3) / 2;
   if (vectors >= 3 && vectors != 4) return {3 * kLanes, multiply_tile<3>};
   if (vectors >= 2) return {2 * kLanes, multiply_tile<2>};
-  if (vectors == 1) return {kLanes, multiply_tile<2, 2>, 2, true};
+  if constexpr (!kMultipliesByLane) {
+    if (vectors == 1) return {kLanes, multiply_tile<2, 2>, 2, true};
+  }
   if constexpr (kLanes > 8) {
     if (channels >= 8) return {8, multiply_tile<1, 1, SomeFloats<8>>};
   }

@@ -155,7 +155,7 @@ HWY_INLINE void convolve_tile(D d, const Row<kSide>& row, const float* weights, 
     for (int i = 0; i < (kPixels - 1) * kStride + kSide; ++i) {
       if (kAtEdge && (inside >> i & 1U) == 0) continue;
       const auto value = hn::LoadU(d, input);
-      asm("" : "+r"(input += pitch));  // Or the compiler keeps an offset for each, in memory.
+      pin(input += pitch);
 #pragma GCC unroll 5
       for (int tap = i % kStride; tap < kSide; tap += kStride) {
         const int p = (i - tap) / kStride;

@@ -57,8 +57,6 @@ class Epilogue {
   template <int kPixels, int kVectors, class D>
   HWY_INLINE void store(D d, hn::Vec<D>* HWY_RESTRICT tile, size_t offset) const {
     constexpr int kCount = kPixels * kVectors;
-    const size_t pitch = pitch_;
-    const size_t lanes = hn::Lanes(d);
     if (before_.clamps) {
 #pragma GCC unroll 32
       for (int i = 0; i < kCount; ++i) tile[i] = before_.clamp(d, tile[i]);
@@ -67,22 +65,17 @@ class Epilogue {
       for (int i = 0; i < kCount; ++i) tile[i] = before_.swish(d, tile[i]);
     }
     if (residual_ != nullptr) {
-      const float* residual = residual_ + offset;
-#pragma GCC unroll 32
-      for (int i = 0; i < kCount; ++i) {
-        tile[i] =
-            hn::Add(tile[i], hn::LoadU(d, residual + i / kVectors * pitch + i % kVectors * lanes));
-      }
+      for_each_place<kPixels, kVectors>(d, residual_ + offset,
+                                        [&](int i, const float* place) HWY_ATTR {
+                                          tile[i] = hn::Add(tile[i], hn::LoadU(d, place));
+                                        });
     }
     if (after_.clamps) {
 #pragma GCC unroll 32
       for (int i = 0; i < kCount; ++i) tile[i] = after_.clamp(d, tile[i]);
     }
-    float* output = output_ + offset;
-#pragma GCC unroll 32
-    for (int i = 0; i < kCount; ++i) {
-      hn::StoreU(tile[i], d, output + i / kVectors * pitch + i % kVectors * lanes);
-    }
+    for_each_place<kPixels, kVectors>(
+        d, output_ + offset, [&](int i, float* place) HWY_ATTR { hn::StoreU(tile[i], d, place); });
   }
 
   template <class D>
@@ -99,6 +92,17 @@ class Epilogue {
   float* output() const { return output_; }
 
  private:
+  template <int kPixels, int kVectors, class D, class Float, class Visit>
+  HWY_INLINE void for_each_place(D d, Float* pixel, const Visit& visit) const {
+    const size_t pitch = pitch_;
+#pragma GCC unroll 16
+    for (int p = 0; p < kPixels; ++p, pixel += pitch) {
+      if (kPixels > 1) pin(pixel);
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) visit(p * kVectors + v, pixel + v * hn::Lanes(d));
+    }
+  }
+
   Activate before_;
   Activate after_;
   const float* residual_;

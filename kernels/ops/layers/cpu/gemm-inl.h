@@ -38,7 +38,7 @@ HWY_INLINE std::array<const float*, kPixels> pin_pixels(const float* first, size
   std::array<const float*, kPixels> pixels{};
 #pragma GCC unroll 8
   for (const float*& pixel : pixels) {
-    asm("" : "+r"(first));
+    pin(first);
     pixel = first;
     first += pitch;
   }
@@ -94,6 +94,33 @@ HWY_INLINE void store_pairs(const hn::Vec<Floats>* registers, const Epilogue& ep
   }
 }
 
+// NEON multiplies by one lane of a vector, so one load serves a pixel's four inputs.
+inline constexpr bool kMultipliesByLane = HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128;
+
+// `weights` is the row before these, and becomes their last.
+template <int kPixels, int kVectors, class V>
+HWY_INLINE void add_quads_by_lane(const std::array<const float*, kPixels>& inputs,
+                                  const float* HWY_RESTRICT& weights, bool has_fourth, V* sums) {
+  const hn::DFromV<V> d;
+  V quads[kPixels];
+#pragma GCC unroll 8
+  for (int p = 0; p < kPixels; ++p) quads[p] = hn::LoadU(d, inputs[p]);
+  const auto add_lane = [&](auto lane) HWY_ATTR __attribute__((always_inline)) {
+    weights += kVectors * kQuad;
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) {
+      const V row = hn::LoadU(d, weights + v * kQuad);
+#pragma GCC unroll 8
+      for (int p = 0; p < kPixels; ++p)
+        add_product(sums[p * kVectors + v], hn::Broadcast<decltype(lane)::value>(quads[p]), row);
+    }
+  };
+  add_lane(std::integral_constant<int, 0>());
+  add_lane(std::integral_constant<int, 1>());
+  add_lane(std::integral_constant<int, 2>());
+  if (HWY_LIKELY(has_fourth)) add_lane(std::integral_constant<int, 3>());
+}
+
 template <int kPixels, int kVectors, int kSplit, class D>
 HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Block& block,
                                       const float* upcoming, const Epilogue& epilogue) {
@@ -108,9 +135,14 @@ HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Bl
   const bool has_fourth = tile.has_fourth;
   for (const int *place = tile.indirection, *end = place + tile.quads; place != end; ++place) {
     const auto inputs = pin_pixels<kPixels>(pixels + *place, pitch);
+    if constexpr (kMultipliesByLane) {
+      add_quads_by_lane<kPixels, kVectors>(inputs, weights, has_fourth, registers);
+      __builtin_prefetch(upcoming += kLineFloats, 0, 2);
+      continue;
+    }
 #pragma GCC unroll 4
     for (int k = 0; k < kQuad; k += kSplit) {
-      if (k == kQuad - 1 && !has_fourth) break;
+      if (k == kQuad - 1 && HWY_UNLIKELY(!has_fourth)) break;
       weights += kVectors * lanes;
       if (kVectors > 1 && kSplit == 1 && k * kLanes % kLineFloats == 0)
         __builtin_prefetch(upcoming += kLineFloats, 0, 2);
@@ -146,7 +178,8 @@ HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Bl
 // The last pixels may move left, and compute some pixels again.
 template <int kVectors, int kSplit = 1, class D = Floats>
 void multiply_tile(const Tile& tile, const Block& block, const Epilogue& epilogue) {
-  constexpr int kPixels = kVectors == 1 || kRegisters == 32 ? 8 : 12 / kVectors;
+  constexpr int kSums = kMultipliesByLane ? 18 : kRegisters * 3 / 4;
+  constexpr int kPixels = std::min(kSums / kVectors, 8);
   constexpr int kFewer = kPixels > 4 ? 4 : 2;
   // Each of the first tiles fetches a part of the next block.
   const size_t part = size_t{kQuad} * tile.quads * hn::Lanes(D());
@@ -200,7 +233,7 @@ void multiply_split(const Tile& tile, const Block& block, const Epilogue& epilog
       for (auto& row : rows) row = hn::LoadU(d, weights += kLanes);
 #pragma GCC unroll 8
       for (auto& sum : registers) {
-        asm("" : "+r"(input));
+        pin(input);
 #pragma GCC unroll 2
         for (int k = 0; k < kQuad / kSplit; ++k) {
           sum = hn::MulAdd(repeat_term<kSplit>(d, input + k * kSplit), rows[k], sum);
@@ -232,7 +265,7 @@ inline void multiply_single(const Tile& tile, const Block& block, const Epilogue
       const auto row = hn::LoadU(d, weights += kWideTerm);
 #pragma GCC unroll 8
       for (auto& sum : registers) {
-        asm("" : "+r"(input));
+        pin(input);
         sum = hn::MulAdd(hn::LoadU(d, input), row, sum);
         input += pitch;
       }

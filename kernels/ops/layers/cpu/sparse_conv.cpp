@@ -56,7 +56,7 @@ const Pair* run_pass(const Pair* pair, int pairs, bool first, const float* HWY_R
 #pragma GCC unroll 2
       for (int c = 0; c < 2; ++c) {
         const float* row = inputs + term.rows[c];
-        asm("" : "+r"(row));  // An index in each address would cost x86 a micro-operation.
+        pin(row);  // An index in each address would cost x86 a micro-operation.
         const auto weight = hn::Set(d, term.weights[c]);
 #pragma GCC unroll 4
         for (int v = 0; v < kVectors; ++v) {
