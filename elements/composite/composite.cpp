@@ -370,21 +370,41 @@ class Composite : public Element<CompositeSettings> {
                        Ref<GstBuffer>& fill, Ref<GstBuffer>& key) {
     const GstClockTime begun = gst_util_get_timestamp();
     State& state = *state_;
-    const Frame frame = view_frame(input, caps_.input().info, Access::read);
+    vision::Pyramid frame =
+        pyramid_on(input, view_frame(input, caps_.input().info, Access::read), engine());
     const vision::People people = found.key ? state.people.from_key(*found.key, current)
                                             : state.people.from_masks(input, frame.size, current);
     // The output's pool moves too.
     if (engine().follow(frame, people.masks) || caps_.is_due(current.mode)) {
       if (const GstFlowReturn flow = negotiate(current); flow != GST_FLOW_OK) return flow;
     }
-    fill = acquire(caps_.pool());
+    if (claim(input, current.mode)) {
+      frame.planes = {};  // Memory that is mapped for reading cannot be mapped for writing too.
+      frame.planes = view_frame(input, caps_.input().info, Access::write).planes;
+      fill = own(gst_buffer_ref(input));
+    } else {
+      fill = acquire(caps_.pool());
+    }
     if (!fill) return GST_FLOW_FLUSHING;
     const vision::Effect& effect = current;
-    key = renderer().render({input, pyramid_on(input, frame, engine()), state.orientation.current(),
-                             people, effect, found.background, key_.linked()},
+    key = renderer().render({input, frame, state.orientation.current(), people, effect,
+                             found.background, key_.linked()},
                             fill.get());
     stats().add_frame(begun, input->pts);
     return GST_FLOW_OK;
+  }
+
+  // Returns whether the input may become the fill, so that the people need not be copied. A stamp
+  // needs the checksums of both.
+  bool claim(GstBuffer* input, vision::Mode mode) const {
+    const VideoInfo& info = caps_.input().info;
+    if (mode == vision::Mode::mask || mode == vision::Mode::alpha ||
+        caps_.output().info.frame != info.frame || stamp_on(input) != nullptr ||
+        !gst_buffer_is_writable(input) || !can_stand_in(input, info, caps_.pool())) {
+      return false;
+    }
+    remove_pyramid(input);
+    return gst_buffer_is_all_memory_writable(input);
   }
 
   GstFlowReturn push(Ref<GstBuffer> fill, Ref<GstBuffer> key) {

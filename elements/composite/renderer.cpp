@@ -94,7 +94,8 @@ Ref<GstBuffer> Renderer::render(const Request& request, GstBuffer* fill) {
   const Mode mode = request.effect.mode;
   if (mode == Mode::replace) set_background(request.background, request.orientation);
   Ref<GstBuffer> key = request.keyed ? frame_from(keys_, output_) : nullptr;
-  vision::Outputs to{open(fill, output_), std::nullopt};
+  const bool in_place = fill == request.input;
+  vision::Outputs to{in_place ? Frame(request.frame) : open(fill, output_), std::nullopt};
   if (key) to.key = open(key.get(), output_);
 
   if (mode == Mode::mask || mode == Mode::alpha || output_.info.frame == input_.info.frame) {
@@ -107,7 +108,7 @@ Ref<GstBuffer> Renderer::render(const Request& request, GstBuffer* fill) {
     compositor_.composite(step, {}, {.mode = Mode::alpha, .bypass = true}, {to.fill, std::nullopt});
   }
 
-  copy_metadata(request.input, fill, request.frame.size);
+  if (!in_place) copy_metadata(request.input, fill, request.frame.size);
   stamps_.pass(request.input, request.frame, fill, to.fill);
   if (key) {
     copy_metadata(request.input, key.get(), request.frame.size);

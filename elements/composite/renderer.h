@@ -37,6 +37,7 @@ class Renderer {
                const PicturePtr& background);
 
   // Writes the fill, and returns the key if the request has one. Both get the input's metadata.
+  // The fill may be the input itself, if the request's frame is mapped for writing.
   Ref<GstBuffer> render(const Request& request, GstBuffer* fill);
 
  private:

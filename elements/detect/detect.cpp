@@ -115,8 +115,8 @@ class Detect : public Analyser<Detect, DetectSettings, DetectState> {
   }
 
   void configure(const VideoInfo& video) {
-    state().pyramids.prepare(engine(), video.frame);
     state().finder.prepare(video.frame);
+    state().pyramids.prepare(engine(), video.frame);
   }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {

@@ -88,9 +88,9 @@ class PoseElement : public Analyser<PoseElement, PoseSettings, PoseState> {
   }
 
   void configure(const VideoInfo& video) {
-    state().pyramids.prepare(engine(), video.frame);
     state().finder.prepare(video.frame);
     tracker().prepare(video.frame, settings());
+    state().pyramids.prepare(engine(), video.frame);
   }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {

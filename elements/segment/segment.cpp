@@ -170,9 +170,9 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     fit_open_input(video.frame);
     state().forget_frames();
     const bool detects = detects_with(settings());
-    state().pyramids.prepare(engine(), video.frame);
     segmenter().prepare(video.frame, orientation(), detects);
     if (detects) state().finder.prepare(video.frame);
+    state().pyramids.prepare(engine(), video.frame);
   }
 
   void analyse(GstBuffer* buffer, const Frame& frame, GstCameoFrameId source) {

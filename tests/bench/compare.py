@@ -2,6 +2,7 @@
 
 tests/bench/run starts it, as: compare.py PROGRAM PEERS_FOLDER ROUNDS [JOB...]
 """
+import contextlib
 import json
 import os
 import platform
@@ -11,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.bench.held import copy_litert_for_avx2
 from tests.bench.table import Turn, Turns, limits, table
 from tests.bench.targets import ROWS, Row, Run
 
@@ -61,23 +63,32 @@ def chosen_rows(jobs: list[str]) -> dict[str, Row]:
             if job in jobs or (not jobs and row.run.instruction_set in flags)}
 
 
+def start_peers(*folders: str) -> "subprocess.Popen[str]":
+    environment = {**os.environ, "GLOG_minloglevel": "2", "TF_CPP_MIN_LOG_LEVEL": "3",
+                   "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1",
+                   "PYTHONPATH": ":".join([*folders, os.environ["PYTHONPATH"]])}
+    # MediaPipe and OpenVINO report their use to their makers, so they get no network.
+    command = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.bench.peers"]
+    return subprocess.Popen(command, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                            env=environment)
+
+
 def main(program: str, peers_folder: str, rounds: int, jobs: list[str]) -> None:
     rows = chosen_rows(jobs)
     turns: Turns = {run: [] for row in rows.values() for run in row.runs()}
-    environment = {**os.environ, "GLOG_minloglevel": "2", "TF_CPP_MIN_LOG_LEVEL": "3",
-                   "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1",
-                   "PYTHONPATH": f"{peers_folder}:{os.environ['PYTHONPATH']}"}
-    # MediaPipe and OpenVINO report their use to their makers, so they get no network.
-    command = ["unshare", "--map-root-user", "--net", sys.executable, "-m", "tests.bench.peers"]
-    with subprocess.Popen(command, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          env=environment) as peers:
+    with contextlib.ExitStack() as stack:
+        peers = {"": stack.enter_context(start_peers(peers_folder))}
+        if any(run.peer and run.instruction_set for run in turns):
+            held = stack.enter_context(tempfile.TemporaryDirectory())
+            copy_litert_for_avx2(Path(peers_folder), Path(held))
+            peers["avx2"] = stack.enter_context(start_peers(held, peers_folder))
         for number in range(1, rounds + 1):
             print(f"round {number} of {rounds}", file=sys.stderr)
             for run, each in turns.items():
                 if not run.peer:
                     each.append(time_cameo(program, run))
                 elif number == 1 or each:
-                    each += time_peer(peers, run)
+                    each += time_peer(peers[run.instruction_set], run)
     print(f"{cpu_name()}, {len(os.sched_getaffinity(0))} cores: CPU time a frame, "
           f"median of {rounds} rounds", *limits(turns), "", table(rows, turns), sep="\n")
 

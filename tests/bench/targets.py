@@ -9,7 +9,7 @@ LANDSCAPE = "selfie_segmentation_landscape"
 class Run:
     """A job of cameo-bench, or of a peer."""
     job: str
-    instruction_set: str = ""  # For CAMEO_CPU.
+    instruction_set: str = ""  # The best that it may use.
     peer: str = ""
 
 
@@ -65,9 +65,9 @@ def against_the_fastest(name: str) -> Row:
 
 
 def standard(name: str, target: float) -> dict[str, Row]:
-    xnnpack = peers(name, "LiteRT")
-    return {name: Row(Run(name), xnnpack, target, Limit(name)),
-            f"{name}_avx2": Row(Run(name, "avx2"), xnnpack, target, Limit(name)),
+    held = Run(name, "avx2", "LiteRT")
+    return {name: Row(Run(name), peers(name, "LiteRT"), target, Limit(name)),
+            f"{name}_avx2": Row(Run(name, "avx2"), (held,), target, Limit(name)),
             f"{name}_fastest": against_the_fastest(name)}
 
 

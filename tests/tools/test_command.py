@@ -115,13 +115,13 @@ class Devices(CommandTest):
 class SelfTest(CommandTest):
     def test_passes_on_each_device_and_shows_progress(self):
         done = self.cameo(0, "selftest", "converted.tflite")
-        self.assertTrue(done.stdout.endswith("\n90 passed, 0 failed\n"))
+        self.assertTrue(done.stdout.endswith("\n93 passed, 0 failed\n"))
         self.assertIn("[120/120] model converted.tflite", done.stderr)
 
     def test_passes_in_fp16_and_leaves_the_cpu_out(self):
         self.environment["VK_ICD_FILENAMES"] = self.environment["VK_ICD_FILENAMES"].split(":")[0]
         found = self.json(0, "selftest", "--precision", "fp16", "converted.tflite")
-        self.assertEqual((found["precision"], found["passed"]), ("fp16", 30))
+        self.assertEqual((found["precision"], found["passed"]), ("fp16", 31))
         self.assertEqual(found["notes"], ["The CPU is left out, because it has no fp16."])
         self.remove_drivers()
         self.assertIn("fp16 needs a Vulkan device", self.cameo(1, "selftest", "-p", "fp16").stderr)
@@ -130,7 +130,7 @@ class SelfTest(CommandTest):
         self.remove_drivers()
         self.environment.update(CAMEO_MODEL_DIR="", XDG_DATA_HOME=".", XDG_DATA_DIRS=".")
         found = self.json(0, "selftest")
-        self.assertEqual((found["passed"], found["failed"]), (29, 0))
+        self.assertEqual((found["passed"], found["failed"]), (30, 0))
         self.assertRegex(" ".join(found["notes"]), "No Vulkan driver.*general, landscape")
         self.assertIn("No Vulkan driver", self.cameo(1, "selftest", "-d", "0").stderr)
 
@@ -185,4 +185,4 @@ class Portable(CommandTest):
         portable = {"program": "cameo-portable"}
         self.assertEqual(self.json(0, "devices", **portable)["cpu"]["instruction-sets"],
                          self.json(0, "devices")["cpu"]["instruction-sets"])
-        self.assertEqual(self.json(0, "selftest", "landscape", **portable)["passed"], 31)
+        self.assertEqual(self.json(0, "selftest", "landscape", **portable)["passed"], 32)

@@ -103,15 +103,16 @@ void init_host_pool_class(gpointer klass, gpointer /*data*/) {
   };
 }
 
-Ref<GstBufferPool> create_host_pool() {
+GType host_pool_type() {
   static const GType kType = g_type_register_static_simple(
       GST_TYPE_VIDEO_BUFFER_POOL, "GstCameoHostPool", sizeof(GstVideoBufferPoolClass),
       init_host_pool_class, sizeof(GstVideoBufferPool), nullptr, GTypeFlags{});
-  return own(GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(kType, nullptr))));
+  return kType;
 }
 
 Ref<GstBufferPool> create_pool(const std::shared_ptr<Gpu>& gpu, GstElement* proposer) {
-  if (!gpu) return create_host_pool();
+  if (!gpu)
+    return own(GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(host_pool_type(), nullptr))));
   static const GType kType = g_type_register_static_simple(
       GST_TYPE_VIDEO_BUFFER_POOL, "GstCameoGpuPool", sizeof(GstVideoBufferPoolClass),
       init_pool_class, sizeof(GpuPool), nullptr, GTypeFlags{});
@@ -180,6 +181,24 @@ Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* c
   Offer offer{create_pool(gpu, nullptr), static_cast<guint>(parse_caps(caps).gst.size)};
   require(configure(offer, caps, false), "a pool refuses its caps");
   return std::move(offer.pool);
+}
+
+bool can_stand_in(GstBuffer* buffer, const VideoInfo& info, GstBufferPool* pool) {
+  const auto is_own = [](GstBufferPool* each) {
+    return each != nullptr && G_OBJECT_TYPE(each) == host_pool_type();
+  };
+  if (!is_own(pool) || !is_own(buffer->pool) || gst_buffer_n_memory(buffer) != 1 ||
+      !gst_memory_is_type(gst_buffer_peek_memory(buffer, 0), GST_ALLOCATOR_SYSMEM) ||
+      gst_buffer_get_video_crop_meta(buffer) != nullptr || !has_default_layout(buffer, info)) {
+    return false;
+  }
+  // Padding may hold parts of the picture, which nothing would hide.
+  const FrameInfo& frame = info.frame;
+  size_t bytes = 0;
+  for (int plane = 0; plane < frame.format->plane_count(); ++plane)
+    bytes +=
+        static_cast<size_t>(frame.format->layout(plane).row_bytes(frame.size)) * frame.rows(plane);
+  return bytes == gst_buffer_get_size(buffer);
 }
 
 bool Downstream::can_read(GstBuffer* buffer, const VideoInfo& info) const {

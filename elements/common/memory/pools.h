@@ -15,6 +15,10 @@ Ref<GstBufferPool> decide_pool(GstQuery* query, const std::shared_ptr<Gpu>& gpu)
 // Returns a pool of frames in the default layout, on the GPU or, if that is null, in system memory.
 Ref<GstBufferPool> create_frame_pool(const std::shared_ptr<Gpu>& gpu, GstCaps* caps);
 
+// Returns whether an input frame is as good as a new one from a pool of decide_pool(). It must come
+// from system memory that Cameo has proposed, since the pool of a camera or a decoder may run dry.
+bool can_stand_in(GstBuffer* buffer, const VideoInfo& info, GstBufferPool* pool);
+
 // What an element that passes frames on must know of downstream.
 struct Downstream {
   bool takes_video_meta = false;

@@ -123,10 +123,10 @@ void Compositor::composite(const Pyramid& input, const People& people, const Eff
     draw_fill(clean, effect, std::move(blend), commands);
   } else if (!effect.bypass) {
     draw_fill(frame, effect, std::move(blend), commands);
-  } else if (same_codes(frame, fill)) {
-    commands.emplace_back(CopyFrame{frame, fill});
-  } else {
+  } else if (!same_codes(frame, fill)) {
     fill_converter_.convert(frame, fill, Convert::Alpha::keep, commands);
+  } else if (fill.planes[0].buffer != frame.planes[0].buffer) {
+    commands.emplace_back(CopyFrame{frame, fill});
   }
   try {
     backend_.submit(commands);

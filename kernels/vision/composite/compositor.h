@@ -77,7 +77,9 @@ struct People {
 
 // Both have the frame's size. On a GPU, their offsets and strides are multiples of 4.
 struct Outputs {
-  Frame fill;  // In the frame's format and colorimetry, but for Mode::mask and Mode::alpha.
+  // But for Mode::mask and Mode::alpha, it has the frame's format and colorimetry, and on the CPU
+  // it may be the frame itself.
+  Frame fill;
   // The alpha that is kept, from black to white, in every mode. It has any format.
   std::optional<Frame> key;
 };

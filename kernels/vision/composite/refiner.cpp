@@ -74,7 +74,7 @@ void Refiner::take_masks(std::span<const Mask> masks, Refine& refine,
   }
   refine.mask = masks[0].grid;
   refine.area = *area;
-  constexpr double kLongestCoarseSide = 512;
+  constexpr double kLongestCoarseSide = 256;  // As fine as a mask of the whole frame.
   const Size size = scaled_down(frame, kLongestCoarseSide / std::max(frame.width, frame.height));
   refine.to.coarse = {coarse_.reserve(backend_, mask_bytes(size)), size};
   join_masks(masks, frame, refine.to.coarse, commands);

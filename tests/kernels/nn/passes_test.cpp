@@ -63,6 +63,41 @@ TEST_F(Passes, KeepOtherResizesInPlace) {
   EXPECT_EQ(optimised({build.conv(build.activate(large, Activation::relu), 2)}), "resize conv");
 }
 
+TEST_F(Passes, ConvolveAnEnlargedPartOfAConcatenationBeforeEnlarging) {
+  const int large = build.resize(build.pool(in, 4, true), 5, 6);
+  const int two = build.conv(build.concat(2, {large, in}), 4);
+  EXPECT_EQ(optimised({build.activate(two, Activation::relu)}), "pool conv resize conv");
+  EXPECT_EQ(optimised({build.activate(two, Activation::logistic)}),
+            "pool conv resize conv elementwise");
+  EXPECT_EQ(optimised({build.conv(build.concat(2, {in, large, in}), 4)}),
+            "pool conv resize concat conv");
+  EXPECT_EQ(optimised({build.conv(build.concat(2, {large, in}), 4, 3)}), "pool resize concat conv");
+}
+
+TEST_F(Passes, DropChannelsThatOnlyWeightsOfZeroRead) {
+  const int wide = build.conv(in, 40);
+  const int filtered = build.activate(build.depthwise(wide, 3), Activation::relu6);
+  // Each reads one channel in ten.
+  const auto reader = [&](int from, size_t first) {
+    const int result = build.conv(from, 2, 2);
+    std::vector<float>& weights = std::get<Conv>(build.graph.nodes.back().op).weights;
+    for (size_t i = 0; i < weights.size(); ++i) weights[i] *= i % 10 == first ? 1 : 0;
+    return result;
+  };
+  const auto channels_left = [&](const std::vector<int>& outputs) {
+    optimised(outputs);
+    nn::Graph graph = build.finish(outputs);
+    nn::optimise(graph);
+    return graph.shape(wide).channels;
+  };
+  const int last = reader(filtered, 9);
+  EXPECT_EQ(channels_left({last}), 8);
+  EXPECT_EQ(channels_left({last, reader(wide, 2), reader(filtered, 5)}), 16);
+  EXPECT_EQ(channels_left({last, filtered}), 40);
+  EXPECT_EQ(channels_left({last, build.mean(wide)}), 40);
+  EXPECT_EQ(channels_left({last, build.add(build.conv(in, 40), wide)}), 40);
+}
+
 TEST_F(Passes, ActivateBeforeSpreading) {
   const int spread = build.depth_to_space(build.conv(in, 4), 2);
   const int activated = build.activate(spread, Activation::logistic);

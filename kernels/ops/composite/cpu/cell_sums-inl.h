@@ -29,8 +29,9 @@ inline void sum_columns(Packing packing, const Rows& plane, int top, int bottom,
 // Sums the rows into one float for each four samples and each component. Byte k of the four belongs
 // to owners[k]. Meanwhile it fetches the rows that are `ahead`.
 template <int... kOwners>
-void sum_words(const Rows plane, int top, int rows, int ahead, int count,
-               std::array<float*, 4> to) {
+void sum_words(const uint8_t* first, ptrdiff_t stride, int rows, int ahead, int count,
+               const std::array<float*, 4>& owners) {
+  const std::array to{owners[0], owners[1], owners[2], owners[3]};
   constexpr std::array kOwner{kOwners...};
   const auto store = [&](const Phases& phases, int i) HWY_ATTR {
     for (int owner = 0; owner <= std::ranges::max(kOwner); ++owner) {
@@ -41,11 +42,11 @@ void sum_words(const Rows plane, int top, int rows, int ahead, int count,
   };
   int i = 0;
   for (; i + kBlockBytes <= count; i += kBlockBytes) {
-    store(sum_bytes(plane[top] + i, plane.stride, rows, ptrdiff_t{ahead} * plane.stride), i);
+    store(sum_bytes(first + i, stride, rows, ahead * stride), i);
   }
   if (i == count) return;
   uint8_t rest[LowResPlane::kLongest][kBlockBytes]{};
-  for (int y = 0; y < rows; ++y) std::copy_n(plane[top + y] + i, count - i, rest[y]);
+  for (int y = 0; y < rows; ++y) std::copy_n(first + y * stride + i, count - i, rest[y]);
   store(sum_bytes(rest[0], kBlockBytes, rows, 0), i);
 }
 
@@ -157,7 +158,7 @@ class CellSums {
       sum = luma_first ? &sum_words<0, 1, 0, 2> : &sum_words<0, 1, 2, 1>;
       if (luma_first) to[2] = to[3];
     }
-    sum(planes_[plane], top, rows, ahead, count, to);
+    sum(planes_[plane][top], planes_[plane].stride, rows, ahead, count, to);
     const int factor = cell_.width / word_pixels;
     for (int c = 0; c < 3; ++c) {
       if (format_.components[c].plane != plane) continue;

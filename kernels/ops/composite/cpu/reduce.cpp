@@ -36,6 +36,7 @@ void run_reduce(const Reduce& reduce, Workspace& workspace) {
   const auto planes = map_planes(reduce.to, Access::write);
   const auto run_rows = [&](int begin, int end, int thread) HWY_ATTR {
     for (int y = begin; y < end; ++y) {
+      for (int c = 0; c < format.component_count; ++c) prefetch(planes[c][y], planes[c].stride);
       const float* row = sums.sum_row(y, thread);
       for (int c = 0; c < format.component_count; ++c, row += sums.pitch()) {
         const auto store = [&](auto* to) HWY_ATTR {

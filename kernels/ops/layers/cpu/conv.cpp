@@ -111,7 +111,7 @@ class Convolution {
 
   // Scaling the weights costs less than scaling every pixel.
   void scale_weights(const BoundLayer& layer, float* to) const {
-    const float* from = weights_->read_floats();
+    const float* from = floats_;
     for (const Microkernel& block : microkernels_) {
       const int floats = block.floats();
       const int terms = static_cast<int>(depth(block)) / window_.taps();
@@ -127,7 +127,7 @@ class Convolution {
   }
 
   void run(const BoundLayer& layer, const Band& band) const {
-    const float* weights = layer.operand.exists() ? band.setup : weights_->read_floats();
+    const float* weights = layer.operand.exists() ? band.setup : floats_;
     const int width = layer.output.width;
     if (source_ == Source::rows) {
       for (int y = band.begin; y < band.end; ++y) run_row(layer, y, weights, band.scratch);
@@ -255,6 +255,7 @@ class Convolution {
       block += floats_of(microkernel);
     }
     weights_ = share_weights(packed);
+    floats_ = weights_->read_floats();
   }
 
   void multiply(const Tile& tile, const float* weights, const Epilogue& epilogue, size_t first,
@@ -321,6 +322,7 @@ class Convolution {
   std::vector<int> indirection_;
   std::vector<Microkernel> microkernels_;
   BufferPtr weights_;
+  const float* floats_ = nullptr;  // Of the weights. Asking for them would miss the cache.
 };
 
 RowKernel prepare_conv(const BoundLayer& layer, const Conv& conv) {

@@ -256,6 +256,32 @@ TEST_P(CompositeCommands, Downsample) {
   });
 }
 
+TEST_P(CompositeCommands, ReduceMakesEachLevelExactly) {
+  for_each_seed(2 * static_cast<int>(all_formats().size()), [&](int seed) {
+    const auto [actual, expected] = on_both(seed, [&](Backend& runner, PictureCase& test) {
+      const Size size = random_frame_size(test.random, {4, 4});
+      std::vector levels{test.source(test.info(format_for(seed), size))};
+      for (int shift = test.random.integer(2, 3); shift <= 4; ++shift) {
+        levels.push_back(allocate_frame(Reduce::result_of(levels[0], shift), runner.allocator()));
+        runner.submit(Reduce{levels.end()[-2], levels.back()});
+      }
+      return levels;
+    });
+    for (size_t level = 1; level < actual.size(); ++level)
+      EXPECT_EQ(distance(actual[level], expected[level]), 0) << level;
+  });
+}
+
+TEST_P(CompositeCommands, DownsampleReadsALevel) {
+  for_each_seed(12, [&](int seed) {
+    Random random(seed);
+    const int shift = 2 + seed % 3;
+    const Size cell{1 << random.integer(shift, 4), 1 << random.integer(shift, 4)};
+    verify_downsample(seed, reduced_format(format_for(5 * seed), shift),
+                      random_frame_size(random, cell), random_size(random), cell);
+  });
+}
+
 TEST_P(CompositeCommands, DownsampleSumsTheLargestCellOfWhite) {
   for (const Format& format : all_formats()) {
     const Size size{144, 16};

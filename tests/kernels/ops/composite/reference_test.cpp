@@ -124,6 +124,26 @@ TEST_F(ReferenceComposite, DownsamplesAsOpenCvDoes) {
   }
 }
 
+TEST_F(ReferenceComposite, ALevelHasOpenCvsMeansToTheNearestCode) {
+  for (const char* format : {"NV12", "BGRA", "v210"}) {
+    const Frame frame = noise(host(), info_of(format, {48, 32}));
+    const Frame level = blank(host(), Reduce::result_of(frame, 3));
+    run(Reduce{frame, level});
+    for (int c = 0; c < 3; ++c) {
+      EXPECT_LE(distance(component(level, c), resized(component(frame, c), {6, 4}, cv::INTER_AREA)),
+                0.501)
+          << format;
+    }
+  }
+}
+
+TEST_F(ReferenceComposite, ALevelsLastSampleIsTheMeanOfWhatIsLeft) {
+  const Frame frame = gray(row({1, 2, 3, 4, 10, 20, 31}));
+  const Frame level = blank(host(), Reduce::result_of(frame, 2));
+  run(Reduce{frame, level});
+  EXPECT_EQ(values_of(component(level, 0)), (Floats{3, 20}));
+}
+
 TEST_F(ReferenceComposite, ACellWeighsByItsPixelsItsLargestAlphaAndTheCoarseMask) {
   Matte matte = matte_of(row({0, 0.5F, 0, 0, 0, 0, 1}));
   matte.coarse = grid_of(row({0, 0, 1, 0, kNan, 0, 0}));

@@ -119,6 +119,19 @@ TEST_P(Layers, ConvOfTheInsideOfAPicture) {
   });
 }
 
+// The CPU takes two of three colours as a pair, and the last channels may overlap those before.
+TEST_P(Layers, ConvOfFewInputsToAnyNumberOfChannels) {
+  for_each_seed(18, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{3, test.random.pick({9, 70}), 1 + seed % 3};
+    test.set_conv(input, std::array{8, 12, 16, 24, 28, 58}[seed / 3 % 6], {3, 3, 2, 2, 1, 1},
+                  {1, 1});
+    if (test.random.one_in(4)) test.layer.operand = test.add_input({1, 1, input.channels});
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
 // The CPU skips the zeros. Channels differ in how many they have, and some have nothing else.
 TEST_P(Layers, SparseConv) {
   for_each_seed(8, [&](int seed) {
@@ -147,14 +160,22 @@ TEST_P(Layers, Depthwise) {
   });
 }
 
-// The CPU puts two such pixels into one vector.
-TEST_P(Layers, DepthwiseOfFewChannels) {
-  for_each_seed(6, [&](int seed) {
+// The CPU has kernels for these, which take many rows at once and pass the edges in their own ways.
+TEST_P(Layers, DepthwiseOfThreeOrFive) {
+  for_each_seed(32, [&](int seed) {
     LayerCase test(seed);
-    const Shape input{3, test.random.integer(17, 70), test.random.integer(1, 8)};
-    test.set_depthwise(input, {3, 3, 1, 1, 1, test.random.integer(0, 2)},
-                       {test.random.integer(0, 2), 1});
-    test.set_epilogue(seed);
+    Random& random = test.random;
+    const Shape input{random.pick({1, 3, 19}), random.pick({1, 5, 7, 14, 16, 33}),
+                      random.pick({3, 8, 28})};
+    const int side = seed % 2 == 0 ? 3 : 5;
+    const int stride = 1 + seed / 2 % 2;
+    const int dilation = seed % 8 < 4 ? 1 : random.pick({2, 4});
+    const int half = side / 2 * dilation;
+    test.set_depthwise(
+        input,
+        {side, side, stride, stride, half, half + random.pick({0, 0, 7}), dilation, dilation},
+        {half + random.pick({0, 0, 6}), half});
+    test.set_epilogue(seed / 4);
     verify(test);
   });
 }

@@ -68,10 +68,15 @@ TEST_P(MatteCommands, JoinMask) {
 }
 
 TEST_P(MatteCommands, SampleArea) {
-  for_each_seed(2 * format_count(), [&](int seed) {
+  // The last third are levels of a pyramid.
+  for_each_seed(3 * format_count(), [&](int seed) {
     const auto make = [&](PictureCase& test) {
-      const Frame frame =
-          test.source(test.broadcast_info(format_for(seed), random_size(test.random, 150)));
+      FrameInfo info = test.broadcast_info(format_for(seed), random_size(test.random, 150));
+      if (seed >= 2 * format_count()) {
+        info.format = &reduced_format(*info.format, test.random.integer(2, 4));
+        info.interlaced = info.colorimetry.cosited_x = info.colorimetry.cosited_y = false;
+      }
+      const Frame frame = test.source(info);
       Crop crop = random_crop(test.random, frame.size);
       crop.orientation = {test.random.one_in(2), test.random.one_in(2), test.random.one_in(2)};
       // The rows under one output must fit the smallest binding.
