@@ -49,17 +49,15 @@ double affinity(const Track& track, const Candidate& found, const Appearance& ap
   return place < 0.2 ? 0 : place * std::max(1 - 4 * unlike, 0.1);
 }
 
-// Returns how unlike two sightings are, if they can be of one object at all.
+// Returns how unlike two sightings are, if their places and sizes let them be of one object.
 std::optional<float> unlikeness(const Sighting& earlier, const Sighting& now) {
   constexpr double kSizesPerSecond = 1.5;
-  constexpr float kMostUnlike = 0.1F;
   const double ratio = now.box.height() / earlier.box.height();
   const double apart = distance(earlier.box.centre(), now.box.centre()) / earlier.box.longer_side();
   const float unlike = earlier.under_face && now.under_face
                            ? earlier.under_face->distance(*now.under_face)
                            : earlier.appearance.distance(now.appearance);
-  const bool fits = ratio > 0.6 && ratio < 1.7 && apart < 1 + kSizesPerSecond * earlier.age &&
-                    unlike < kMostUnlike;
+  const bool fits = ratio > 0.6 && ratio < 1.7 && apart < 1 + kSizesPerSecond * earlier.age;
   return fits ? std::optional(unlike) : std::nullopt;
 }
 
@@ -91,6 +89,7 @@ void take(Track& track, const Candidate& found, const Appearance& appearance, fl
   }
   if (sure) track.score = found.score;
   if (track.is_lost()) CAMEO_LOG(debug, "Track ", track.id, " is found again");
+  track.only_hinted = !sure;
   track.stirred = false;
   track.misses = 0;
   track.unsearched = track.missing = track.absent = 0;
@@ -171,16 +170,20 @@ void Tracks::note_sighting(Track& track, const ChangeMap& changes) {
   Sighting now{track.box, look_of(track.box)};
   if (track.face)
     now.under_face = look_of(body_under(track.face->box) & Box::of(changes.now().scene()));
+  constexpr float kMostUnlike = 0.1F;
   Track* same = nullptr;
   float least = 1;
   for (Track& other : tracks_) {
-    if (track.tentative <= 0 || other.misses == 0 || !other.clearly || other.label != track.label)
-      continue;
+    // Scraps of whoever walks in front can keep a hidden track matched.
+    const bool missing = other.misses > 0 || (other.only_hinted && &other != &track);
+    if (track.tentative <= 0 || !missing || !other.clearly || other.label != track.label) continue;
     if (const auto unlike = unlikeness(*other.clearly, now); unlike && *unlike < least) {
       std::tie(same, least) = std::pair(&other, *unlike);
     }
   }
-  if (same != nullptr) {
+  // Somebody who is just stepping out from behind another does not look like themselves yet.
+  if (same != nullptr && least >= kMostUnlike && is_occluded(track, 0)) return;
+  if (least < kMostUnlike) {
     CAMEO_LOG(debug, "Track ", track.id, " is ", same->id, " again");
     // The old place stays covered for its usual time, under the id that nobody has seen.
     std::swap(track.id, same->id);
@@ -192,9 +195,9 @@ void Tracks::note_sighting(Track& track, const ChangeMap& changes) {
   if (!track.clearly || !is_occluded(track)) track.clearly = now;
 }
 
-bool Tracks::is_occluded(const Track& track) const {
+bool Tracks::is_occluded(const Track& track, double part) const {
   return std::ranges::any_of(tracks_, [&](const Track& other) {
-    return other.id != track.id && other.misses == 0 && track.box.part_in(other.box) > 0.4;
+    return other.id != track.id && other.misses == 0 && track.box.part_in(other.box) > part;
   });
 }
 

@@ -21,15 +21,16 @@ struct Track : Candidate {
   std::optional<Sighting> clearly;
   // Seconds for which it is not yet reported, since it may be a mistake or somebody who was lost.
   double tentative = 0;
-  Point velocity;          // For each frame.
-  bool stirred = false;    // The picture in its box has changed since the last match.
-  bool has_moved = false;  // At any time.
-  int misses = 0;          // Searches in a row that should have found it.
-  int face_misses = 0;     // The same for its face.
-  double unsearched = 0;   // Seconds since a search last saw its place,
-  double unmeasured = 0;   // since its body was last found,
-  double missing = 0;      // since the first of the misses,
-  double absent = 0;       // and since there was last a sign of it.
+  Point velocity;            // For each frame.
+  bool stirred = false;      // The picture in its box has changed since the last match.
+  bool has_moved = false;    // At any time.
+  bool only_hinted = false;  // Its last match was too faint to start a track.
+  int misses = 0;            // Searches in a row that should have found it.
+  int face_misses = 0;       // The same for its face.
+  double unsearched = 0;     // Seconds since a search last saw its place,
+  double unmeasured = 0;     // since its body was last found,
+  double missing = 0;        // since the first of the misses,
+  double absent = 0;         // and since there was last a sign of it.
 
   // A lost track is not reported, but waits for its object to come back.
   bool is_lost() const { return misses >= 2; }
@@ -59,7 +60,7 @@ class Tracks {
   void move(Track& track, const ChangeMap& changes, std::span<const Box> others) const;
   void note_sighting(Track& track, const ChangeMap& changes);
   bool is_explained(const Candidate& candidate) const;
-  bool is_occluded(const Track& track) const;
+  bool is_occluded(const Track& track, double part = 0.4) const;
   bool is_pair(const Candidate& candidate) const;
 
   std::vector<Track> tracks_;

@@ -150,11 +150,13 @@ TEST_F(Detecting, NoChainDetectsTwiceAndAPoseHasItsPersonsId) {
 TEST_F(DetectingInData, IdsLastThroughACrossingAndBehindAPillar) {
   cv::Mat3b other;
   cv::resize(load_rgb(data_path("stills/portrait.jpg")), other, {208, 260}, 0, 0, cv::INTER_AREA);
-  for (const bool pillar : {false, true}) {
+  // A few pixels decide what the detector makes of the overlap.
+  for (const auto& [pillar, start] :
+       {std::pair(true, 20), {false, 20}, {false, 24}, {false, 27}, {false, 30}, {false, 33}}) {
     Pipeline pipeline(fed(kDetect));
     std::vector<guint> ids;
     for (int step = 0; step <= 50; ++step) {
-      const cv::Rect hers{20 + 12 * step, 240, 300, 300};
+      const cv::Rect hers{start + 12 * step, 240, 300, 300};
       const cv::Rect theirs{730 - 14 * step, 280, other.cols, other.rows};
       cv::Mat3b rgb = stage(kRoom, {});
       if (!pillar) other.copyTo(rgb(theirs));
@@ -166,7 +168,7 @@ TEST_F(DetectingInData, IdsLastThroughACrossingAndBehindAPillar) {
       if (!pillar) ids.push_back(id_at(out, theirs.tl() + cv::Point(100, 55)));
     }
     EXPECT_TRUE(std::equal(ids.begin(), ids.begin() + ids.size() / 2, ids.begin() + ids.size() / 2))
-        << pillar << testing::PrintToString(ids);
+        << start << testing::PrintToString(ids);
   }
 }
 
