@@ -10,11 +10,11 @@ namespace {
 
 // `outputs` over `length` pixels from `first`, of a frame's `pixels`.
 Footprints footprints(int outputs, int first, int length, int pixels, int shift, int site,
-                      int least_samples) {
+                      int least_samples, bool of_level) {
   const int half_unit = outputs << shift;
   return {2 * length, 2 * outputs * first + length - site * outputs + half_unit,
-          std::max(length, least_samples * half_unit), 2 * half_unit,
-          divide_up(pixels, 1 << shift)};
+          std::max(length - (of_level ? half_unit / 2 : 0), least_samples * half_unit),
+          2 * half_unit, divide_up(pixels, 1 << shift)};
 }
 
 Axis into_samples(int pixels, int shift, int site) {
@@ -48,13 +48,14 @@ bool Crop::lies_in(Size frame) const {
 
 Footprints SampleArea::columns(int component) const {
   return footprints(stored_size().width, crop.left, crop.size.width, frame.size.width,
-                    frame.format->components[component].shift_x, frame.site_x(component), 1);
+                    frame.format->components[component].shift_x, frame.site_x(component), 1,
+                    reads_level());
 }
 
 Footprints SampleArea::rows(int component) const {
   return footprints(stored_size().height, crop.top, crop.size.height, frame.size.height,
                     frame.format->components[component].shift_y, frame.site_y(component),
-                    frame.interlaced ? 2 : 1);
+                    frame.interlaced ? 2 : 1, reads_level());
 }
 
 SampleArea::Placement SampleArea::placement() const {

@@ -58,7 +58,8 @@ struct Footprints {
 
 // Stretches a crop, upright, into a tensor of (R, G, B, 0), each clipped to 0..1. An output is the
 // mean of all that it covers, so shrinking does not alias. It covers one sample at least, which
-// enlarges bilinearly, and both fields of an interlaced frame.
+// enlarges bilinearly, and both fields of an interlaced frame. The samples of a pyramid's level are
+// means already, so there it covers half a sample less, which keeps the picture as sharp.
 struct SampleArea {
   Frame frame;
   Crop crop;
@@ -68,6 +69,7 @@ struct SampleArea {
   float gain = 1;  // Multiplies R, G and B before they are clipped.
   int pitch = 0;   // Pixels from one of the tensor's rows to the next, if more than its width.
 
+  bool reads_level() const { return frame.format->components[0].shift_x > 0; }
   int row_pixels() const { return std::max(pitch, size.width); }
   size_t bytes() const { return cell_bytes({row_pixels(), size.height}); }
   ColourMatrix matrix() const { return rgb_from_codes(*frame.format, frame.colorimetry, gain); }

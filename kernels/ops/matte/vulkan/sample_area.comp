@@ -23,7 +23,9 @@ float mean_of(int component, Source source, ivec2 at) {
   const ivec2 count = ((halves_of(packed_frame) - 1) >> shift_of(source)) + 1;
   const ivec2 centre =
       (2 * at + 1) * crop + (2 * halves_of(packed_corner) - site_of(source)) * size + half_unit;
-  const ivec2 reach = max(crop, ivec2(1, least_rows) * half_unit);
+  const bool reads_level = shift_of(sources[0]).x > 0;
+  const ivec2 reach = max(crop - (reads_level ? half_unit / 2 : ivec2(0)),
+                          ivec2(1, least_rows) * half_unit);
   const ivec2 begin = max(centre - reach, 0);
   const ivec2 end = min(centre + reach, count * unit);
   const ivec2 first = begin / unit;
