@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from tests.meson_cases import declared_tests, run_filtered
+from tests.meson_cases import declared_tests, run_filtered, without_empty_programs
 from tests.outcomes import Outcome, report
 from tests.tiers import NOT_IN_PROFILES, NOT_ON_V3DV
 
@@ -31,8 +31,8 @@ def main() -> int:
             library = chosen.build.resolve() / "tests/profiles/libprofile.so"
             os.environ.update(CAMEO_TEST_PROFILE=profile, LD_PRELOAD=str(library))
         found = run_filtered(chosen.build, chosen.programs or known, chosen.filter, without)
-        outcomes += [replace(each, name=f"{profile} {each.name}".strip()) for each in found
-                     if not (profile and each.reason.startswith("ran no case"))]
+        outcomes += [replace(each, name=f"{profile} {each.name}".strip())
+                     for each in (without_empty_programs(found) if profile else found)]
     text, succeeded = report(outcomes, skips_fail=os.environ.get("CI") == "true")
     print(f"\n{text}")
     return 0 if succeeded else 1

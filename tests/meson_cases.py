@@ -14,6 +14,7 @@ from tests.outcomes import Outcome, Verdict, validated
 
 # This test makes a synchronisation error on purpose, to prove that the layer listens.
 CANARY = "validation-canary"
+NO_CASE = "ran no case"
 
 CASE = re.compile(
     r"\[ RUN      \] (?P<name>\S+)\n(?P<output>.*?)"
@@ -64,9 +65,14 @@ def program_outcomes(name: str, is_gtest: bool, result: str, output: str) -> lis
         ending = "timed out" if result == "TIMEOUT" else "ended abnormally"
         return [*cases, Outcome(name, Verdict.FAILED, f"{ending}\n{tail(output)}")]
     if not cases:
-        return [Outcome(name, Verdict.FAILED, f"ran no case\n{tail(output)}")]
+        return [Outcome(name, Verdict.FAILED, f"{NO_CASE}\n{tail(output)}")]
     whole = validated(Outcome(name, Verdict.PASSED), outside)
     return [*cases, whole] if whole.verdict is Verdict.FAILED else cases
+
+
+def without_empty_programs(outcomes: list[Outcome]) -> list[Outcome]:
+    """For a run whose filter may leave a program nothing to do."""
+    return [each for each in outcomes if not each.reason.startswith(NO_CASE)]
 
 
 def declared_tests(build: Path) -> Any:
@@ -106,7 +112,7 @@ def run_filtered(build: Path, names: list[str], wanted: str, left_out: list[str]
     without = ":".join(left_out)
     os.environ["GTEST_FILTER"] = f"{wanted}{':' if '-' in wanted else '-'}{without}"
     outcomes = run_meson_programs(build, names, ["--timeout-multiplier=10"])
-    return [each for each in outcomes if wanted == "*" or not each.reason.startswith("ran no case")]
+    return outcomes if wanted == "*" else without_empty_programs(outcomes)
 
 
 def run_without(build: Path, suite: str, names: list[str], left_out: list[str]) -> list[Outcome]:
@@ -114,4 +120,4 @@ def run_without(build: Path, suite: str, names: list[str], left_out: list[str]) 
     os.environ["GTEST_FILTER"] = f"*-{':'.join(left_out)}"
     outcomes = run_meson_programs(build, names, [], f"testlog-{suite}")
     del os.environ["GTEST_FILTER"]
-    return [each for each in outcomes if not (left_out and each.reason.startswith("ran no case"))]
+    return without_empty_programs(outcomes) if left_out else outcomes

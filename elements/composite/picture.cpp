@@ -78,6 +78,16 @@ Picture convert(GstBuffer* buffer, GstVideoInfo info) {
 
 }  // namespace
 
+bool is_too_large(const GstCaps* caps) {
+  constexpr gint64 kMostPixels = 1 << 28;
+  if (gst_caps_get_size(caps) == 0) return false;
+  int width = 0;
+  int height = 0;
+  gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
+  gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
+  return gint64{width} * height > kMostPixels;
+}
+
 PicturePtr upright_picture(Ref<GstBuffer> buffer, GstCaps* caps, const Orientation& orientation) {
   const bool upright = orientation == Orientation{};
   if (gst_caps_can_intersect(caps, own(picture_caps()).get())) {

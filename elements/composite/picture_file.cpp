@@ -17,7 +17,6 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds kTimeout = 30s;
 constexpr std::chrono::milliseconds kPoll = 20ms;
 constexpr size_t kMostKeptBytes = 1 << 28;  // WebP and TIFF have their EXIF at the end.
-constexpr gint64 kMostPixels = 1 << 28;     // A decoder aborts the process if memory runs out.
 
 [[noreturn]] void refuse(const std::string& location, Fault fault, std::string cause) {
   if (!cause.ends_with('.')) cause += '.';
@@ -64,6 +63,9 @@ std::optional<std::string> kind_for_pixbuf(const GstCaps* caps, std::string_view
   return std::nullopt;
 }
 
+// Only a picture is for decodebin. A demuxer may stall if the file is pushed to it.
+enum class Content { picture, for_pixbuf, animation, video };
+
 // A pipeline that prerolls on a file's first frame.
 class Decoder : Pinned {
  public:
@@ -95,7 +97,7 @@ class Decoder : Pinned {
   std::pair<Ref<GstBuffer>, Ref<GstCaps>> decode(const std::atomic<bool>& abandoned) {
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
     while (!reached(GST_MESSAGE_ASYNC_DONE)) {
-      if (abandoned || is_left_to_others()) return {};
+      if (abandoned || content_ != Content::picture) return {};
     }
     GstSample* sample = nullptr;
     g_object_get(child("sink").get(), "last-sample", &sample, nullptr);
@@ -120,8 +122,7 @@ class Decoder : Pinned {
     return std::move(bytes_);
   }
 
-  bool is_video() const { return is_video_; }
-  bool is_animation() const { return is_animation_; }
+  Content content() const { return content_; }
 
   bool is_animated_png() {
     const std::lock_guard lock(mutex_);
@@ -137,9 +138,6 @@ class Decoder : Pinned {
   }
 
  private:
-  // A demuxer may stall if the file is pushed to it, so a video is not for this pipeline either.
-  bool is_left_to_others() { return found_kind() || is_animation_ || is_video_; }
-
   Ref<GstElement> child(const char* name) const {
     return own(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
   }
@@ -158,11 +156,11 @@ class Decoder : Pinned {
     }
     if (too_large_) {
       g_clear_error(&error);
-      refuse(location_, Fault::memory, "It has more pixels than 16384x16384, so scale it down");
+      refuse(location_, Fault::memory, kTooLarge);
     }
     if (error == nullptr) return message != nullptr;
     const std::string cause = take_message(error);
-    if (!is_left_to_others()) fail(cause);
+    if (content_ == Content::picture) fail(cause);
     return false;
   }
 
@@ -184,28 +182,28 @@ class Decoder : Pinned {
   static gboolean check_type(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, gpointer data) {
     auto* self = static_cast<Decoder*>(data);
     if (gst_caps_get_size(caps) == 0) return TRUE;
-    int width = 0;
-    int height = 0;
-    gst_structure_get_int(gst_caps_get_structure(caps, 0), "width", &width);
-    gst_structure_get_int(gst_caps_get_structure(caps, 0), "height", &height);
-    const std::lock_guard lock(self->mutex_);
-    if (gint64{width} * height > kMostPixels) {
+    if (is_too_large(caps)) {
       self->too_large_ = true;
       return FALSE;
     }
-    if (!std::exchange(self->is_typed_, true))
-      self->is_video_ =
-          !g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "image/");
-    self->is_animation_ = self->bytes_.starts_with("GIF8") || is_animated_webp(self->bytes_);
-    if (!self->found_kind_) self->found_kind_ = kind_for_pixbuf(caps, self->bytes_);
-    return self->found_kind_ || self->is_animation_ || self->is_video_ ? FALSE : TRUE;
+    const std::lock_guard lock(self->mutex_);
+    if (self->content_ == Content::picture) self->content_ = self->content_of(caps);
+    return self->content_ == Content::picture;
+  }
+
+  Content content_of(const GstCaps* type) {
+    if (bytes_.starts_with("GIF8") || is_animated_webp(bytes_)) return Content::animation;
+    found_kind_ = kind_for_pixbuf(type, bytes_);
+    if (found_kind_) return Content::for_pixbuf;
+    const char* name = gst_structure_get_name(gst_caps_get_structure(type, 0));
+    const bool is_container = !std::exchange(is_typed_, true) && !g_str_has_prefix(name, "image/");
+    return is_container ? Content::video : Content::picture;
   }
 
   std::string location_;
   std::optional<std::string> kind_;
   std::atomic<bool> too_large_{false};
-  std::atomic<bool> is_video_{false};
-  std::atomic<bool> is_animation_{false};
+  std::atomic<Content> content_{Content::picture};
   std::mutex mutex_;  // Guards the next three.
   bool is_typed_ = false;
   std::string bytes_;
@@ -225,13 +223,13 @@ Background looped(const std::string& location, const VideoLoop::Opener& open,
 Background decode(const std::string& location, const std::atomic<bool>& abandoned,
                   std::optional<Decoder>& decoder) {
   auto frame = decoder.emplace(location, "decodebin name=decoder ! video/x-raw").decode(abandoned);
-  if (decoder->is_animation()) {
+  if (decoder->content() == Content::animation) {
     const auto file =
         std::make_shared<const std::string>(decoder.emplace(location, "identity").read(abandoned));
     return looped(
         location, [file] { return play_animation(*file); }, abandoned);
   }
-  if (decoder->is_video() && !decoder->found_kind())
+  if (decoder->content() == Content::video)
     return looped(location, std::bind_front(play_video, std::string(uri_of(location).get())),
                   abandoned);
   // GdkPixbuf goes by the content, and not by the caps.

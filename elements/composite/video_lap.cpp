@@ -19,11 +19,12 @@ class VideoLap : public Lap {
     sink_.reset(gst_bin_get_by_name(GST_BIN(pipeline), "sink"));
     const auto decoder = own(gst_bin_get_by_name(GST_BIN(pipeline), "decoder"));
     g_object_set(decoder.get(), "uri", uri.c_str(), nullptr);
-    const auto is_no_sound = [](GstElement* /*decoder*/, GstPad* /*pad*/,
-                                GstCaps* caps) -> gboolean {
-      return !to_string(caps).starts_with("audio/");
+    const auto is_wanted = [](GstElement* bin, GstPad* /*pad*/, GstCaps* caps) -> gboolean {
+      if (!is_too_large(caps)) return !to_string(caps).starts_with("audio/");
+      GST_ELEMENT_ERROR(bin, STREAM, FORMAT, ("%s", kTooLarge), (nullptr));
+      return FALSE;
     };
-    g_signal_connect(decoder.get(), "autoplug-continue", G_CALLBACK(+is_no_sound), nullptr);
+    g_signal_connect(decoder.get(), "autoplug-continue", G_CALLBACK(+is_wanted), nullptr);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
   }
   ~VideoLap() override { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }

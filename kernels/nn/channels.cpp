@@ -11,8 +11,11 @@ namespace {
 std::vector<float> select(const std::vector<float>& values, const std::vector<bool>& chosen,
                           size_t run = 1) {
   std::vector<float> result;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (chosen[i / run % chosen.size()]) result.push_back(values[i]);
+  for (const float* block = values.data(); block != values.data() + values.size();) {
+    for (const bool is_chosen : chosen) {
+      if (is_chosen) result.insert(result.end(), block, block + run);
+      block += run;
+    }
   }
   return result;
 }

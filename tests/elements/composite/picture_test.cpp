@@ -27,6 +27,19 @@ std::string encoded(const cv::Mat3b& rgb, const std::string& extension) {
                              : encoded(encode(rgb, "I420", kFull601), "jpegenc quality=100");
 }
 
+// A Matroska file whose header says that its frames are larger than they are.
+std::string vast_video() {
+  Pipeline pipeline(
+      fed("jpegenc ! capssetter caps=image/jpeg,width=20000,height=20000 ! matroskamux "
+          "streamable=true"));
+  pipeline.push(shade(0, 0, 30, "I420"));
+  pipeline.end();
+  std::string file;
+  for (const Frame& part : pipeline.drain())
+    std::ranges::copy(bytes_of(part), std::back_inserter(file));
+  return file;
+}
+
 std::string from_base64(std::string text) {
   gsize size = 0;
   g_base64_decode_inplace(text.data(), &size);
@@ -66,6 +79,7 @@ class Files {
         {save("moving.webp", from_base64(kAnimatedWebp).substr(0, 70)), "damaged WebP"},
         {save("half.heic", from_base64(kHeic).substr(0, 200)), "HEIC"},
         {save("vast.gif", from_base64(kGif).replace(6, 4, "\xff\xff\xff\xff")), "scale it down"},
+        {save("vast.mkv", vast_video()), "scale it down"},
         {save("vast.jpg", vast), "scale it down"}};
   }
 
