@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/common/results/shared_meta.h"
 #include "kernels/vision/common/warm_up.h"
 #include "lib/ref.h"
 
@@ -54,61 +55,27 @@ class HeldLevels : Pinned {
   std::vector<Ref<GstMemory>> memories_;
 };
 
-struct PyramidMeta {
-  GstMeta meta;
-  std::shared_ptr<const HeldLevels> levels;
+struct PyramidKind {
+  using Value = HeldLevels;
+  static constexpr const char* kName = "GstCameoPyramidMeta";
+  static constexpr const char* kTag = GST_META_TAG_MEMORY_STR;
+  static bool follows(const Value& levels, GstBuffer* buffer) { return levels.belong_to(buffer); }
 };
-
-void attach(GstBuffer* buffer, std::shared_ptr<const HeldLevels> levels);
-
-const GstMetaInfo* pyramid_info() {
-  static const GstMetaInfo* const kInfo = [] {
-    const gchar* tags[] = {GST_META_TAG_MEMORY_STR, nullptr};
-    return gst_meta_register(
-        gst_meta_api_type_register("GstCameoPyramidMetaAPI", tags), "GstCameoPyramidMeta",
-        sizeof(PyramidMeta),
-        [](GstMeta* meta, gpointer /*params*/, GstBuffer* /*buffer*/) -> gboolean {
-          std::construct_at(&reinterpret_cast<PyramidMeta*>(meta)->levels);
-          return TRUE;
-        },
-        [](GstMeta* meta, GstBuffer* /*buffer*/) {
-          std::destroy_at(&reinterpret_cast<PyramidMeta*>(meta)->levels);
-        },
-        [](GstBuffer* to, GstMeta* meta, GstBuffer* /*from*/, GQuark /*type*/,
-           gpointer /*data*/) -> gboolean {
-          const auto& levels = reinterpret_cast<PyramidMeta*>(meta)->levels;
-          if (levels->belong_to(to)) attach(to, levels);
-          return TRUE;
-        });
-  }();
-  return kInfo;
-}
-
-PyramidMeta* find_meta(GstBuffer* buffer) {
-  return reinterpret_cast<PyramidMeta*>(gst_buffer_get_meta(buffer, pyramid_info()->api));
-}
-
-void attach(GstBuffer* buffer, std::shared_ptr<const HeldLevels> levels) {
-  if (!levels) return;
-  GstMeta* meta = gst_buffer_add_meta(buffer, pyramid_info(), nullptr);
-  reinterpret_cast<PyramidMeta*>(meta)->levels = std::move(levels);
-}
+using PyramidMeta = SharedMeta<PyramidKind>;
 
 }  // namespace
 
 vision::Pyramid pyramid_on(GstBuffer* buffer, const Frame& frame, const Engine& engine) {
   vision::Pyramid pyramid(frame);
-  const PyramidMeta* meta = find_meta(buffer);
-  if (meta != nullptr && meta->levels->belong_to(buffer) && meta->levels->show(frame) &&
-      meta->levels->frames().front().planes[0].buffer->gpu() == engine.gpu()) {
-    pyramid.levels = meta->levels->frames();
+  const HeldLevels* levels = PyramidMeta::on(buffer);
+  if (levels != nullptr && levels->belong_to(buffer) && levels->show(frame) &&
+      levels->frames().front().planes[0].buffer->gpu() == engine.gpu()) {
+    pyramid.levels = levels->frames();
   }
   return pyramid;
 }
 
-void remove_pyramid(GstBuffer* buffer) {
-  if (PyramidMeta* meta = find_meta(buffer)) gst_buffer_remove_meta(buffer, &meta->meta);
-}
+void remove_pyramid(GstBuffer* buffer) { PyramidMeta::set(buffer, nullptr); }
 
 void PyramidSource::prepare(const Engine& engine, const FrameInfo& info) {
   vision::warm_up(engine.backend(), info, [&](const Frame& frame) { complete(frame, engine); });
@@ -121,9 +88,8 @@ vision::Pyramid PyramidSource::find(GstBuffer* buffer, const Frame& frame, const
 vision::Pyramid PyramidSource::share(GstBuffer* buffer, const Frame& frame, const Engine& engine,
                                      const Needs& needs) {
   vision::Pyramid pyramid = find(buffer, frame, engine);
-  remove_pyramid(buffer);
-  if ((needs.uses & Needs::kPyramid) != 0 && !pyramid.levels.empty())
-    attach(buffer, HeldLevels::of(buffer, pyramid));
+  const bool needed = (needs.uses & Needs::kPyramid) != 0 && !pyramid.levels.empty();
+  PyramidMeta::set(buffer, needed ? HeldLevels::of(buffer, pyramid) : nullptr);
   return pyramid;
 }
 

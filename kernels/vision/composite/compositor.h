@@ -94,7 +94,7 @@ class Compositor {
   void set_background(std::optional<Frame> picture);
 
   // Makes one submission. It makes the frame's levels too, if it needs them and they are missing.
-  void composite(const Pyramid& frame, const People& people, const Effect& effect,
+  void composite(const Pyramid& input, const People& people, const Effect& effect,
                  const Outputs& to);
 
  private:

@@ -31,10 +31,9 @@ double affinity(const Track& track, const Candidate& found, const Appearance& ap
     const double apart = distance(track.face->box.centre(), face.centre()) / face.longer_side();
     const double ratio = face.longer_side() / track.face->box.longer_side();
     place += ratio > 0.6 && ratio < 1.7 ? std::max(1 - apart / 2, -0.15) : -0.15;
-  } else if (found.guessed && found.face && found.face->box.part_in(track.box) > 0.8 &&
-             found.face->box.top < track.box.top + 0.4 * track.box.height()) {
-    place = std::max(place, 0.3);
-  } else if (track.guessed && track.face && track.face->box.part_in(found.box) > 0.8) {
+  } else if ((found.guessed && found.face && found.face->box.part_in(track.box) > 0.8 &&
+              found.face->box.top < track.box.top + 0.4 * track.box.height()) ||
+             (track.guessed && track.face && track.face->box.part_in(found.box) > 0.8)) {
     place = std::max(place, 0.3);
   }
   // A guessed box has other parts of the body in its bands.

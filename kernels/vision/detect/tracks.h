@@ -59,9 +59,9 @@ class Tracks {
  private:
   void move(Track& track, const ChangeMap& changes, std::span<const Box> others) const;
   void note_sighting(Track& track, const ChangeMap& changes);
-  bool is_explained(const Candidate& candidate) const;
+  bool is_explained(const Candidate& found) const;
   bool is_occluded(const Track& track, double part = 0.4) const;
-  bool is_pair(const Candidate& candidate) const;
+  bool is_pair(const Candidate& found) const;
 
   std::vector<Track> tracks_;
   uint32_t next_id_ = 0;
