@@ -84,9 +84,9 @@ class Rounded {
       : shifted_(hn::Add(values, hn::Set(Floats(), kShift))) {}
 
   HWY_INLINE hn::Vec<Floats> value() const { return hn::Sub(shifted_, hn::Set(Floats(), kShift)); }
-  template <class Code>
-  HWY_INLINE void store(Code* to) const {
-    const hn::Rebind<Code, Floats> d;
+  // Not for bytes: Highway 1.0.3 truncates to those wrongly on its newest AVX-512.
+  HWY_INLINE void store(uint16_t* to) const {
+    const hn::Rebind<uint16_t, Floats> d;
     hn::StoreU(hn::TruncateTo(d, hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted_)), d, to);
   }
 

@@ -16,12 +16,12 @@ namespace {
 template <class Code>
 void store_means(const float* sums, int cells, int count, int last_count, Code* HWY_RESTRICT to) {
   const Floats d;
-  const auto scale = hn::Set(d, 1.0F / count);
-  // It makes halves round up, and is too little to move any other mean past one.
-  const auto nudge = hn::Set(d, 0.25F / count);
+  // It is a little too large, so that a half never rounds down, and too little to move another
+  // mean.
+  const auto scale = hn::Set(d, (1 + 0x1p-21F) / count);
   int x = 0;
   for (; x + kLanes <= cells; x += kLanes) {
-    Rounded(hn::MulAdd(hn::LoadU(d, sums + x), scale, nudge)).store(to + x);
+    store_narrow(nearest(hn::Mul(hn::LoadU(d, sums + x), scale)), to + x);
   }
   for (x = std::min(x, cells - 1); x < cells; ++x) {
     const int codes = x == cells - 1 ? last_count : count;
