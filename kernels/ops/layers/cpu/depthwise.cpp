@@ -136,6 +136,45 @@ void convolve_sliding(const BoundLayer& layer, const Band& band, const Window& w
   }
 }
 
+// For a window of three that keeps an even width, where a vector holds two pixels. It sums each
+// column of taps over the pixels as they lie, and then moves the outer two sums by a pixel.
+void convolve_pairs(const BoundLayer& layer, const Band& band, const Window& window,
+                    const float* weights) {
+  const Floats d;
+  const auto twice = [&](ptrdiff_t row) HWY_ATTR {
+    const auto half = hn::LoadU(hn::Half<Floats>(), weights + row * kLanes / 2);
+    return hn::Combine(d, half, half);
+  };
+  const auto bias = twice(0);
+  hn::Vec<Floats> taps[9];
+  for (int i = 0; i < 9; ++i) taps[i] = twice(1 + i);
+  const size_t floats = layer.input.row_floats();
+  for (int y = band.begin; y < band.end; ++y) {
+    const Row<3> row(layer, window, y);
+    // These are of the vector before, whose sum waits for the first pixel of the next.
+    auto left = hn::Zero(d);
+    auto right = hn::Zero(d);
+    auto sum = hn::Zero(d);
+    for (size_t at = 0; at < floats; at += kLanes) {
+      hn::Vec<Floats> columns[] = {hn::Zero(d), bias, hn::Zero(d)};
+#pragma GCC unroll 3
+      for (int i = 0; i < 3; ++i) {
+        if (HWY_UNLIKELY(row.inputs[i] == nullptr)) continue;
+        const auto value = hn::LoadU(d, row.inputs[i] + at);
+        for (int x = 0; x < 3; ++x) columns[x] = hn::MulAdd(value, taps[3 * i + x], columns[x]);
+      }
+      if (at > 0)
+        row.epilogue.store_one(d, hn::Add(sum, hn::ConcatLowerUpper(d, columns[2], right)),
+                               at - kLanes);
+      sum = hn::Add(columns[1], hn::ConcatLowerUpper(d, columns[0], left));
+      left = columns[0];
+      right = columns[2];
+    }
+    row.epilogue.store_one(d, hn::Add(sum, hn::ConcatLowerUpper(d, hn::Zero(d), right)),
+                           floats - kLanes);
+  }
+}
+
 // A row of taps stays in registers, while each input under the tile is loaded once. `inside` has a
 // bit for each of those columns.
 template <int kSide, int kStride, int kPixels, bool kAtEdge, class D>
@@ -259,8 +298,13 @@ Convolve square_kernel(const Window& window, int width) {
   }
 }
 
-Convolve kernel_for(const Window& window, int width) {
+Convolve kernel_for(const BoundLayer& layer, const Window& window) {
+  const int width = layer.output.width;
   const std::array shape{window.height, window.width, window.stride_x};
+  if (shape == std::array{3, 3, 1} && 2 * layer.input.pitch == kLanes && window.dilation_x == 1 &&
+      window.left == 1 && width == layer.input.width && width % 2 == 0) {
+    return convolve_pairs;
+  }
   if (shape == std::array{3, 3, 1}) return square_kernel<3, 1>(window, width);
   if (shape == std::array{3, 3, 2}) return square_kernel<3, 2>(window, width);
   if (shape == std::array{5, 5, 1}) return square_kernel<5, 1>(window, width);
@@ -269,10 +313,10 @@ Convolve kernel_for(const Window& window, int width) {
 }
 
 RowKernel prepare_depthwise(const BoundLayer& shape, const Depthwise& conv) {
-  const auto run = [window = conv.window, weights = pack(shape, conv),
-                    convolve = kernel_for(conv.window, shape.output.width)](const BoundLayer& layer,
-                                                                            const Band& band)
-                       HWY_ATTR { convolve(layer, band, window, weights->read_floats()); };
+  const auto run =
+      [window = conv.window, weights = pack(shape, conv),
+       convolve = kernel_for(shape, conv.window)](const BoundLayer& layer, const Band& band)
+          HWY_ATTR { convolve(layer, band, window, weights->read_floats()); };
   return {run, static_cast<size_t>(shape.input.pitch) * conv.window.taps(),
           kMostRows * sizeof(Row<5>) / sizeof(float)};
 }

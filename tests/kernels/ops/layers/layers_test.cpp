@@ -180,6 +180,17 @@ TEST_P(Layers, DepthwiseOfThreeOrFive) {
   });
 }
 
+// The CPU puts two such pixels into one vector.
+TEST_P(Layers, DepthwiseOfFewChannels) {
+  for_each_seed(12, [&](int seed) {
+    LayerCase test(seed);
+    const Shape input{3, test.random.pick({2, 17, 18, 70}), seed % 2 == 0 ? 3 : 8};
+    test.set_depthwise(input, {3, 3, 1, 1, 1, 1}, {1, 1});
+    test.set_epilogue(seed);
+    verify(test);
+  });
+}
+
 TEST_P(Layers, DilatedWindows) {
   for_each_seed(16, [&](int seed) {
     LayerCase test(seed);
