@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/nn/channels.h"
+#include "kernels/nn/shuffles.h"
 
 namespace cameo::nn {
 namespace {
@@ -322,6 +323,8 @@ void optimise(Graph& graph) {
         &Rewriter::fuse_mean_of_sum, &Rewriter::average_before_enlarging}) {
     Rewriter::apply(graph, rule);
   }
+  fold_shuffles(graph);
+  drop_unused(graph);
   prune_channels(graph);
 }
 

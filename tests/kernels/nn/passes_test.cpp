@@ -1,5 +1,6 @@
 #include "kernels/nn/passes.h"
 
+#include "kernels/nn/lowering.h"
 #include "tests/kernels/nn/graphs.h"
 #include "tests/support/checks.h"
 
@@ -11,9 +12,9 @@ constexpr Tolerance kTolerance{20 * 8 * kEpsilon};
 
 // The kinds of the nodes, in order.
 std::string outline(const nn::Graph& graph) {
-  constexpr std::array kNames{"conv",   "depthwise", "elementwise", "pool",   "mean",
-                              "resize", "map",       "softmax",     "argmax", "matmul",
-                              "gather", "pad",       "reshape",     "spread", "concat"};
+  constexpr std::array kNames{"conv",    "depthwise", "elementwise", "pool",   "mean",   "resize",
+                              "map",     "softmax",   "argmax",      "matmul", "gather", "pad",
+                              "reshape", "spread",    "concat",      "move"};
   std::string names;
   for (const nn::Node& node : graph.nodes) {
     names += text(names.empty() ? "" : " ", kNames.at(node.op.index()));
@@ -155,6 +156,71 @@ TEST_F(Passes, FoldAConstantForEachChannelIntoTheWeights) {
   const int conv = build.conv(in, 3);
   EXPECT_EQ(optimised({build.add(conv, build.constant({1, 1, 3}))}), "conv");
   EXPECT_EQ(optimised({build.add(conv, build.constant({1, 1, 3})), conv}), "conv elementwise");
+}
+
+class Shuffles : public Passes {
+ protected:
+  int pick(int from, int first, std::vector<nn::Move::Loop> loops) {
+    Shape shape = build.shape(from);
+    shape.channels = 1;
+    for (const nn::Move::Loop& loop : loops) shape.channels *= loop.count;
+    loops.insert(loops.begin(), {shape.pixels(), {1, 0}, {1, 0}});
+    return build.graph.add_node({from}, shape, nn::Move{std::move(loops), {0, first}});
+  }
+  int slice(int from, int first, int count, int step = 1) {
+    return pick(from, first, {{count, {0, step}, {0, 1}}});
+  }
+  int shuffle(int from) {
+    const int half = build.shape(from).channels / 2;
+    return pick(from, 0, {{half, {0, 1}, {0, 2}}, {2, {0, half}, {0, 1}}});
+  }
+  // As in ShuffleNet V2.
+  int block(int from) {
+    const int half = build.shape(from).channels / 2;
+    return shuffle(
+        build.concat(2, {slice(from, 0, half), build.conv(slice(from, half, half), half)}));
+  }
+};
+
+TEST_F(Shuffles, GoIntoTheWeights) {
+  const int shuffled = shuffle(build.conv(in, 10));
+  EXPECT_EQ(optimised({build.conv(shuffled, 4, 3)}), "conv conv");
+  const int spatial = build.activate(build.depthwise(shuffled, 3), Activation::relu);
+  EXPECT_EQ(optimised({build.conv(spatial, 4), build.conv(shuffled, 2)}),
+            "conv depthwise conv conv");
+  EXPECT_EQ(optimised({build.conv(slice(in, 2, 3, -1), 4)}), "conv");
+}
+
+TEST_F(Shuffles, StayForAReaderThatNeedsTheOrder) {
+  const int shuffled = shuffle(build.conv(in, 10));
+  EXPECT_EQ(optimised({build.conv(shuffled, 4), shuffled}), "conv move conv");
+  EXPECT_EQ(optimised({build.depthwise(shuffled, 3)}), "conv move depthwise");
+  EXPECT_EQ(optimised({build.add(build.conv(shuffled, 10), shuffled)}), "conv move conv");
+  EXPECT_EQ(optimised({build.conv(build.multiply(shuffled, build.mean(shuffled)), 4)}),
+            "conv move mean conv");
+}
+
+TEST_F(Shuffles, StayIfTooManySlicesWouldTakeTheirPlace) {
+  const int wide = build.conv(in, 80);
+  EXPECT_EQ(optimised({build.conv(build.depthwise(slice(wide, 79, 40, -2), 3), 4)}),
+            "conv move depthwise conv");
+}
+
+TEST_F(Shuffles, LeaveOnlyWhatEachConvolutionReadsToBeCopied) {
+  constexpr int kBlocks = 5;
+  for (const int channels : {14, 32}) {
+    int value = build.conv(in, channels);
+    for (int i = 0; i < kBlocks; ++i) value = block(value);
+    const std::vector outputs{build.conv(value, 4)};
+    optimised(outputs);
+    nn::Graph graph = build.finish(outputs);
+    nn::optimise(graph);
+    int copied = 0;
+    for (const Layer& layer : nn::lower(graph).layers) {
+      if (const auto* copy = std::get_if<Copy>(&layer.op)) copied += copy->extent.back();
+    }
+    EXPECT_EQ(copied, kBlocks * channels / 2 + channels);
+  }
 }
 
 TEST_F(Passes, KeepAValueThatIsReadTwice) {
