@@ -30,6 +30,10 @@ Operand Builder::convolve(const Operand& from, Conv conv, int groups, Size to,
     const Dimensions result{to.height, to.width, static_cast<int>(part.bias.size())};
     return finish(add({input.value}, result, std::move(part)));
   };
+  if (from.shape().channels == 1 && conv.bias.size() == 1) {
+    // This kind of layer copies no windows.
+    return finish(convolve(from, Depthwise{conv.window, std::move(conv.weights), conv.bias}, to));
+  }
   if (groups == 1) return run(from, std::move(conv));
 
   // Narrow groups are merged, since a layer of few channels leaves most of a vector empty.

@@ -81,6 +81,15 @@ double ring_bytes(const Edge& edge) {
   return rows / tensor.height * static_cast<double>(tensor.bytes());
 }
 
+// A state is overwritten in its copy, so what is made from it cannot wait until then.
+bool reads_by_rows(const Edge& edge) {
+  const auto* copy = std::get_if<Copy>(&edge.reader.op);
+  if (copy == nullptr) return !edge.reader.is<Mean, MatMul, Gather, Clear>();
+  return copy->places(edge.between) &&
+         edge.plan.tensors[edge.reader.output].height == edge.between.height &&
+         std::ranges::count(edge.plan.states, edge.reader.output) == 0;
+}
+
 bool fits_rows(const Edge& edge) {
   // A group's weights are read again for every few rows, so they must stay in the cache too.
   constexpr size_t kMostWeightBytes = size_t{192} << 10U;
@@ -89,8 +98,7 @@ bool fits_rows(const Edge& edge) {
   constexpr int kLeastRows = 12;
   constexpr double kMostRingBytes = 1 << 20;
   return !edge.is_output && !edge.source.is<Mean, MatMul, Gather, Copy, Clear>() &&
-         !edge.reader.is<Mean, MatMul, Gather, Copy, Clear>() &&
-         edge.between.height >= kLeastRows &&
+         reads_by_rows(edge) && edge.between.height >= kLeastRows &&
          edge.between.bytes() >= edge.options.least_line_buffered_bytes &&
          ring_bytes(edge) <= kMostRingBytes && edge.layers <= kMostLayers &&
          edge.weight_bytes <= kMostWeightBytes;

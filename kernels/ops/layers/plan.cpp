@@ -69,6 +69,11 @@ int Gather::pixel(float number, int pixels) {
   return place > 0 ? static_cast<int>(std::min(place, pixels - 1.0)) : 0;
 }
 
+bool Copy::places(const Tensor& from) const {
+  return from_offset == 0 && extent == std::array{1, 1, from.height, from.width, from.channels} &&
+         from_stride == std::array{0, 0, from.width * from.pitch, from.pitch, 1};
+}
+
 std::optional<Scatter> Scatter::of(const Copy& copy, const Tensor& from) {
   Scatter scatter{.places = std::vector(from.pitch, kNowhere)};
   int rows = 1;

@@ -160,6 +160,10 @@ struct Gather {
 // Moves floats between two strided views, outermost dimension first. No epilogue.
 struct Copy {
   static constexpr int kRank = 5;
+  static constexpr int kRows = 2;  // The dimension of the rows, if it places() a tensor.
+
+  // Returns whether it takes all of a tensor by row, column and channel, as a concatenation does.
+  bool places(const Tensor& from) const;
 
   std::array<int, kRank> extent;
   std::array<int, kRank> from_stride;

@@ -127,6 +127,40 @@ TEST_P(LineBuffering, ChangesNoBitOfTheResult) {
   EXPECT_GT(buffered, 100);
 }
 
+TEST_P(LineBuffering, TakesThePartsOfAConcatenationStraightToTheirPlaces) {
+  for (const int axis : {1, 2}) {
+    GraphBuilder build({32, 22, 5});
+    const std::vector parts{build.conv(build.input(), 7, 3), build.conv(build.input(), 7, 3)};
+    const Shape joined = axis == 1 ? Shape{30, 40, 7} : Shape{30, 20, 14};
+    const nn::Graph graph =
+        build.finish({build.graph.add_node({}, joined, nn::Concat{axis, parts})});
+    const Plan plan =
+        nn::complete(nn::lower(graph), {.fusions = {Fusion::rows}, .least_line_buffered_bytes = 0});
+    for (const int part : parts) EXPECT_FALSE(plan.tensors[part].stored);
+    const nn::Network network(backend(), plan);
+    network.write_input(random_input(graph));
+    backend().submit(network.run());
+    EXPECT_EQ(network.read_output(0), evaluate(backend(), graph, random_input(graph))[0]);
+  }
+}
+
+TEST_P(LineBuffering, ReadsAStateBeforeItIsOverwritten) {
+  GraphBuilder build({30, 20, 4});
+  const int state = build.graph.add_value({30, 20, 4});
+  build.graph.states = {{state, build.add(build.conv(state, 4, 5), build.input())}};
+  nn::Graph graph = build.finish({state});
+  nn::optimise(graph);
+  const auto after_three_runs = [&](size_t least_bytes) {
+    const nn::Network network(
+        backend(), nn::complete(nn::lower(graph), {.fusions = {Fusion::rows},
+                                                   .least_line_buffered_bytes = least_bytes}));
+    network.write_input(random_input(graph));
+    for (int run = 0; run < 3; ++run) backend().submit(network.run());
+    return network.read_output(0);
+  };
+  EXPECT_EQ(after_three_runs(0), after_three_runs(SIZE_MAX));
+}
+
 TEST(Network, RefusesToPassTheMemoryLimit) {
   GraphBuilder build({512, 512, 4});
   nn::Graph graph = build.finish({build.activate(build.input(), Activation::relu)});

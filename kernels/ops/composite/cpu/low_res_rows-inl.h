@@ -101,6 +101,7 @@ class CellRows {
     const int left = starts_[begin / kLanes] / kQuad * kQuad;
     const int right = std::min(round_up(starts_[end / kLanes - 1] + span_ + kQuad, kQuad), floats_);
     const float* row = grid_ + ptrdiff_t{y} * floats_ + left;
+    prefetch(row + floats_, static_cast<int>(sizeof(float)) * (right - left));
     float* HWY_RESTRICT source = source_[thread];
     for_each_vector(right - left, [=, largest = largest_, scale = scale_](auto d, int i) HWY_ATTR {
       const auto code = hn::Clamp(hn::LoadU(d, row + i), hn::Zero(d), hn::Set(d, largest));

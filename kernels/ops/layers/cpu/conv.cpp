@@ -28,11 +28,12 @@ struct Microkernel {
   int first = 0;  // Of its channels.
 
   // In a row of its weights.
-  int floats() const { return channels * split; }
+  int floats() const { return round_up(channels * split, crossed ? kLanes : 1); }
   int channel_of(int lane) const { return crossed ? channel_of_pair(lane) : lane / split; }
 };
 
 // Four vectors go as two and two, since a block of one leaves the multipliers waiting for loads.
+template <class D = Floats>
 Microkernel widest_for(int channels) {
   const int halves = channels / (kLanes / 2);
   if constexpr (kLanes > kQuad) {
@@ -44,7 +45,8 @@ Microkernel widest_for(int channels) {
   if constexpr (!kMultipliesByLane) {
     if (vectors == 1) return {kLanes, multiply_tile<2, 2>, 2, true};
   }
-  if constexpr (kLanes > 8) {
+  if constexpr (hn::MaxLanes(D()) > 8) {
+    if (channels == 12) return {channels, multiply_tile<2, 2, D, true>, 2, true};
     if (channels >= 8) return {8, multiply_tile<1, 1, SomeFloats<8>>};
   }
   return {kQuad, multiply_tile<1, 1, SomeFloats<kQuad>>};

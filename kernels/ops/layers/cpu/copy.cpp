@@ -45,12 +45,12 @@ void copy_runs(const Copy& copy, const float* from, float* to) {
     std::memcpy(to, from, bytes);
 }
 
-// As a channel shuffle does.
+// As a channel shuffle does with two, and a picture with three planes.
+template <int kCount, int kPitch>
 void interleave(const Copy& copy, const float* from, float* __restrict to) {
-  const float* second = from + copy.from_stride.back();
+  const ptrdiff_t apart = copy.from_stride.back();
   for (ptrdiff_t i = 0; i < copy.extent[kRow]; ++i) {
-    to[2 * i] = from[i];
-    to[2 * i + 1] = second[i];
+    for (int part = 0; part < kCount; ++part) to[kPitch * i + part] = from[part * apart + i];
   }
 }
 
@@ -69,8 +69,9 @@ CopyRows rows_kernel(const Copy& copy) {
   const size_t count = copy.extent.back();
   if (copy.to_stride.back() != 1) return copy_each;
   if (copy.from_stride.back() == 1) return kRuns[count < kRuns.size() ? count : 0];
-  return count == 2 && copy.from_stride[kRow] == 1 && copy.to_stride[kRow] == 2 ? interleave
-                                                                                : copy_each;
+  const std::array shape{copy.extent.back(), copy.from_stride[kRow], copy.to_stride[kRow]};
+  if (shape == std::array{2, 1, 2}) return interleave<2, 2>;
+  return shape == std::array{3, 1, kQuad} ? interleave<3, kQuad> : copy_each;
 }
 
 template <int kAxis>
@@ -86,6 +87,20 @@ void copy_from_axis(const Copy& copy, CopyRows rows, const float* from, float* t
 }
 
 }  // namespace
+
+RowKernel prepare(const BoundLayer& shape, const Copy& copy) {
+  Copy row = copy;
+  row.extent[Copy::kRows] = 1;
+  row = simplified(row);
+  const ptrdiff_t step = copy.to_stride[Copy::kRows];
+  return {[row, step, kernel = rows_kernel(row)](const BoundLayer& layer, const Band& band) {
+            for (int y = band.begin; y < band.end; ++y) {
+              copy_from_axis<0>(row, kernel, layer.input.row(y),
+                                layer.output.data + row.to_offset + y * step);
+            }
+          },
+          static_cast<size_t>(shape.input.pitch)};
+}
 
 void run(const BoundLayer& layer, const Copy& copy, Workspace& workspace) {
   const Copy whole = simplified(copy);

@@ -140,6 +140,7 @@ void convolve_sliding(const BoundLayer& layer, const Band& band, const Window& w
 // column of taps over the pixels as they lie, and then moves the outer two sums by a pixel.
 void convolve_pairs(const BoundLayer& layer, const Band& band, const Window& window,
                     const float* weights) {
+  constexpr int kFloatsAhead = 32 * kLineFloats;
   const Floats d;
   const auto twice = [&](ptrdiff_t row) HWY_ATTR {
     const auto half = hn::LoadU(hn::Half<Floats>(), weights + row * kLanes / 2);
@@ -151,11 +152,13 @@ void convolve_pairs(const BoundLayer& layer, const Band& band, const Window& win
   const size_t floats = layer.input.row_floats();
   for (int y = band.begin; y < band.end; ++y) {
     const Row<3> row(layer, window, y);
+    const float* newest = row.inputs[2] != nullptr ? row.inputs[2] : layer.input.data;
     // These are of the vector before, whose sum waits for the first pixel of the next.
     auto left = hn::Zero(d);
     auto right = hn::Zero(d);
     auto sum = hn::Zero(d);
     for (size_t at = 0; at < floats; at += kLanes) {
+      __builtin_prefetch(newest + at + kFloatsAhead);
       hn::Vec<Floats> columns[] = {hn::Zero(d), bias, hn::Zero(d)};
 #pragma GCC unroll 3
       for (int i = 0; i < 3; ++i) {

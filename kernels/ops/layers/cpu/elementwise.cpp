@@ -17,24 +17,31 @@ HWY_BEFORE_NAMESPACE();
 namespace cameo::cpu::HWY_NAMESPACE {
 namespace {
 
-// Returns 1 + exp(-x), within 2e-7 of it.
+// Returns 1 + exp(-x), near enough for a logistic that is within 2e-7.
 template <class D>
 HWY_INLINE hn::Vec<D> logistic_divisor(D d, hn::Vec<D> x) {
   // A logistic is within 1e-13 of 0 or 1 by then, and further out lie the slow subnormals.
-  x = hn::Min(hn::Set(d, 30.0F), hn::Max(hn::Set(d, -30.0F), hn::Neg(x)));
+  const auto exponent =
+      hn::Min(hn::Set(d, 44.0F),
+              hn::Max(hn::Set(d, -44.0F), hn::Mul(x, hn::Set(d, -std::numbers::log2e_v<float>))));
   // Adding this rounds to a whole number, and leaves it in the low bits with an exponent's bias.
   const auto shifter = hn::Set(d, 0x1.8p23F + 127);
-  const auto shifted = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), shifter);
-  const auto whole = hn::Sub(shifted, shifter);
-  // The logarithm of 2 comes in two parts, of which the first makes an exact product.
-  auto rest = hn::NegMulAdd(whole, hn::Set(d, 0.693359375F), x);
-  rest =
-      hn::NegMulAdd(whole, hn::Set(d, static_cast<float>(std::numbers::ln2 - 0.693359375)), rest);
-  auto series = hn::Set(d, 1.0F / 720);
-  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+  const auto shifted = hn::Add(exponent, shifter);
+  const auto rest = hn::Sub(exponent, hn::Sub(shifted, shifter));
+  // The minimax polynomial for a power of 2 from -0.5 to 0.5.
+  auto series = hn::Set(d, 0.00132647272F);
+  for (const float term : {0.00967151281F, 0.0555073374F, 0.240222421F, 0.693146978F, 1.0F})
     series = hn::MulAdd(series, rest, hn::Set(d, term));
   const auto power = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), shifted));
   return hn::MulAdd(series, hn::BitCast(d, power), hn::Set(d, 1.0F));
+}
+
+// One that needs its own pass.
+template <Activation kActivation, class D>
+HWY_INLINE hn::Vec<D> activated(D d, hn::Vec<D> x, float slope) {
+  if constexpr (kActivation == Activation::leaky_relu)
+    return hn::MulAdd(hn::Min(x, hn::Zero(d)), hn::Set(d, slope), hn::Max(x, hn::Zero(d)));
+  return hn::Div(kActivation == Activation::swish ? x : hn::Set(d, 1.0F), logistic_divisor(d, x));
 }
 
 // One pixel is repeated over a stretch of the band, so that narrow pixels fill whole vectors.
@@ -62,7 +69,26 @@ void combine(const BoundLayer& layer, const Band& band, int stretch) {
   const float* input = layer.input.row(band.begin);
   float* output = layer.output.row(band.begin);
   const size_t total = (band.end - band.begin) * layer.output.row_floats();
-  for (size_t first = 0; first < total; first += stretch, input += stretch, output += stretch) {
+  size_t first = 0;
+  if (kBefore != Activation::none && !layer.operand.exists() && !residuals.repeats &&
+      !after.clamps) {
+    // Each vector is one long chain of dependent steps, so several go side by side.
+    constexpr int kVectors = 4;
+    const Floats d;
+    for (; first + kVectors * kLanes <= total; first += kVectors * kLanes) {
+      hn::Vec<Floats> values[kVectors];
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i, input += kLanes)
+        values[i] = activated<kBefore>(d, hn::LoadU(d, input), slope);
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i, output += kLanes) {
+        if (residuals.data != nullptr)
+          values[i] = hn::Add(values[i], hn::LoadU(d, residuals.data + first + i * kLanes));
+        hn::StoreU(values[i], d, output);
+      }
+    }
+  }
+  for (; first < total; first += stretch, input += stretch, output += stretch) {
     const float* operand = operands.at(first);
     const float* residual = residuals.at(first);
     for_each_vector(
@@ -74,13 +100,8 @@ void combine(const BoundLayer& layer, const Band& band, int stretch) {
             value = hn::MulAdd(value, hn::LoadU(d, operand + i), hn::LoadU(d, residual + i));
           } else {
             if (operand != nullptr) value = hn::Mul(value, hn::LoadU(d, operand + i));
-            if (kBefore == Activation::logistic) {
-              value = hn::Div(hn::Set(d, 1.0F), logistic_divisor(d, value));
-            } else if (kBefore == Activation::swish) {
-              value = hn::Div(value, logistic_divisor(d, value));
-            } else if (kBefore == Activation::leaky_relu) {
-              value = hn::MulAdd(hn::Min(value, hn::Zero(d)), hn::Set(d, slope),
-                                 hn::Max(value, hn::Zero(d)));
+            if constexpr (kBefore != Activation::none) {
+              value = activated<kBefore>(d, value, slope);
             } else if (before.clamps) {
               value = before.clamp(d, value);
             } else if (before.swishes) {

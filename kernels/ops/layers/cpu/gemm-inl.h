@@ -72,7 +72,8 @@ inline bool is_first_of_pair(int lane) {
   return lane % (2 * kLanes) < (lane < 2 * kLanes ? kLanes : kLanes / 2);
 }
 
-template <int kPixels, int kVectors>
+// A short block leaves out its last quad.
+template <int kPixels, int kVectors, bool kShort>
 HWY_INLINE void store_pairs(const hn::Vec<Floats>* registers, const Epilogue& epilogue,
                             size_t offset) {
   const Floats d;
@@ -81,9 +82,21 @@ HWY_INLINE void store_pairs(const hn::Vec<Floats>* registers, const Epilogue& ep
   for (int p = 0; p < kPixels; ++p) {
     sums[p] = hn::Add(registers[p * kVectors], hn::Reverse2(d, registers[p * kVectors + 1]));
   }
+  const hn::Half<Floats> half;
+  if constexpr (kShort) {
+    hn::Vec<hn::Half<Floats>> lower[kPixels];
+    hn::Vec<SomeFloats<kQuad>> upper[kPixels];
+#pragma GCC unroll 8
+    for (int p = 0; p < kPixels; ++p) {
+      lower[p] = hn::LowerHalf(sums[p]);
+      upper[p] = hn::LowerHalf(hn::UpperHalf(half, sums[p]));
+    }
+    epilogue.store<kPixels, 1>(half, lower, offset);
+    epilogue.store<kPixels, 1>(SomeFloats<kQuad>(), upper, offset + kLanes / 2);
+    return;
+  }
   epilogue.store<kPixels, 1>(d, sums, offset);
   if constexpr (kVectors == 3) {
-    const hn::Half<Floats> half;
     hn::Vec<hn::Half<Floats>> rest[kPixels];
 #pragma GCC unroll 8
     for (int p = 0; p < kPixels; ++p) {
@@ -121,7 +134,7 @@ HWY_INLINE void add_quads_by_lane(const std::array<const float*, kPixels>& input
   if (HWY_LIKELY(has_fourth)) add_lane(std::integral_constant<int, 3>());
 }
 
-template <int kPixels, int kVectors, int kSplit, class D>
+template <int kPixels, int kVectors, int kSplit, bool kShort, class D>
 HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Block& block,
                                       const float* upcoming, const Epilogue& epilogue) {
   const size_t lanes = hn::Lanes(d);
@@ -171,12 +184,12 @@ HWY_INLINE void multiply_in_registers(D d, const Tile& tile, int first, const Bl
   if constexpr (kSplit == 1) {
     epilogue.store<kPixels, kVectors>(d, registers, offset);
   } else {
-    store_pairs<kPixels, kVectors>(registers, epilogue, offset);
+    store_pairs<kPixels, kVectors, kShort>(registers, epilogue, offset);
   }
 }
 
 // The last pixels may move left, and compute some pixels again.
-template <int kVectors, int kSplit = 1, class D = Floats>
+template <int kVectors, int kSplit = 1, class D = Floats, bool kShort = false>
 void multiply_tile(const Tile& tile, const Block& block, const Epilogue& epilogue) {
   constexpr int kSums = kMultipliesByLane ? 18 : kRegisters * 3 / 4;
   constexpr int kPixels = std::min(kSums / kVectors, 8);
@@ -187,15 +200,15 @@ void multiply_tile(const Tile& tile, const Block& block, const Epilogue& epilogu
   const auto upcoming = [&] { return block.upcoming + std::min(tiles++, kVectors - 1) * part; };
   int p = 0;
   for (; tile.pixels - p > kFewer && tile.pixels >= kPixels; p += kPixels) {
-    multiply_in_registers<kPixels, kVectors, kSplit>(D(), tile, std::min(p, tile.pixels - kPixels),
-                                                     block, upcoming(), epilogue);
+    multiply_in_registers<kPixels, kVectors, kSplit, kShort>(
+        D(), tile, std::min(p, tile.pixels - kPixels), block, upcoming(), epilogue);
   }
   for (; tile.pixels - p > 1 && tile.pixels >= kFewer; p += kFewer) {
-    multiply_in_registers<kFewer, kVectors, kSplit>(D(), tile, std::min(p, tile.pixels - kFewer),
-                                                    block, upcoming(), epilogue);
+    multiply_in_registers<kFewer, kVectors, kSplit, kShort>(
+        D(), tile, std::min(p, tile.pixels - kFewer), block, upcoming(), epilogue);
   }
   for (; p < tile.pixels; ++p)
-    multiply_in_registers<1, kVectors, kSplit>(D(), tile, p, block, upcoming(), epilogue);
+    multiply_in_registers<1, kVectors, kSplit, kShort>(D(), tile, p, block, upcoming(), epilogue);
 }
 
 // Output pixels that are a half or a quarter of a vector are stored several at once.

@@ -67,6 +67,8 @@ RowKernel prepare(const BoundLayer& layer, const Pool& op);
 RowKernel prepare(const BoundLayer& layer, const Map& op);
 RowKernel prepare(const BoundLayer& layer, const Softmax& op);
 RowKernel prepare(const BoundLayer& layer, const ArgMax& op);
+// For one that Copy::places() its input.
+RowKernel prepare(const BoundLayer& shape, const Copy& copy);
 
 // These need whole tensors.
 void run(const BoundLayer& layer, const Mean& op, Workspace& workspace);

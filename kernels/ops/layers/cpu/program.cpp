@@ -35,15 +35,19 @@ CpuProgram::CpuProgram(Plan plan)
     if (plan.tensors[layer.output].line_buffered()) continue;
     std::visit(
         [&](const auto& op) {
-          if constexpr (requires { prepare(BoundLayer{}, op); }) {
-            steps_.push_back(
-                {index, std::bind_front(&RowGroup::run, RowGroup(plan, index, producers, base))});
-          } else {
-            steps_.push_back({index, [op, bound = bind(plan, layer, base)](
-                                         Workspace& workspace, std::span<double> /*seconds*/) {
-                                cpu::run(bound, op, workspace);
-                              }});
+          if constexpr (requires(Workspace & workspace) {
+                          cpu::run(BoundLayer{}, op, workspace);
+                        }) {
+            if (layer.input == kNoTensor || !plan.tensors[layer.input].line_buffered()) {
+              steps_.push_back({index, [op, bound = bind(plan, layer, base)](
+                                           Workspace& workspace, std::span<double> /*seconds*/) {
+                                  cpu::run(bound, op, workspace);
+                                }});
+              return;
+            }
           }
+          steps_.push_back(
+              {index, std::bind_front(&RowGroup::run, RowGroup(plan, index, producers, base))});
         },
         layer.op);
     // The packed weights take their place. Large ones have pages of their own, so the heap must

@@ -315,6 +315,17 @@ TEST_P(Layers, Copy) {
   });
 }
 
+TEST_P(Layers, CopyThatInterleavesPlanes) {
+  constexpr int kPixels = 37;
+  for (const auto& [planes, pitch] : {std::pair(2, 2), std::pair(3, 4)}) {
+    LayerCase test(planes);
+    test.layer.op = Copy{{1, 1, 1, kPixels, planes}, {0, 0, 0, 1, kPixels}, {0, 0, 0, pitch, 1}};
+    test.layer.input = test.add_input({1, planes * kPixels, 1}, true);
+    test.set_output({1, pitch * kPixels, 1}, true);
+    verify(test);
+  }
+}
+
 TEST_P(Layers, Clear) {
   for_each_seed(10, [&](int seed) {
     LayerCase test(seed);
