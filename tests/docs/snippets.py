@@ -45,7 +45,7 @@ EXCUSES = (
     Excuse(r"tools/cross-build", "it builds", "tests/arm/run"),
     Excuse(r"tools/setup", "it installs", "tests/tools/test_setup.py"),
     Excuse(r"tools/fetch-models", "it downloads", "tests/tools/test_fetch_models.py"),
-    Excuse(r"(sudo )?tests/(\S+/)?run\b|tools/lint", "it is a test or a benchmark itself"),
+    Excuse(r"(sudo )?tests/(\S+/)?(run|count)\b|tools/lint", "it is a test or a benchmark itself"),
     Excuse(r"pipelines/demo", "it installs and builds", "tests/pipelines/test_demo.py"),
     Excuse(r"pipelines/key-and-fill-rtp", "it needs a peer", "tests/pipelines/test_rtp_recipes.py"),
     Excuse(r"cameo-archive |dask ", "it starts a cluster", "tests/archive/test_archive.py"),

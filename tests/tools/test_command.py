@@ -116,7 +116,7 @@ class SelfTest(CommandTest):
     def test_passes_on_each_device_and_shows_progress(self):
         done = self.cameo(0, "selftest", "converted.tflite")
         self.assertTrue(done.stdout.endswith("\n93 passed, 0 failed\n"))
-        self.assertIn("[120/120] model converted.tflite", done.stderr)
+        self.assertIn("[124/124] model converted.tflite", done.stderr)
 
     def test_passes_in_fp16_and_leaves_the_cpu_out(self):
         self.environment["VK_ICD_FILENAMES"] = self.environment["VK_ICD_FILENAMES"].split(":")[0]
