@@ -147,7 +147,8 @@ TEST_P(LineBuffering, TakesThePartsOfAConcatenationStraightToTheirPlaces) {
 TEST_P(LineBuffering, ReadsAStateBeforeItIsOverwritten) {
   GraphBuilder build({30, 20, 4});
   const int state = build.graph.add_value({30, 20, 4});
-  build.graph.states = {{state, build.add(build.conv(state, 4, 5), build.input())}};
+  const int spread = build.conv(build.pad(state, {2, 2}, {4, 4, 0}), 4, 5);
+  build.graph.states = {{state, build.add(spread, build.input())}};
   nn::Graph graph = build.finish({state});
   nn::optimise(graph);
   const auto after_three_runs = [&](size_t least_bytes) {
