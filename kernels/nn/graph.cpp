@@ -13,6 +13,15 @@ std::vector<int> Graph::results() const {
   return all;
 }
 
+std::vector<int> Graph::reader_counts() const {
+  std::vector<int> counts(values.size());
+  for (const Node& node : nodes) {
+    for (const int source : node.sources()) ++counts[source];
+  }
+  for (const int value : results()) ++counts[value];
+  return counts;
+}
+
 bool Graph::is_pointwise(const Node& node) const {
   const auto* conv = std::get_if<Conv>(&node.op);
   if (conv == nullptr || conv->window != Window{} || node.operand != kNoTensor) return false;

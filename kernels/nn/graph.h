@@ -47,6 +47,11 @@ struct Move {
     bool operator==(const Loop&) const = default;
   };
 
+  // Fills an output of this shape with the same pixels' channels, from `first` on.
+  static Move of_channels(Shape to, int first = 0) {
+    return {{{to.pixels(), {1, 0}, {1, 0}}, {to.channels, {0, 1}, {0, 1}}}, {0, first}};
+  }
+
   std::vector<Loop> loops;  // At most Copy::kRank, the outermost first.
   Distance start;           // In the input.
 
@@ -144,6 +149,8 @@ struct Graph {
 
   // Returns the values that must outlast a run: the outputs and the next states.
   std::vector<int> results() const;
+  // Returns how often each value is read. Being a result counts too.
+  std::vector<int> reader_counts() const;
   // Counts more weights, and throws if they pass the memory limit.
   void spend(size_t floats);
 

@@ -66,14 +66,10 @@ class Lowering {
   };
 
   void find_direct_parts(const Graph& graph) {
-    std::vector<int> readers(graph.values.size());
+    const std::vector<int> readers = graph.reader_counts();
     std::vector<const Node*> producers(graph.values.size());
-    for (const int value : graph.results()) ++readers[value];
     for (const Node& node : graph.nodes) {
       producers[node.output] = &node;
-      for (const int source : node.sources()) ++readers[source];
-    }
-    for (const Node& node : graph.nodes) {
       const auto* concat = std::get_if<Concat>(&node.op);
       // A part's pixels must follow each other there as they would by themselves.
       if (concat == nullptr || (concat->axis == 1 && graph.shape(node.output).height > 1)) continue;
@@ -84,9 +80,7 @@ class Lowering {
         if (const auto* move = std::get_if<Move>(&source->op)) {
           direct_parts_[part] = {source->input, *move};
         } else if (source->is<Reshape>() && graph.shape(source->input).channels == shape.channels) {
-          direct_parts_[part] = {
-              source->input,
-              {{{shape.pixels(), {1, 0}, {1, 0}}, {shape.channels, {0, 1}, {0, 1}}}}};
+          direct_parts_[part] = {source->input, Move::of_channels(shape)};
         }
       }
     }

@@ -254,12 +254,7 @@ class Rewriter {
 
  private:
   explicit Rewriter(Graph& graph)
-      : graph_(graph), producers_(graph.values.size()), readers_(graph.values.size()) {
-    for (const Node& node : graph.nodes) {
-      for (const int source : node.sources()) ++readers_[source];
-    }
-    for (const int value : graph.results()) ++readers_[value];
-  }
+      : graph_(graph), producers_(graph.values.size()), readers_(graph.reader_counts()) {}
 
   // The node that makes a value, if only one reader needs that value.
   Node* feeder(int value) const { return readers_[value] == 1 ? producers_[value] : nullptr; }

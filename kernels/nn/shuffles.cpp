@@ -138,11 +138,11 @@ class ShuffleFolder {
     Concat concat{2, {}};
     for (const auto& [first, count] : slices) {
       const auto [value, channel] = first;
-      const Move slice{{{whole.pixels(), {1, 0}, {1, 0}}, {count, {0, 1}, {0, 1}}}, {0, channel}};
+      const Shape part{whole.height, whole.width, count};
       concat.parts.push_back(count == graph_.shape(value).channels
                                  ? value
-                                 : graph_.add_node({.input = value, .origin = reader.origin},
-                                                   {whole.height, whole.width, count}, slice));
+                                 : graph_.add_node({.input = value, .origin = reader.origin}, part,
+                                                   Move::of_channels(part, channel)));
     }
     if (slices.size() == 1) return {order, concat.parts[0]};
     return {order, graph_.add_node({.origin = reader.origin}, whole, std::move(concat))};

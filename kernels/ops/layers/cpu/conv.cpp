@@ -33,6 +33,7 @@ struct Microkernel {
 };
 
 // Four vectors go as two and two, since a block of one leaves the multipliers waiting for loads.
+// It is a template so that narrower instruction sets do not compile the block of twelve.
 template <class D = Floats>
 Microkernel widest_for(int channels) {
   const int halves = channels / (kLanes / 2);
