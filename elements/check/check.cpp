@@ -82,7 +82,6 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
     bind_filter(klass);
     Self::bind<&Check::query>(klass->query);
     Self::bind<&Check::sink_event>(klass->sink_event);
-    Self::bind<&Check::set_caps>(klass->set_caps);
     Self::bind<&Check::prepare_output, GST_FLOW_ERROR>(klass->prepare_output_buffer);
     Self::bind<&Check::transform, GST_FLOW_ERROR>(klass->transform_ip);
     Self::bind<&Check::request_pad, nullptr>(element_class->request_new_pad);
@@ -109,6 +108,8 @@ class Check : public Filter<Check, CheckSettings, CheckState> {
   }
 
  private:
+  friend Filter;
+
   using Self = Shell<Check>;
 
   static bool is_audio(GstPad* pad) {

@@ -2,6 +2,7 @@
 #include "elements/common/memory/pools.h"
 #include "elements/common/results/needs_query.h"
 #include "elements/common/results/pyramids.h"
+#include "elements/common/shell/caps_attempts.h"
 #include "elements/common/shell/log.h"
 #include "elements/common/shell/shell.h"
 #include "elements/common/stream/pads.h"
@@ -94,6 +95,7 @@ class Composite : public Element<CompositeSettings> {
     OnBackend<Renderer> renderer;
     PeopleSource people;
     Backdrop backdrop;
+    CapsAttempts caps_attempts;
     OrientationTag orientation;
     GstSegment segment{};
     bool ended = false;
@@ -184,7 +186,8 @@ class Composite : public Element<CompositeSettings> {
     const auto event = own(given);
     if (GST_EVENT_TYPE(given) == GST_EVENT_FLUSH_START) set_interrupted(true);
     if (GST_EVENT_IS_SERIALIZED(given)) follow(given);
-    if (GST_EVENT_TYPE(given) == GST_EVENT_CAPS) return negotiate(settings());
+    if (GST_EVENT_TYPE(given) == GST_EVENT_CAPS)
+      return state_->caps_attempts.attempt(GST_FLOW_ERROR, [&] { return take_caps(given); });
     const bool taken = gst_pad_push_event(source_, gst_event_ref(given));
     key_.follow(given);
     if (taken || (!gst_pad_is_linked(source_) && key_.linked())) return GST_FLOW_OK;
@@ -200,16 +203,9 @@ class Composite : public Element<CompositeSettings> {
         if (state.ended) forget_frames();
         break;
       case GST_EVENT_FLUSH_STOP:
+        state.caps_attempts.forget();
         forget_frames();
         break;
-      case GST_EVENT_CAPS: {
-        GstCaps* caps = nullptr;
-        gst_event_parse_caps(event, &caps);
-        log_caps(event);
-        caps_.set_input(caps);
-        announce_latency();
-        break;
-      }
       case GST_EVENT_SEGMENT:
         gst_event_copy_segment(event, &state.segment);
         break;
@@ -222,6 +218,15 @@ class Composite : public Element<CompositeSettings> {
       default:
         break;
     }
+  }
+
+  GstFlowReturn take_caps(GstEvent* event) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    log_caps(event);
+    caps_.set_input(caps);
+    announce_latency();
+    return negotiate(settings());
   }
 
   GstFlowReturn negotiate(const Settings& current) {

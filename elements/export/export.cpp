@@ -58,6 +58,18 @@ bool honours_fences(GstPad* source) {
   return false;
 }
 
+// Which GPU exports is settled with the caps. That there is none is known at the start.
+void require_gpu(const ExportSettings& settings) {
+  constexpr const char* kNeed = "Only a GPU can export DMA-BUFs and Vulkan images. ";
+  if (settings.backend == BackendChoice::cpu)
+    throw Error(Fault::settings, kNeed, "Set backend=auto, or memory=system.");
+  try {
+    vulkan::list_devices();
+  } catch (const Error& error) {
+    throw Error(error.fault(), kNeed, error.what(), " On the CPU, also set memory=system.");
+  }
+}
+
 class Export : public Filter<Export, ExportSettings, ExportState> {
  public:
   static constexpr const char* kTypeName = "GstCameoExport";
@@ -84,7 +96,6 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
     using Self = Shell<Export>;
     Self::bind<&Export::transform_caps, nullptr>(klass->transform_caps);
     Self::bind<&Export::fixate_caps, nullptr>(klass->fixate_caps);
-    Self::bind<&Export::set_caps>(klass->set_caps);
     Self::bind<&Export::decide_allocation>(klass->decide_allocation);
     Self::bind<&Export::propose_allocation>(klass->propose_allocation);
   }
@@ -92,12 +103,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
   using Filter::Filter;
 
   static std::unique_ptr<ExportState> create_state(const Settings& chosen) {
-    if (chosen.backend == BackendChoice::cpu &&
-        (chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan)) {
-      throw Error(
-          Fault::settings,
-          "Only a GPU can export DMA-BUFs and Vulkan images. Set backend=auto, or memory=system.");
-    }
+    if (chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan) require_gpu(chosen);
     return std::make_unique<ExportState>(ExportState{chosen.memory});
   }
 

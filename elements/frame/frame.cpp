@@ -94,7 +94,6 @@ class FrameElement : public Filter<FrameElement, FrameSettings, FrameState> {
     bind_filter(klass);
     bind_convert(klass);
     using Self = Shell<FrameElement>;
-    Self::bind<&FrameElement::set_caps>(klass->set_caps);
     Self::bind<&FrameElement::propose_allocation>(klass->propose_allocation);
     klass->decide_allocation = [](GstBaseTransform* /*base*/, GstQuery* query) -> gboolean {
       decline_pools(query);

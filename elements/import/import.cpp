@@ -55,7 +55,6 @@ class Import : public Filter<Import, ImportSettings, ImportState> {
     bind_convert(klass);
     using Self = Shell<Import>;
     Self::bind<&Import::transform_caps, nullptr>(klass->transform_caps);
-    Self::bind<&Import::set_caps>(klass->set_caps);
     Self::bind<&Import::decide_allocation>(klass->decide_allocation);
     Self::bind<&Import::propose_allocation>(klass->propose_allocation);
   }

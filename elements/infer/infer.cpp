@@ -94,7 +94,6 @@ class Infer : public Analyser<Infer, InferSettings, InferState> {
     using Self = Shell<Infer>;
     Self::bind<&Infer::transform_caps, nullptr>(klass->transform_caps);
     Self::bind<&Infer::fixate_caps, nullptr>(klass->fixate_caps);
-    Self::bind<&Infer::set_caps>(klass->set_caps);
     Self::bind<&Infer::prepare_output, GST_FLOW_ERROR>(klass->prepare_output_buffer);
     klass->decide_allocation = [](GstBaseTransform* /*base*/, GstQuery* query) -> gboolean {
       decline_pools(query);
@@ -203,12 +202,12 @@ class Infer : public Analyser<Infer, InferSettings, InferState> {
 
   GstCaps* fixate_caps(GstPadDirection direction, GstCaps* caps, GstCaps* other) {
     if (direction != GST_PAD_SINK || !state().draws) return gst_caps_fixate(other);
-    const bool fits = guarded(element(), false, [&] {
+    try {
       fit_model(parse_caps(caps).frame);
-      return true;
-    });
-    // The base class takes no null here, so it is set_caps() that fails.
-    if (!fits) return gst_caps_fixate(other);
+    } catch (const Error&) {
+      // The base class takes no null here, so it is set_caps() that fails and says why.
+      return gst_caps_fixate(other);
+    }
     const Shape shape = state().model->output_shape();
     return fixate_picture(caps, own(other), {shape.width, shape.height}).release();
   }

@@ -51,7 +51,6 @@ class OverlayElement : public Filter<OverlayElement, OverlaySettings, OverlaySta
     bind_filter(klass);
     bind_convert(klass);
     using Self = Shell<OverlayElement>;
-    Self::bind<&OverlayElement::set_caps>(klass->set_caps);
     Self::bind<&OverlayElement::decide_allocation>(klass->decide_allocation);
     Self::bind<&OverlayElement::propose_allocation>(klass->propose_allocation);
   }

@@ -154,6 +154,29 @@ TEST_F(ErrorsOnCpu, OtherSizesAndFormatsAreNotNegotiated) {
   }
 }
 
+TEST_F(ErrorsOnCpu, RefusedCapsAreReportedOnceForEachStart) {
+  for (const std::string element :
+       {"cameoimport", "cameosegment", "cameocomposite", "cameocheck", "cameoframe", "cameooverlay",
+        "cameoexport", "cameoinfer model=landscape output=image"}) {
+    Pipeline pipeline(fed(element + " name=tested backend=cpu"));
+    for (const int starts : {1, 2}) {
+      Frame frame = masked();
+      frame.caps.reset(gst_caps_make_writable(frame.caps.release()));
+      gst_caps_set_simple(frame.caps.get(), "interlace-mode", G_TYPE_STRING, "fields", nullptr);
+      pipeline.push(std::move(frame));
+      EXPECT_THAT(pipeline.error().text, HasSubstr("stores the fields apart")) << element;
+      // The source gives up only after its last attempt.
+      while (pipeline.messages(GST_MESSAGE_ERROR).back().source != "in") g_usleep(1000);
+      EXPECT_EQ(
+          std::ranges::count(pipeline.messages(GST_MESSAGE_ERROR), "tested", &Message::source),
+          starts)
+          << element;
+      pipeline.stop(GST_STATE_READY);
+      pipeline.forget_error();
+    }
+  }
+}
+
 TEST_F(ErrorsOnCpu, OnlyMaskModeGivesGray) {
   // The refusal may come as early as the linking.
   EXPECT_THAT([] { process(kCpu.composite("mode=blur") + kGray, masked()); },

@@ -16,9 +16,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-// gst-launch-1.0 has one status for an error while playing and another for one at the start.
-const auto kFailedCleanly = testing::AnyOf(1, 255);
-
 std::string book() { return data_path("clips/book.mkv"); }
 std::string decoded(const std::string& path) {
   return "filesrc location=" + in_quotes(path) + " ! decodebin";
@@ -112,10 +109,19 @@ class Launch : public testing::Test {
 TEST_F(Launch, VulkanWithoutADriverIsAnErrorThatNamesTheCure) {
   for (const std::string element : {"cameosegment", "cameocomposite"}) {
     const Launched launched = run(element + " backend=vulkan", no_driver());
-    EXPECT_THAT(launched.status, kFailedCleanly);
+    EXPECT_EQ(launched.status, kFailedToStart);
     EXPECT_THAT(launched.output, AllOf(HasSubstr("ERROR: from element"), HasSubstr(element + "0"),
                                        HasSubstr("driver"), HasSubstr("backend=cpu")));
     EXPECT_TRUE(written().empty());
+  }
+}
+
+TEST_F(Launch, AnExportThatNeedsAGpuDoesNotStartWithoutADriver) {
+  for (const std::string memory : {"dmabuf", "vulkan"}) {
+    const Launched launched = launch(
+        "videotestsrc num-buffers=1 ! cameoexport memory=" + memory + " ! fakesink", no_driver());
+    EXPECT_EQ(launched.status, kFailedToStart);
+    EXPECT_THAT(launched.output, HasSubstr("memory=system"));
   }
 }
 
@@ -128,7 +134,7 @@ TEST_F(Launch, ModelsThatWereNeverFetchedAreAnErrorThatNamesTheCure) {
   const std::string& empty = scratch_.folder();
   const Launched launched = run(kCpu.chain(), {"CAMEO_MODEL_DIR=" + empty, "XDG_DATA_HOME=" + empty,
                                                "XDG_DATA_DIRS=" + empty});
-  EXPECT_THAT(launched.status, kFailedCleanly);
+  EXPECT_EQ(launched.status, kFailedToStart);
   EXPECT_THAT(launched.output, AllOf(HasSubstr("selfie_segmentation.tflite"), HasSubstr(empty),
                                      HasSubstr("tools/fetch-models")));
   EXPECT_TRUE(written().empty());

@@ -148,10 +148,11 @@ class Reference(SyncTest):
             '{"version":1,"kind":"fingerprints","stream":"video"}\n')
         for name, words in (("absent", "cannot be read"), ("damaged", "is damaged"),
                             ("data/clips/book.mkv", "holds no fingerprints")):
+            # With other sources, the error may come before gst-launch-1.0 waits for one.
             output = self.expect(
                 1 if name == "damaged" else 255, "gst-launch-1.0",
-                *f"videotestsrc num-buffers=3 ! cameocheck name=check reference={name} ! fakesink "
-                 "audiotestsrc num-buffers=3 ! check.audio_0".split())
+                *f"videotestsrc is-live=true num-buffers=3 ! cameocheck reference={name} name=check"
+                 " ! fakesink audiotestsrc is-live=true num-buffers=3 ! check.audio_0".split())
             self.assertIn(words, output)
 
     def test_a_key_that_was_late_from_the_start_is_seen(self):

@@ -14,16 +14,16 @@ class Features(VideoTest):
                                 LD_LIBRARY_PATH=str(self.build / "lib"))
         return self.expect(0, "ldd", plugin)
 
-    def refusal(self, status: int, chain: str) -> str:
-        return self.expect(status, "gst-launch-1.0",
+    def refusal(self, chain: str) -> str:
+        return self.expect(255, "gst-launch-1.0",
                            *f"videotestsrc num-buffers=1 ! {chain} ! fakesink".split())
 
     def test_without_vulkan_every_element_runs_on_the_cpu(self) -> None:
         self.assertNotIn("vulkan", self.use("without-vulkan").replace("without-vulkan", ""))
         self.assert_blurred(self.make_video(CHAIN.format(""), frames=2))
         self.assertIn("Build it with -Dvulkan=enabled, or set backend=cpu",
-                      self.refusal(255, "cameosegment backend=vulkan"))
-        self.assertIn("-Dvulkan=enabled", self.refusal(1, "cameoexport memory=dmabuf"))
+                      self.refusal("cameosegment backend=vulkan"))
+        self.assertIn("-Dvulkan=enabled", self.refusal("cameoexport memory=dmabuf"))
 
     def test_without_gstreamers_library_vulkan_still_runs(self) -> None:
         self.assertNotIn("libgstvulkan", self.use("without-gst-vulkan"))

@@ -27,7 +27,6 @@ class Analyser : public Filter<Impl, SettingsType, State> {
     add_pad_template(klass, GST_PAD_SINK, picture_caps());
     add_pad_template(klass, GST_PAD_SRC, picture_caps());
     Base::bind_filter(klass);
-    Shell<Impl>::template bind<&Analyser::set_caps>(klass->set_caps);
     Shell<Impl>::template bind<&Analyser::propose_allocation>(klass->propose_allocation);
     Shell<Impl>::template bind<&Analyser::prepare_output, GST_FLOW_ERROR>(
         klass->prepare_output_buffer);
@@ -69,6 +68,8 @@ class Analyser : public Filter<Impl, SettingsType, State> {
   }
 
  private:
+  friend Base;
+
   Impl& impl() { return *static_cast<Impl*>(this); }
 
   GstFlowReturn transform(GstBuffer* buffer) {

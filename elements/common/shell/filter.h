@@ -4,6 +4,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "elements/common/results/needs_query.h"
+#include "elements/common/shell/caps_attempts.h"
 #include "elements/common/shell/frame_thread.h"
 #include "elements/common/shell/shell.h"
 #include "elements/common/stream/orientation.h"
@@ -12,9 +13,9 @@
 
 namespace cameo {
 
-// `Impl` derives from this and supplies create_state(), which may throw. The State exists only
-// while streaming. It may supply follow(GstEvent*), for the events that come between frames, and
-// needs(), for what it reads of the elements before it.
+// `Impl` derives from this and supplies create_state() and set_caps(), which may throw. The State
+// exists only while streaming. It may supply follow(GstEvent*), for the events that come between
+// frames, and needs(), for what it reads of the elements before it.
 template <class Impl, class SettingsType, class State>
 class Filter : public Element<SettingsType> {
  public:
@@ -28,6 +29,7 @@ class Filter : public Element<SettingsType> {
   static void bind_filter(ParentClass* klass) {
     Shell<Impl>::template bind<&Filter::start>(klass->start);
     Shell<Impl>::template bind<&Filter::stop>(klass->stop);
+    Shell<Impl>::template bind<&Filter::take_caps>(klass->set_caps);
     Shell<Impl>::template bind<&Filter::query>(klass->query);
     Shell<Impl>::template bind<&Filter::sink_event>(klass->sink_event);
     Shell<Impl>::template bind<&Filter::src_event>(klass->src_event);
@@ -87,6 +89,7 @@ class Filter : public Element<SettingsType> {
       chosen.needs_gpu = chosen.is_only_for_gpus();
     orientation_ = {};
     arrived_ = 0;
+    caps_attempts_.forget();
     if (thread_) thread_->start();
     last_pts_ = GST_CLOCK_TIME_NONE;
     stream_id_ = new_stream_id();
@@ -103,6 +106,7 @@ class Filter : public Element<SettingsType> {
     auto event = own(given);
     if (GST_EVENT_IS_SERIALIZED(given) && state_) {
       log_caps(given);
+      if (GST_EVENT_TYPE(given) == GST_EVENT_FLUSH_STOP) caps_attempts_.forget();
       orientation_.follow(base_->sinkpad, given);
       if constexpr (requires { &Impl::follow; }) static_cast<Impl*>(this)->follow(given);
       // No later frame would report a failure of the last ones.
@@ -158,6 +162,11 @@ class Filter : public Element<SettingsType> {
     return true;
   }
 
+  bool take_caps(GstCaps* input, GstCaps* output) {
+    return caps_attempts_.attempt(
+        false, [&] { return static_cast<Impl*>(this)->set_caps(input, output); });
+  }
+
   GstFlowReturn submit(gboolean discontinuous, GstBuffer* input) {
     ++arrived_;
     return parent()->submit_input_buffer(base_, discontinuous, input);
@@ -165,6 +174,7 @@ class Filter : public Element<SettingsType> {
 
   GstBaseTransform* base_;
   std::unique_ptr<State> state_;
+  CapsAttempts caps_attempts_;
   OrientationTag orientation_;
   guint64 arrived_ = 0;
   guint64 stream_id_ = 0;

@@ -167,19 +167,19 @@ TEST(Actions, DropWithholdsEachBadFrameAndSendsAGap) {
 }
 
 TEST(Actions, ErrorMakesGstLaunchAGate) {
-  const std::string bars = "videotestsrc num-buffers=5 ! video/x-raw,format=I420 ! ";
+  const std::string bars = "videotestsrc is-live=true num-buffers=5 ! video/x-raw,format=I420 ! ";
   const Launched warned = launch(bars + "cameocheck ! fakesink");
   EXPECT_EQ(warned.status, 0);
   EXPECT_THAT(warned.output, AllOf(HasSubstr("WARNING"), HasSubstr("illegal-value at frame 0"),
                                    HasSubstr("5 frames checked")));
   const Launched failed = launch(bars + "cameocheck action=error ! fakesink");
-  EXPECT_THAT(failed.status, testing::AnyOf(1, 255));
+  EXPECT_EQ(failed.status, kFailedWhilePlaying);
   EXPECT_THAT(failed.output, HasSubstr("illegal-value at frame 0"));
   // A finding on the very last frame.
   const std::string black =
       "videotestsrc pattern=black ! video/x-raw,framerate=10/1 ! cameocheck action=error ! "
       "fakesink";
-  EXPECT_EQ(launch(std::string(black).insert(12, " num-buffers=21")).status, 1);
+  EXPECT_EQ(launch(std::string(black).insert(12, " num-buffers=21")).status, kFailedWhilePlaying);
   EXPECT_EQ(launch(std::string(black).insert(12, " num-buffers=20")).status, 0);
 }
 

@@ -6,6 +6,12 @@
 
 namespace cameo::test {
 
+// gst-launch-1.0's statuses. It can miss an error that comes between these two stages, and then
+// never ends. So a test that expects an error at the first frame needs a live source, which holds
+// that frame back until the pipeline plays.
+inline constexpr int kFailedToStart = 255;
+inline constexpr int kFailedWhilePlaying = 1;
+
 struct Launched {
   int status;
   std::string output;
