@@ -4,6 +4,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,12 @@ std::string active_instruction_set();
 // Holds every CPU back end to one of them, or to the best if the name is empty. It is for tests and
 // benchmarks: call it while no CPU back end exists.
 void force_instruction_set(const std::string& name);
+
+// Returns whether the CPU adds full vectors on other units than it multiplies them, as AMD's do.
+bool has_spare_adders();
+
+// Makes that the answer from now on, or the CPU's own if it is empty. It is for tests.
+void force_spare_adders(std::optional<bool> answer);
 
 }  // namespace cameo::cpu
 

@@ -72,6 +72,11 @@ const std::vector<int64_t>& usable_targets() {
   return kTargets;
 }
 
+std::optional<bool>& forced_adders() {
+  static std::optional<bool> answer;
+  return answer;
+}
+
 }  // namespace
 
 hwy::ChosenTarget& chosen_target() {
@@ -93,6 +98,16 @@ void force_instruction_set(const std::string& name) {
   const std::vector<int64_t>& usable = usable_targets();
   chosen_target().Update(usable[name.empty() ? 0 : find(usable, name, "Try")]);
 }
+
+bool has_spare_adders() {
+#if HWY_ARCH_X86
+  return forced_adders().value_or(__builtin_cpu_is("amd") != 0);
+#else
+  return false;
+#endif
+}
+
+void force_spare_adders(std::optional<bool> answer) { forced_adders() = answer; }
 
 }  // namespace cameo::cpu
 #endif

@@ -48,17 +48,27 @@ HWY_INLINE void pin(T*& pointer) {
   asm("" : "+r"(pointer));
 }
 
-// sum += a * b, for loops that fill the registers with sums. Left alone, GCC reorders them and
-// overwrites a factor instead, until some of the sums live in memory.
+// sum += a * b. GCC neither reorders these, nor overwrites a factor instead of the sum.
 template <class V>
-HWY_INLINE void add_product(V& sum, V a, V b) {
-#if HWY_TARGET == HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+HWY_INLINE void add_product_in_order(V& sum, V a, V b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
   auto raw = sum.raw;
   asm volatile("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
   sum = V{raw};
 #else
   sum = hn::MulAdd(a, b, sum);
 #endif
+}
+
+// The same, for loops that fill the registers with sums. With only 16 registers, GCC's own order
+// leaves some of the sums in memory.
+template <class V>
+HWY_INLINE void add_product(V& sum, V a, V b) {
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    add_product_in_order(sum, a, b);
+  } else {
+    sum = hn::MulAdd(a, b, sum);
+  }
 }
 
 template <class V>

@@ -350,6 +350,7 @@ HWY_EXPORT(prepare_conv);
 
 RowKernel prepare(const BoundLayer& layer, const Conv& conv) {
   if (std::optional<RowKernel> kernel = prepare_sparse(layer, conv)) return *std::move(kernel);
+  if (std::optional<RowKernel> kernel = prepare_winograd(layer, conv)) return *std::move(kernel);
   return CAMEO_DISPATCH(prepare_conv)(layer, conv);
 }
 

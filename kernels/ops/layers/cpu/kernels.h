@@ -60,6 +60,8 @@ inline BufferPtr share_weights(const BufferPtr& packed) {
 RowKernel prepare(const BoundLayer& layer, const Conv& conv);
 // Returns nothing unless it pays to skip the weights that are zero.
 std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& conv);
+// Returns nothing unless it pays to trade multiplications for additions.
+std::optional<RowKernel> prepare_winograd(const BoundLayer& layer, const Conv& conv);
 RowKernel prepare(const BoundLayer& layer, const Depthwise& op);
 RowKernel prepare(const BoundLayer& layer, const Elementwise& op);
 RowKernel prepare(const BoundLayer& layer, const Resize& op);

@@ -34,9 +34,14 @@ int LayerCase::add_tensor(Shape shape, bool dense) {
 
 int LayerCase::add_input(Shape shape, bool dense) {
   const int index = add_tensor(shape, dense);
-  std::generate_n(&arena_[tensors_[index].offset / sizeof(float)], tensors_[index].floats(),
-                  [&] { return random.real(-kLargestInput, kLargestInput); });
+  std::ranges::generate(floats_of_input(index),
+                        [&] { return random.real(-kLargestInput, kLargestInput); });
   return index;
+}
+
+std::span<float> LayerCase::floats_of_input(int index) {
+  return std::span(arena_).subspan(tensors_[index].offset / sizeof(float),
+                                   tensors_[index].floats());
 }
 
 void LayerCase::keep_from_zero(int index) {

@@ -1,6 +1,7 @@
 // One layer with random tensors, in an arena that is NaN everywhere else.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ class LayerCase {
   void set_epilogue(int number);
 
   Tensor tensor(int index) const { return tensors_[index]; }
+  std::span<float> floats_of_input(int index);
   std::string describe() const;
 
   // Returns the arena after the layer.
