@@ -30,16 +30,18 @@ struct Activate {
     return hn::Min(hn::Set(d, high), hn::Max(hn::Set(d, low), x));
   }
 
-  // Constant bounds would keep two registers from the loop before it.
   template <class D>
   HWY_INLINE hn::Vec<D> swish(D d, hn::Vec<D> x) const {
-    return hn::Mul(x, clamp(d, hn::MulAdd(x, hn::Set(d, 1.0F / 6), hn::Set(d, 0.5F))));
+    return hn::Mul(x, clamp(d, hn::MulAdd(x, hn::Set(d, slope), hn::Set(d, middle))));
   }
 
   bool clamps;
   bool swishes;
   float low;
   float high;
+  // As constants, these and the bounds would keep registers from the loop before them.
+  float slope = 1.0F / 6;
+  float middle = 0.5F;
 };
 
 // Applies a layer's epilogue to results that are still in registers, and stores them.
