@@ -29,6 +29,41 @@ void fill_vectors(std::vector<bool>& kept) {
   }
 }
 
+// Returns which pixel of each 2x2 of `whole` the node takes, from 0 to 3 by rows, or else -1.
+int corner_taken(const Graph& graph, const Node* node, int whole) {
+  const auto* move = node != nullptr ? std::get_if<Move>(&node->op) : nullptr;
+  if (move == nullptr || node->input != whole) return -1;
+  const auto [height, width, channels] = graph.shape(node->output);
+  if (graph.shape(whole) != Shape{2 * height, 2 * width, channels}) return -1;
+  for (int corner = 0; corner < 4; ++corner) {
+    const Move wanted{
+        {{height, {4 * width, 0}, {width, 0}}, {width, {2, 0}, {1, 0}}, {channels, {0, 1}, {0, 1}}},
+        {corner / 2 * 2 * width + corner % 2, 0}};
+    if (*move == wanted) return corner;
+  }
+  return -1;
+}
+
+// `corners` has the pixel that each quarter of the convolution's inputs comes from.
+Conv on_whole_pixels(const Conv& conv, const std::array<int, 4>& corners, int channels) {
+  const Window& was = conv.window;
+  Conv wider{{2 * was.height, 2 * was.width, 2 * was.stride_y, 2 * was.stride_x, 2 * was.top,
+              2 * was.left},
+             std::vector<float>(conv.weights.size()),
+             conv.bias};
+  const float* from = conv.weights.data();
+  for (size_t row = 0; row < conv.bias.size() * was.height; ++row) {
+    for (int x = 0; x < was.width; ++x) {
+      for (const int corner : corners) {
+        const size_t tap = (2 * row + corner / 2) * wider.window.width + (2 * x + corner % 2);
+        std::copy_n(from, channels, &wider.weights[tap * channels]);
+        from += channels;
+      }
+    }
+  }
+  return wider;
+}
+
 }  // namespace
 
 void convolve_enlarged_parts_apart(Graph& graph) {
@@ -73,6 +108,28 @@ void convolve_enlarged_parts_apart(Graph& graph) {
     split(node);
     producers[node.output] = static_cast<int>(graph.nodes.size());
     graph.nodes.push_back(std::move(node));
+  }
+}
+
+void fold_space_to_depth(Graph& graph) {
+  std::vector<const Node*> producers(graph.values.size());
+  for (Node& node : graph.nodes) {
+    producers[node.output] = &node;
+    auto* conv = node.operand == kNoTensor ? std::get_if<Conv>(&node.op) : nullptr;
+    if (conv == nullptr || conv->window.dilation_y > 1 || conv->window.dilation_x > 1) continue;
+    const Node* source = producers[node.input];
+    const auto* concat = source != nullptr ? std::get_if<Concat>(&source->op) : nullptr;
+    if (concat == nullptr || concat->axis != 2 || concat->parts.size() != 4 ||
+        producers[concat->parts[0]] == nullptr) {
+      continue;
+    }
+    const int whole = producers[concat->parts[0]]->input;
+    std::array<int, 4> corners{};
+    std::ranges::transform(concat->parts, corners.begin(),
+                           [&](int part) { return corner_taken(graph, producers[part], whole); });
+    if (!std::ranges::is_permutation(corners, std::array{0, 1, 2, 3})) continue;
+    *conv = on_whole_pixels(*conv, corners, graph.shape(whole).channels);
+    node.input = whole;
   }
 }
 

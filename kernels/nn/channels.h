@@ -9,6 +9,10 @@ namespace cameo::nn {
 // before it is enlarged, and added. It leaves nodes that nothing reads.
 void convolve_enlarged_parts_apart(Graph& graph);
 
+// Where a convolution reads each 2x2 pixels as four times the channels, as YOLOX's first does, it
+// reads the pixels themselves with twice the window. It leaves nodes that nothing reads.
+void fold_space_to_depth(Graph& graph);
+
 // Drops the channels that only weights of zero read, as training with weight decay leaves them.
 void prune_channels(Graph& graph);
 

@@ -318,6 +318,8 @@ void optimise(Graph& graph) {
         &Rewriter::fuse_mean_of_sum, &Rewriter::average_before_enlarging}) {
     Rewriter::apply(graph, rule);
   }
+  fold_space_to_depth(graph);
+  drop_unused(graph);
   fold_shuffles(graph);
   drop_unused(graph);
   prune_channels(graph);

@@ -75,6 +75,26 @@ TEST_F(Passes, ConvolveAnEnlargedPartOfAConcatenationBeforeEnlarging) {
   EXPECT_EQ(optimised({build.conv(build.concat(2, {large, in}), 4, 3)}), "pool resize concat conv");
 }
 
+TEST_F(Passes, FoldSpaceToDepthIntoAConvolution) {
+  const int whole = build.conv(build.resize(in, 10, 12), 5, 3);
+  const auto corner = [&](int from, int start) {
+    return build.graph.add_node(
+        {from}, {4, 5, 5},
+        nn::Move{{{4, {20, 0}, {5, 0}}, {5, {2, 0}, {1, 0}}, {5, {0, 1}, {0, 1}}}, {start, 0}});
+  };
+  const auto ending_in = [&](int last) {
+    return build.concat(2, {corner(whole, 0), corner(whole, 10), corner(whole, 1), last});
+  };
+  const int deep = ending_in(corner(whole, 11));
+  EXPECT_EQ(optimised({build.conv(deep, 6)}), "resize conv conv");
+  EXPECT_EQ(optimised({build.conv(build.pad(deep, {1, 2}, {2, 3, 0}), 6, 3, 2)}),
+            "resize conv conv");
+  EXPECT_EQ(optimised({build.conv(ending_in(corner(build.conv(whole, 5), 11)), 6, 3)}),
+            "resize conv conv move move move move concat conv");
+  EXPECT_EQ(optimised({build.conv(ending_in(corner(whole, 0)), 6, 3)}),
+            "resize conv move move move concat conv");
+}
+
 TEST_F(Passes, DropChannelsThatOnlyWeightsOfZeroRead) {
   const int wide = build.conv(in, 40);
   const int filtered = build.activate(build.depthwise(wide, 3), Activation::relu6);
