@@ -185,14 +185,18 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
     }
     ++current.frames;
     fit_open_input(frame);
-    const vision::Pyramid pyramid = current.pyramids.share(buffer, frame, engine(), needs);
+    // A frame that is neither searched nor segmented needs none.
+    std::optional<vision::Pyramid> made;
+    const auto pyramid = [&]() -> const vision::Pyramid& {
+      return made ? *made : made.emplace(current.pyramids.share(buffer, frame, engine(), needs));
+    };
 
     vision::SegmentOptions wanted{.smoothing = chosen.smoothing,
                                   .orientation = orientation(),
                                   .keep_inference = current.owes_inference};
     std::shared_ptr<const Detections> found;
     if (detects_with(chosen)) {
-      found = current.finder.find(buffer, pyramid, source, seconds(),
+      found = current.finder.find(buffer, pyramid(), source, seconds(),
                                   {orientation(), effort_for(needs)});
       wanted.detections = found.get();
       wanted.selection = selection_of(chosen, *found);
@@ -210,7 +214,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
       ++last->uses;
       return;
     }
-    auto [mask, outline, inference] = segmenter().segment(pyramid, wanted);
+    auto [mask, outline, inference] = segmenter().segment(pyramid(), wanted);
     if (inference) current.owes_inference = false;
     const MaskRecord record{std::move(mask), frame.size, name(), source};
     MaskRecord& attached = attach_mask(buffer, record)->record;

@@ -55,10 +55,14 @@ bool is_true_alpha(const People& people) {
   return !people.key && !people.cover && people.masks.size() == 1 && people.masks[0].foreground;
 }
 
+bool refines(const People& people, const Effect& effect) {
+  return effect.refine && !people.masks.empty() && !people.key && !people.cover &&
+         !is_true_alpha(people);
+}
+
 bool reads_levels(const People& people, const Effect& effect) {
-  const bool refines = effect.refine && !people.masks.empty() && !people.key && !people.cover &&
-                       !is_true_alpha(people);
-  return !effect.bypass && (refines || effect.mode == Mode::blur || effect.mode == Mode::pixelate);
+  return !effect.bypass &&
+         (refines(people, effect) || effect.mode == Mode::blur || effect.mode == Mode::pixelate);
 }
 
 // A key is a fraction and no light, so its white is the full scale in HDR too.
@@ -106,7 +110,7 @@ void Compositor::composite(const Pyramid& input, const People& people, const Eff
   blend.invert = keep_all || (masked && (effect.invert || (people.cover && effect.hides_people())));
   if (masked) {
     blend.alphas.matte =
-        shaper_.shape(matte_of(frame, people, effect.refine, commands), frame,
+        shaper_.shape(matte_of(frame, people, refines(people, effect), commands), frame,
                       choke_of(effect, frame), in_rows(effect.feather, frame), commands);
   } else if (!effect.bypass || to.key) {
     blend.alphas.matte = matte_.upsampled(nobody_, frame.size, commands);
@@ -138,13 +142,13 @@ void Compositor::composite(const Pyramid& input, const People& people, const Eff
 
 Matte Compositor::matte_of(const Pyramid& frame, const People& people, bool refine,
                            Commands& commands) {
+  if (refine) return refiner_.refine(frame, people.masks, commands);
   if (people.cover) {
     std::vector<Mask> all(people.masks.begin(), people.masks.end());
     all.push_back(boxes_.draw(*people.cover, frame.size));
     return matte_.upsampled(masks_.stretched(all, frame.size, commands), frame.size, commands);
   }
   if (!people.key) {
-    if (refine && !is_true_alpha(people)) return refiner_.refine(frame, people.masks, commands);
     const Grid mask = masks_.stretched(people.masks, frame.size, commands);
     return matte_.upsampled(mask, frame.size, commands);
   }
