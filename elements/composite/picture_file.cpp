@@ -211,6 +211,12 @@ class Decoder : Pinned {
   Ref<GstElement> pipeline_;
 };
 
+// Its content starts as any JPEG does, and many still photographs also hold several pictures.
+bool is_named_as_motion_jpeg(const std::string& location) {
+  const auto name = own(g_ascii_strdown(location.c_str(), -1));
+  return g_str_has_suffix(name.get(), ".mjpeg") || g_str_has_suffix(name.get(), ".mjpg");
+}
+
 Background looped(const std::string& location, const VideoLoop::Opener& open,
                   const std::atomic<bool>& abandoned) try {
   const PicturePtr first = open()->next(abandoned).picture;
@@ -239,7 +245,9 @@ Background decode(const std::string& location, const std::atomic<bool>& abandone
   auto& [buffer, caps] = frame;
   if (!buffer) return {};
   Background background{upright_picture(std::move(buffer), caps.get(), decoder->orientation())};
-  background.stands_still = decoder->is_animated_png();
+  if (decoder->is_animated_png()) background.unplayable = "an animated PNG";
+  if (is_named_as_motion_jpeg(location))
+    background.unplayable = "raw Motion JPEG, which has no frame rate";
   return background;
 }
 

@@ -11,9 +11,9 @@ namespace cameo {
 void check_location(const std::string& location);
 
 struct Background {
-  PicturePtr picture;               // Of a video, the first frame.
-  std::shared_ptr<VideoLoop> loop;  // Null for a picture.
-  bool stands_still = false;        // It is animated, but nothing here can play it.
+  PicturePtr picture;                // Of a video, the first frame.
+  std::shared_ptr<VideoLoop> loop;   // Null for a picture.
+  const char* unplayable = nullptr;  // What it is, if it moves but nothing here can play it.
 };
 
 // Reads a path or URI. It throws if that cannot be done, and returns no picture once `abandoned`

@@ -82,10 +82,11 @@ void PictureLoader::load(uint64_t request) {
   try {
     const std::string location = location_();
     Background background = location.empty() ? Background{} : read_background(location, abandoned);
-    if (background.stands_still) {
+    if (background.unplayable != nullptr) {
       GST_ELEMENT_WARNING(element_, STREAM, CODEC_NOT_FOUND,
-                          ("GStreamer cannot play an animated PNG, so the background is its first "
-                           "frame. Convert it to GIF or WebM."),
+                          ("Only the background's first frame is shown, because it is %s. Convert "
+                           "it to GIF or WebM.",
+                           background.unplayable),
                           (nullptr));
     }
     const std::lock_guard lock(mutex_);

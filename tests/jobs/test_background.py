@@ -60,7 +60,10 @@ class Loop(JobTest):
         self.assert_near((self.folder / "frames").read_bytes()[-64 * 48 * 3:],
                          self.pixels("turned.mp4", "rgb24", "trim=end_frame=1"), 3)
 
-    def test_says_that_an_animated_png_stands_still(self):
-        self.ffmpeg(f"{COUNTER.format(30)} -frames:v 3 -f apng a.png")
-        self.assertEqual(self.numbers("a.png", 4), [0] * 4)
-        self.assertIn("Convert it to GIF or WebM", self.printed)
+    def test_says_that_an_animated_png_or_raw_motion_jpeg_stands_still(self):
+        for name, container, kind in (("a.png", "apng", "an animated PNG"),
+                                      ("a.MJPG", "mjpeg", "raw Motion JPEG")):
+            self.ffmpeg(f"{COUNTER.format(30)} -frames:v 3 -f {container} {name}")
+            self.assertEqual(self.numbers(name, 4), [0] * 4)
+            self.assertIn(kind, self.printed)
+            self.assertIn("Convert it to GIF or WebM", self.printed)
