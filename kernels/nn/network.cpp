@@ -1,6 +1,7 @@
 #include "kernels/nn/network.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "kernels/core/error.h"
@@ -67,15 +68,16 @@ void Network::write_input(std::span<const float> values) const { write(input_, v
 void Network::write(const Tensor& tensor, std::span<const float> values) const {
   require(values.size() == tensor.elements(), "values do not fill their tensor");
   float* to = arena()->write_floats() + tensor.offset / sizeof(float);
-  const bool is_picture = tensor.channels == 3 && tensor.pitch == kQuad;
-  for (size_t first = 0; first < values.size(); first += tensor.channels, to += tensor.pitch) {
-    const float* from = &values[first];
-    if (is_picture) {  // Known lengths need no calls.
-      *std::copy_n(from, 3, to) = 0;
-    } else {
-      std::fill(std::copy_n(from, tensor.channels, to), to + tensor.pitch, 0.0F);
+  size_t first = 0;
+  if (tensor.channels == 3 && tensor.pitch == kQuad) {
+    // One move a pixel. It takes the next one's first value along, so the last goes by itself.
+    for (; first + kQuad <= values.size(); first += 3, to += kQuad) {
+      std::memcpy(to, &values[first], sizeof(float) * kQuad);
+      to[3] = 0;
     }
   }
+  for (; first < values.size(); first += tensor.channels, to += tensor.pitch)
+    std::fill(std::copy_n(&values[first], tensor.channels, to), to + tensor.pitch, 0.0F);
 }
 
 std::vector<float> Network::read_output(size_t index) const {
