@@ -26,7 +26,8 @@ namespace {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
 
 constexpr int kTilePixels = 64;
-constexpr int kLongestTile = kTilePixels + 7;
+// The last tile takes what is left, so that a picture of 10x10 reads its weights only once.
+constexpr int kLongestTile = 111;
 // The rows of a block's weights that come before its terms.
 enum { kPairSums, kLengths, kBiases, kHeadRows };
 
@@ -110,7 +111,6 @@ HWY_INLINE void multiply_in_registers(const UnitTile& tile, int first, const Blo
 // The last pixels may move left, and compute some pixels again.
 template <int kVectors>
 void multiply_tile(const UnitTile& tile, const Block& block, const Epilogue& epilogue) {
-  constexpr int kPixels = kVectors == 2 ? 8 : 4;
   // Each of the first tiles fetches a part of the next block.
   constexpr int kParts = 3 * kVectors * kLanes / kLineFloats;
   int tiles = 0;
@@ -118,10 +118,14 @@ void multiply_tile(const UnitTile& tile, const Block& block, const Epilogue& epi
     return block.upcoming + std::min(tiles++, kParts - 1) * tile.steps * kLineFloats;
   };
   int p = 0;
-  for (; tile.pixels - p > 1 && tile.pixels >= kPixels; p += kPixels) {
-    multiply_in_registers<kPixels, kVectors>(tile, std::min(p, tile.pixels - kPixels), block,
-                                             upcoming(), epilogue);
+  if constexpr (kVectors == 2) {
+    for (; tile.pixels - p > 4 && tile.pixels >= 8; p += 8)
+      multiply_in_registers<8, kVectors>(tile, std::min(p, tile.pixels - 8), block, upcoming(),
+                                         epilogue);
   }
+  for (; tile.pixels - p > 1 && tile.pixels >= 4; p += 4)
+    multiply_in_registers<4, kVectors>(tile, std::min(p, tile.pixels - 4), block, upcoming(),
+                                       epilogue);
   for (; p < tile.pixels; ++p)
     multiply_in_registers<1, kVectors>(tile, p, block, upcoming(), epilogue);
 }
@@ -331,7 +335,7 @@ std::optional<RowKernel> prepare_winograd(const BoundLayer& layer, const Conv& c
   const View& in = layer.input;
   const View& out = layer.output;
   constexpr int kLeastPixels = 32;   // Fewer wait for their weights.
-  constexpr int kMostInputs = 4096;  // About a megabyte for each thread.
+  constexpr int kMostInputs = 2048;  // About a megabyte for each thread.
   if (!has_spare_adders() || conv.window != Window{} || in.width != out.width ||
       in.height != out.height || layer.operand.exists() || out.pixels() < kLeastPixels ||
       in.pitch > kMostInputs) {
