@@ -212,6 +212,7 @@ class Segment : public Analyser<Segment, SegmentSettings, SegmentState> {
       attach_mask(buffer, last->record)->record.age = last->age_at(source);
       attach_analytics_mask(buffer, last->record.mask, frame.size);
       ++last->uses;
+      if ((needs.uses & Needs::kPyramid) == 0) remove_pyramid(buffer);
       return;
     }
     auto [mask, outline, inference] = segmenter().segment(pyramid(), wanted);

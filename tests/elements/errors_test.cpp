@@ -166,7 +166,10 @@ TEST_F(ErrorsOnCpu, RefusedCapsAreReportedOnceForEachStart) {
       pipeline.push(std::move(frame));
       EXPECT_THAT(pipeline.error().text, HasSubstr("stores the fields apart")) << element;
       // The source gives up only after its last attempt.
-      while (pipeline.messages(GST_MESSAGE_ERROR).back().source != "in") g_usleep(1000);
+      for (int waits = 0; pipeline.messages(GST_MESSAGE_ERROR).back().source != "in"; ++waits) {
+        ASSERT_LT(waits, 60'000) << element;
+        g_usleep(1000);
+      }
       EXPECT_EQ(
           std::ranges::count(pipeline.messages(GST_MESSAGE_ERROR), "tested", &Message::source),
           starts)
