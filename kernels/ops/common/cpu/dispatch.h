@@ -6,6 +6,7 @@
 namespace cameo::cpu {
 
 // The result's index is that of the chosen instruction set in a table of HWY_EXPORT.
+// NOLINTNEXTLINE(readability-redundant-declaration): each pass declares it.
 hwy::ChosenTarget& chosen_target();
 
 }  // namespace cameo::cpu
