@@ -15,6 +15,7 @@ namespace {
 }  // namespace
 
 bool has_gst_vulkan() { return false; }
+void require_vulkan_images() { refuse_images(); }
 
 std::shared_ptr<Gpu> open_shared_gpu(GstElement* /*element*/, const std::string& name) {
   return vulkan::open_gpu(name);

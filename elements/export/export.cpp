@@ -31,7 +31,8 @@ struct ExportState {
 
 // kmssink and v4l2sink take DMA-BUFs under plain caps, so those come first for memory=dmabuf too.
 std::vector<MemoryKind> kinds_for(const ExportSettings& settings) {
-  if (settings.memory == Memory::vulkan) return {MemoryKind::vulkan_image};
+  // A build without images still links, so that its start can say what is missing.
+  if (settings.memory == Memory::vulkan && has_gst_vulkan()) return {MemoryKind::vulkan_image};
   if (settings.memory == Memory::dma_buf)
     return {MemoryKind::system, MemoryKind::dma_drm, MemoryKind::dma_buf};
   if (settings.memory == Memory::system || settings.backend == BackendChoice::cpu)
@@ -103,6 +104,7 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
   using Filter::Filter;
 
   static std::unique_ptr<ExportState> create_state(const Settings& chosen) {
+    if (chosen.memory == Memory::vulkan) require_vulkan_images();
     if (chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan) require_gpu(chosen);
     return std::make_unique<ExportState>(ExportState{chosen.memory});
   }

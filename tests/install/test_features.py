@@ -28,3 +28,4 @@ class Features(VideoTest):
     def test_without_gstreamers_library_vulkan_still_runs(self) -> None:
         self.assertNotIn("libgstvulkan", self.use("without-gst-vulkan"))
         self.assert_blurred(self.make_video(CHAIN.format("backend=vulkan device=llvmpipe"), 1))
+        self.assertIn("-Dgst-vulkan=enabled", self.refusal("cameoexport memory=vulkan"))

@@ -11,6 +11,8 @@ namespace cameo {
 inline constexpr const char* kVulkanImageFeature = "memory:VulkanImage";
 
 bool has_gst_vulkan();
+// Throws unless has_gst_vulkan().
+void require_vulkan_images();
 
 // Returns the device of the application or of a neighbour, if it fits the name, and otherwise one
 // that neighbours can share. Throws as vulkan::open_gpu() does.

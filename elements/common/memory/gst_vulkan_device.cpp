@@ -166,6 +166,7 @@ std::shared_ptr<Gpu> open_on(Ref<GstVulkanInstance> instance, const std::string&
 }  // namespace
 
 bool has_gst_vulkan() { return true; }
+void require_vulkan_images() {}
 
 std::shared_ptr<Gpu> adopt_device(GstElement* element, GstVulkanDevice* device) {
   Registry& registry = Registry::get();
