@@ -73,7 +73,7 @@ Source source_for(const BoundLayer& layer, const Window& window) {
   constexpr int kWide = 32;
   const View& in = layer.input;
   const View& out = layer.output;
-  if (window == Window{} && in.width == out.width && in.height == out.height) return Source::input;
+  if (layer.is_pointwise(window)) return Source::input;
   const bool compact =
       window.span_x() <= out.width && window.stride_x <= 4 && window.height <= kWide;
   const bool small =

@@ -30,6 +30,11 @@ struct BoundLayer {
   Activation before = Activation::none;
   Activation after = Activation::none;
   Bounds before_bounds, after_bounds;
+
+  // Returns whether each output pixel reads just the input pixel under it.
+  bool is_pointwise(const Window& window) const {
+    return window == Window{} && input.width == output.width && input.height == output.height;
+  }
 };
 
 // Rows of a layer's output. They lie one after another, also in every tensor of the same size.

@@ -203,8 +203,7 @@ std::optional<RowKernel> prepare_sparse(const BoundLayer& layer, const Conv& con
   constexpr int kMostOutputs = 4096;  // A megabyte for each thread.
   const View& in = layer.input;
   const View& out = layer.output;
-  if (conv.window != Window{} || in.width != out.width || in.height != out.height ||
-      layer.operand.exists() || out.pixels() < 2 * kWidest ||
+  if (!layer.is_pointwise(conv.window) || layer.operand.exists() || out.pixels() < 2 * kWidest ||
       std::min(in.pitch, out.pitch) < kWidest || out.pitch > kMostOutputs) {
     return std::nullopt;
   }

@@ -332,13 +332,10 @@ namespace cameo::cpu {
 HWY_EXPORT(prepare_winograd_conv);
 
 std::optional<RowKernel> prepare_winograd(const BoundLayer& layer, const Conv& conv) {
-  const View& in = layer.input;
-  const View& out = layer.output;
   constexpr int kLeastPixels = 32;   // Fewer wait for their weights.
   constexpr int kMostInputs = 2048;  // About a megabyte for each thread.
-  if (!has_spare_adders() || conv.window != Window{} || in.width != out.width ||
-      in.height != out.height || layer.operand.exists() || out.pixels() < kLeastPixels ||
-      in.pitch > kMostInputs) {
+  if (!has_spare_adders() || !layer.is_pointwise(conv.window) || layer.operand.exists() ||
+      layer.output.pixels() < kLeastPixels || layer.input.pitch > kMostInputs) {
     return std::nullopt;
   }
   return CAMEO_DISPATCH(prepare_winograd_conv)(layer, conv);

@@ -46,7 +46,7 @@ std::span<float> LayerCase::floats_of_input(int index) {
 
 void LayerCase::keep_from_zero(int index) {
   const Tensor& tensor = tensors_[index];
-  float* value = &arena_[tensor.offset / sizeof(float)];
+  float* value = floats_of_input(index).data();
   for (size_t i = 0; i < tensor.floats(); ++i, ++value) {
     *value = static_cast<int>(i % tensor.pitch) < tensor.channels
                  ? *value + std::copysign(1, *value)
