@@ -103,9 +103,10 @@ class Export : public Filter<Export, ExportSettings, ExportState> {
 
   using Filter::Filter;
 
-  static std::unique_ptr<ExportState> create_state(const Settings& chosen) {
+  std::unique_ptr<ExportState> create_state(const Settings& chosen) {
     if (chosen.memory == Memory::vulkan) require_vulkan_images();
-    if (chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan) require_gpu(chosen);
+    const bool needs_gpu = chosen.memory == Memory::dma_buf || chosen.memory == Memory::vulkan;
+    if (needs_gpu && !engine().gpu()) require_gpu(chosen);
     return std::make_unique<ExportState>(ExportState{chosen.memory});
   }
 
